@@ -1,0 +1,237 @@
+package dev.hotbay.ffm;
+
+import java.util.Arrays;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A list of native calls to make later. It holds only numbers and types of this package, so it can free memory after
+ * the driver that recorded it has gone, and does not keep that driver's class loader alive.
+ *
+ * {@snippet :
+ * RecordedCalls inContext = RecordedCalls.NONE
+ *         .then(getCurrent, Argument.out(0))
+ *         .defer(setCurrent, Argument.saved(0))
+ *         .then(setCurrent, context);
+ * Runnable release = inContext.attempt(synchronize).then(free, pointer);
+ * }
+ *
+ * <p>A call fails when it returns anything but 0. Lists are immutable, so a common beginning can be shared. Each
+ * {@link #run} makes the calls again, on the calling thread and without blocking in Java between them.
+ */
+public final class RecordedCalls implements Runnable {
+    /** The empty list. */
+    public static final RecordedCalls NONE = new RecordedCalls(new Step[0]);
+
+    private static final int SLOTS = 8;
+
+    private final Step[] steps;
+
+    private RecordedCalls(Step[] steps) {
+        this.steps = steps;
+    }
+
+    /**
+     * Adds a call whose failure ends the list, but for calls already deferred.
+     *
+     * @param function what to call
+     * @param arguments its arguments
+     * @return the longer list
+     */
+    public RecordedCalls then(NativeFunction function, long... arguments) {
+        return with(Mode.REQUIRED, function, values(arguments));
+    }
+
+    /**
+     * Adds a call that saves a value or uses a saved one, and whose failure ends the list.
+     *
+     * @param function what to call
+     * @param first its first argument
+     * @param rest the others
+     * @return the longer list
+     */
+    public RecordedCalls then(NativeFunction function, Argument first, Argument... rest) {
+        return with(Mode.REQUIRED, function, join(first, rest));
+    }
+
+    /**
+     * Adds a call whose failure is reported, but does not end the list.
+     *
+     * @param function what to call
+     * @param arguments its arguments
+     * @return the longer list
+     */
+    public RecordedCalls attempt(NativeFunction function, long... arguments) {
+        return with(Mode.ATTEMPTED, function, values(arguments));
+    }
+
+    /**
+     * Adds a call like a {@code finally} block: if the list gets this far, it is made at the end, whatever fails in
+     * between. Deferred calls are made in reverse order.
+     *
+     * @param function what to call
+     * @param arguments its arguments
+     * @return the longer list
+     */
+    public RecordedCalls defer(NativeFunction function, long... arguments) {
+        return with(Mode.DEFERRED, function, values(arguments));
+    }
+
+    /**
+     * Adds a {@linkplain #defer(NativeFunction, long...) deferred} call that saves a value or uses a saved one.
+     *
+     * @param function what to call
+     * @param first its first argument
+     * @param rest the others
+     * @return the longer list
+     */
+    public RecordedCalls defer(NativeFunction function, Argument first, Argument... rest) {
+        return with(Mode.DEFERRED, function, join(first, rest));
+    }
+
+    /**
+     * Makes the calls.
+     *
+     * @throws NativeCallException for the first call that failed, after the deferred calls have been made
+     */
+    @Override
+    public void run() {
+        NativeCallException failure;
+        try (Scratch slots = Scratch.take((long) SLOTS * Long.BYTES)) {
+            failure = runFrom(0, slots);
+        }
+        if (failure != null) {
+            throw failure;
+        }
+    }
+
+    @Override
+    public String toString() {
+        return Arrays.stream(steps).map(step -> step.function).toList().toString();
+    }
+
+    private @Nullable NativeCallException runFrom(int index, Scratch slots) {
+        if (index == steps.length) {
+            return null;
+        }
+        Step step = steps[index];
+        if (step.mode == Mode.DEFERRED) {
+            NativeCallException earlier = runFrom(index + 1, slots);
+            return first(earlier, step.call(slots));
+        }
+        NativeCallException failure = step.call(slots);
+        return failure != null && step.mode == Mode.REQUIRED ? failure : first(failure, runFrom(index + 1, slots));
+    }
+
+    private static @Nullable NativeCallException first(
+            @Nullable NativeCallException earlier, @Nullable NativeCallException later) {
+        return earlier == null ? later : earlier;
+    }
+
+    private RecordedCalls with(Mode mode, NativeFunction function, Argument[] arguments) {
+        function.checkArity(arguments.length);
+        Step[] longer = Arrays.copyOf(steps, steps.length + 1);
+        longer[steps.length] = new Step(mode, function, arguments);
+        return new RecordedCalls(longer);
+    }
+
+    private static Argument[] values(long[] words) {
+        Argument[] arguments = new Argument[words.length];
+        for (int i = 0; i < words.length; i++) {
+            arguments[i] = Argument.of(words[i]);
+        }
+        return arguments;
+    }
+
+    private static Argument[] join(Argument first, Argument[] rest) {
+        Argument[] all = new Argument[rest.length + 1];
+        all[0] = first;
+        System.arraycopy(rest, 0, all, 1, rest.length);
+        return all;
+    }
+
+    /** An argument of a recorded call. Each run has eight zeroed slots, which carry values from one call to another. */
+    public static final class Argument {
+        private final Source source;
+        private final long value;
+
+        private Argument(Source source, long value) {
+            this.source = source;
+            this.value = value;
+        }
+
+        /**
+         * Passes a number.
+         *
+         * @param value an integer or a pointer
+         * @return the argument
+         */
+        public static Argument of(long value) {
+            return new Argument(Source.VALUE, value);
+        }
+
+        /**
+         * Passes the address of a slot, for the callee to write an integer or a pointer there.
+         *
+         * @param slot from 0 to 7
+         * @return the argument
+         */
+        public static Argument out(int slot) {
+            return new Argument(Source.SLOT_ADDRESS, offset(slot));
+        }
+
+        /**
+         * Passes what an earlier call wrote to a slot.
+         *
+         * @param slot from 0 to 7
+         * @return the argument
+         */
+        public static Argument saved(int slot) {
+            return new Argument(Source.SLOT_CONTENT, offset(slot));
+        }
+
+        private static long offset(int slot) {
+            return (long) Objects.checkIndex(slot, SLOTS) * Long.BYTES;
+        }
+
+        private long resolve(Scratch slots) {
+            if (source == Source.VALUE) {
+                return value;
+            }
+            return source == Source.SLOT_ADDRESS ? slots.address() + value : slots.getLong(value);
+        }
+    }
+
+    private enum Source {
+        VALUE,
+        SLOT_ADDRESS,
+        SLOT_CONTENT
+    }
+
+    private enum Mode {
+        REQUIRED,
+        ATTEMPTED,
+        DEFERRED
+    }
+
+    private static final class Step {
+        final Mode mode;
+        final NativeFunction function;
+        final Argument[] arguments;
+
+        Step(Mode mode, NativeFunction function, Argument[] arguments) {
+            this.mode = mode;
+            this.function = function;
+            this.arguments = arguments;
+        }
+
+        @Nullable NativeCallException call(Scratch slots) {
+            long[] words = new long[arguments.length];
+            for (int i = 0; i < words.length; i++) {
+                words[i] = arguments[i].resolve(slots);
+            }
+            int code = (int) function.call(words);
+            return code == 0 ? null : new NativeCallException(function.name(), code);
+        }
+    }
+}
