@@ -3,8 +3,10 @@
 # Only the four headers are kept, in <cache>/headers/include.
 set -eu
 
-# nccl.h comes only with its library, so this is the smallest package of a recent NCCL.
-packages="dlpack=1.3 cuda-cudart-dev_linux-64=13.2.75 libcufile-dev=1.17.0.44 nccl=2.27.3.1"
+cuda="dlpack=1.3 cuda-cudart-dev_linux-64=13.2.75 libcufile-dev=1.17.0.44"
+# nccl.h comes only with its library. This is the smallest recent build, made for another CUDA.
+nccl="nccl=2.27.3.1"
+packages="$cuda $nccl"
 cache=${HOTBAY_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/hotbay}
 headers=$cache/headers
 
@@ -26,17 +28,23 @@ installed && exit 0
 work=$(mktemp -d "$cache/headers.XXXXXX")
 trap 'rm -rf "$work"' EXIT
 echo "hotbay: installing the vendor headers from conda-forge" >&2
+unpack() {
+    prefix=$work/$1
+    shift
+    CONDA_PKGS_DIRS=$work/pkgs micromamba create --yes --no-deps --prefix "$prefix" \
+        --override-channels --channel conda-forge "$@" >"$work/log" 2>&1 || {
+        cat "$work/log" >&2
+        exit 1
+    }
+}
 # shellcheck disable=SC2086
-if ! CONDA_PKGS_DIRS=$work/pkgs micromamba create --yes --no-deps --prefix "$work/env" \
-    --override-channels --channel conda-forge $packages >"$work/log" 2>&1; then
-    cat "$work/log" >&2
-    exit 1
-fi
+unpack cuda $cuda
+unpack nccl "$nccl"
 
 mkdir -p "$work/headers/include/dlpack"
-cp "$work"/env/targets/*/include/cuda.h "$work"/env/targets/*/include/cufile.h \
-    "$work/env/include/nccl.h" "$work/headers/include"
-cp "$work/env/include/dlpack/dlpack.h" "$work/headers/include/dlpack"
+cp "$work"/cuda/targets/*/include/cuda.h "$work"/cuda/targets/*/include/cufile.h \
+    "$work/nccl/include/nccl.h" "$work/headers/include"
+cp "$work/cuda/include/dlpack/dlpack.h" "$work/headers/include/dlpack"
 echo "$packages" >"$work/headers/packages"
 rm -rf "$headers"
 mv "$work/headers" "$headers"
