@@ -3,6 +3,7 @@ package dev.hotbay.dlpack;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** The names and widths of {@code DLDataTypeCode}. */
 final class TypeCodes {
