@@ -13,16 +13,26 @@ final class Quantity {
 
     private static final long SECOND = 1_000_000_000L;
     private static final Map<String, Long> NANOSECONDS = Map.of(
-            "ns", 1L,
-            "us", 1_000L,
-            "µs", 1_000L,
-            "ms", 1_000_000L,
-            "s", SECOND,
-            "sec", SECOND,
-            "m", 60 * SECOND,
-            "min", 60 * SECOND,
-            "h", 3_600 * SECOND,
-            "d", 86_400 * SECOND);
+            "ns",
+            1L,
+            "us",
+            1_000L,
+            "µs",
+            1_000L,
+            "ms",
+            1_000_000L,
+            "s",
+            SECOND,
+            "sec",
+            SECOND,
+            "m",
+            60 * SECOND,
+            "min",
+            60 * SECOND,
+            "h",
+            3_600 * SECOND,
+            "d",
+            86_400 * SECOND);
 
     private final BigDecimal number;
     private final String unit;

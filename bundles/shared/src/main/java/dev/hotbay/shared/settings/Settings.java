@@ -59,7 +59,9 @@ public final class Settings {
                 if (!value.isEmpty() && !(key.equals(property.getKey()) && given.containsKey(key))) {
                     given.put(key, value);
                 }
-            } else if (!isFrameworks(key) && !isComment(key) && !List.of(ownProperties).contains(property.getKey())) {
+            } else if (!isFrameworks(key)
+                    && !isComment(key)
+                    && !List.of(ownProperties).contains(property.getKey())) {
                 unknown.add(quoted(key));
             }
         }

@@ -35,6 +35,10 @@ final class Typed {
         if (text.startsWith("ÿþ") || text.startsWith("þÿ")) {
             return text.substring(2);
         }
+        if (text.length() < raw.length() && trim(text).startsWith("=")) {
+            // In UTF-16, a zero byte before the sign makes it part of the value.
+            return trim(text).substring(1);
+        }
         if (!ISO_8859_1.newEncoder().canEncode(text)) {
             return text;
         }

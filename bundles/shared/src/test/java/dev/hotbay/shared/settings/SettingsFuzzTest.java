@@ -14,8 +14,38 @@ import org.junit.jupiter.api.Test;
 /** Seeded, and quick unless {@code -Dhotbay.fuzz.seconds} asks for more. */
 class SettingsFuzzTest {
     private static final List<String> PIECES = List.of(
-            "0", "1", "9", "999999999", ".", "_", "-", "+", "e", "k", "M", "G", "P", "i", "B", "s", "ms", "d", " ", "\"",
-            "'", "#", "~/", "\0", "\033", "on", "auto", "ï»¿", "ÿþ", "٣", "max_bytes", "service.");
+            "0",
+            "1",
+            "9",
+            "999999999",
+            ".",
+            "_",
+            "-",
+            "+",
+            "e",
+            "k",
+            "M",
+            "G",
+            "P",
+            "i",
+            "B",
+            "s",
+            "ms",
+            "d",
+            " ",
+            "\"",
+            "'",
+            "#",
+            "~/",
+            "\0",
+            "\033",
+            "on",
+            "auto",
+            "ï»¿",
+            "ÿþ",
+            "٣",
+            "max_bytes",
+            "service.");
     private static final List<BiConsumer<Settings, String>> READERS = List.of(
             (settings, key) -> assertThat(settings.bytes(key)).isNotNegative(),
             (settings, key) -> assertThat(settings.duration(key).toNanos()).isNotNegative(),
@@ -47,7 +77,8 @@ class SettingsFuzzTest {
         for (int round = 0; round < 2_000; round++) {
             int power = random.nextInt(1, 5);
             long count = random.nextLong(1 << 20);
-            String text = count + " ".repeat(random.nextInt(2))
+            String text = count
+                    + " ".repeat(random.nextInt(2))
                     + (random.nextBoolean() ? " kmgt" : " KMGT").charAt(power)
                     + List.of("", "B", "i", "iB").get(random.nextInt(4));
             assertThat(Settings.read(Config.class, Map.of("max_bytes", text)).bytes("max_bytes"))

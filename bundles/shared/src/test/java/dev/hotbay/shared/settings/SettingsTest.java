@@ -63,8 +63,19 @@ class SettingsTest {
     @Test
     void aSizeMayBeWrittenInAnyCommonWay() {
         for (Object size : List.of(
-                "512MiB", "512m", "0.5G", ".5gb", " 512 Mi ", "\"512M\"", "“512M”", "536_870_912", "512m # half", 1 << 29)) {
-            assertThat(with("max_bytes", size).bytes("max_bytes")).as("%s", size).isEqualTo(1L << 29);
+                "512MiB",
+                "512m",
+                "0.5G",
+                ".5gb",
+                " 512 Mi ",
+                "\"512M\"",
+                "“512M”",
+                "536_870_912",
+                "512m # half",
+                1 << 29)) {
+            assertThat(with("max_bytes", size).bytes("max_bytes"))
+                    .as("%s", size)
+                    .isEqualTo(1L << 29);
         }
     }
 
