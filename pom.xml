@@ -19,6 +19,7 @@
 
   <modules>
     <module>bundles</module>
+    <module>features</module>
     <module>launcher</module>
     <module>itests</module>
   </modules>
@@ -30,6 +31,8 @@
     <hotbay.root>${maven.multiModuleProjectDirectory}</hotbay.root>
     <test.jvm.options></test.jvm.options>
     <bnd.version>7.4.0</bnd.version>
+    <healthcheck.version>2.0.4</healthcheck.version>
+    <jackson.version>2.23.0</jackson.version>
     <pax-exam.version>4.14.0</pax-exam.version>
     <slf4j.version>2.0.20</slf4j.version>
   </properties>
@@ -365,7 +368,7 @@
       <dependency>
         <groupId>org.apache.felix</groupId>
         <artifactId>org.apache.felix.healthcheck.api</artifactId>
-        <version>2.0.4</version>
+        <version>${healthcheck.version}</version>
         <exclusions>
           <exclusion>
             <groupId>*</groupId>
@@ -412,7 +415,7 @@
       <dependency>
         <groupId>com.fasterxml.jackson.core</groupId>
         <artifactId>jackson-core</artifactId>
-        <version>2.23.0</version>
+        <version>${jackson.version}</version>
       </dependency>
       <dependency>
         <groupId>org.junit</groupId>
