@@ -1,0 +1,114 @@
+package dev.hotbay.device;
+
+import dev.hotbay.core.Completion;
+import dev.hotbay.core.Leasable;
+import java.util.List;
+import java.util.function.LongConsumer;
+import org.osgi.annotation.versioning.ProviderType;
+
+/**
+ * A queue of work that runs later, in order, on one device. The work holds the memory that it names until it has run.
+ *
+ * <p>Bad arguments throw at once, as does a vendor's refusal of work that is handed over on the calling thread. A later
+ * failure is reported by the work's {@link Completion} and by the next {@link #synchronize()}; the stream goes on.
+ * During a capture, work is recorded instead of run, and its completion cannot be waited for.
+ */
+@ProviderType
+public interface DeviceStream extends Leasable, AutoCloseable {
+    /** {@return its device, in this stream's scope} */
+    Device device();
+
+    /**
+     * Allocates device memory for use on this stream, without clearing it. It may be a closed buffer's that only this
+     * stream's queued work still holds; then any use of it from elsewhere waits for that work. During a capture it
+     * belongs to the graph's pool.
+     *
+     * @param bytes its length
+     * @return the buffer
+     */
+    Buffer allocate(long bytes);
+
+    /**
+     * Queues a copy between host memory, this device and other devices of its vendor.
+     *
+     * @param source contiguous memory
+     * @param target contiguous memory of the same size that does not overlap the source
+     * @return its end
+     */
+    Completion copy(Memory source, Memory target);
+
+    /**
+     * Queues setting every byte.
+     *
+     * @param target contiguous memory on this device or the host
+     * @param value the byte
+     * @return its end
+     */
+    Completion fill(Memory target, byte value);
+
+    /**
+     * Lets another library, such as cuBLAS, queue work on this stream. It can be captured.
+     *
+     * <p>The callback gets the vendor's stream, on a platform thread with the context current: before this call
+     * returns, unless earlier work has yet to be handed to the vendor. On a software stream, such as the host's, it
+     * gets 0 and is the work itself, run in order and on every replay.
+     *
+     * @param held the memory, and anything else, that the work uses; held until the stream has passed it
+     * @param work the callback
+     * @return the end of what the callback queued
+     */
+    Completion enqueueForeign(List<? extends Leasable> held, LongConsumer work);
+
+    /**
+     * Queues Java code. It runs on a platform thread once earlier work has ended, and later work waits for it. It may
+     * block, and use any blocking call, but must not wait for this stream. It cannot be captured.
+     *
+     * @param held the memory, and anything else, that the task uses; held until it returns
+     * @param task the code
+     * @return its end
+     */
+    Completion enqueueHost(List<? extends Leasable> held, Runnable task);
+
+    /**
+     * Makes later work wait for something else, without blocking this thread. If that fails, the next
+     * {@link #synchronize()} may report it too. It cannot be captured.
+     *
+     * @param other work on any stream of any device, or any other completion
+     */
+    void waitFor(Completion other);
+
+    /** {@return the end of everything queued so far, by other libraries too} */
+    Completion mark();
+
+    /** {@return like {@link #mark()}, an event, which also notes the time at which the stream passes it} */
+    DeviceEvent record();
+
+    /** Waits for everything queued so far, then throws the first failure that it has not thrown yet. */
+    void synchronize();
+
+    /**
+     * Gives the vendor's stream, once everything queued so far has been handed to it, which may block. Work that is put
+     * on it directly holds no memory, so prefer {@link #enqueueForeign}.
+     *
+     * @return the vendor's handle, valid while this stream is open or leased; 0 for a software stream
+     */
+    long handle();
+
+    /** {@return a capture that records this stream's work, with a pool of its own, until it ends} */
+    Capture beginCapture();
+
+    /**
+     * Starts a capture that shares a pool with others.
+     *
+     * @param pool from this device
+     * @return a capture that records this stream's work until it ends
+     */
+    Capture beginCapture(GraphPool pool);
+
+    /** {@return whether a capture owns this stream} */
+    boolean isCapturing();
+
+    /** Refuses new work and abandons an open capture. Queued work still runs; this does not wait for it. */
+    @Override
+    void close();
+}

@@ -1,0 +1,41 @@
+package dev.hotbay.device;
+
+import dev.hotbay.dlpack.DlDevice;
+import java.util.List;
+import java.util.Optional;
+import org.osgi.annotation.versioning.ProviderType;
+
+/** The service that lists devices, as seen from the using bundle's scope. It is there with or without a driver. */
+@ProviderType
+public interface Devices {
+    /** {@return the devices whose driver is running, accelerators first} */
+    List<Device> list();
+
+    /**
+     * Finds a device by its id.
+     *
+     * @param id such as {@code cuda:0}
+     * @return the device
+     * @throws dev.hotbay.core.UnavailableException if there is none, saying why and which there are
+     */
+    Device get(String id);
+
+    /**
+     * Finds the device for a DLPack peer's memory.
+     *
+     * @param device as the peer names it; pinned memory finds a device of its vendor
+     * @return the device, if its driver is running
+     */
+    Optional<Device> find(DlDevice device);
+
+    /**
+     * Picks the default device.
+     *
+     * @return the first accelerator, else {@code host:0}
+     * @throws dev.hotbay.core.UnavailableException if there is no device at all
+     */
+    Device preferred();
+
+    /** {@return who holds what in every scope, also on devices whose driver has stopped} */
+    List<Holding> holdings();
+}

@@ -1,0 +1,53 @@
+package dev.hotbay.device;
+
+import dev.hotbay.core.Scope;
+import dev.hotbay.dlpack.DataType;
+import dev.hotbay.dlpack.DlpackProducer;
+import dev.hotbay.dlpack.Layout;
+import org.osgi.annotation.versioning.ProviderType;
+
+/**
+ * A typed, strided view of bytes, Hotbay's own or a DLPack peer's.
+ *
+ * <p>A DLPack export holds the bytes until its deleter is called, whatever becomes of this tensor, its scope or its
+ * driver. Exporting does not wait for {@link #queuedWork()}: order the consumer after it.
+ */
+@ProviderType
+public non-sealed interface Tensor extends Memory, DlpackProducer {
+    /** {@return its element type, shape and strides} */
+    Layout layout();
+
+    /** {@return its element type} */
+    default DataType dataType() {
+        return layout().dataType();
+    }
+
+    /** {@return the size of each axis} */
+    default long[] shape() {
+        return layout().shape();
+    }
+
+    /**
+     * Views a range of one axis.
+     *
+     * @param axis which axis
+     * @param start the first index
+     * @param end one past the last index
+     * @return a view to close by itself
+     */
+    Tensor slice(int axis, long start, long end);
+
+    /**
+     * Views a contiguous tensor's bytes, to slice them or to give them another shape or type.
+     *
+     * @return a view to close by itself
+     * @throws IllegalStateException if it is not contiguous
+     */
+    Buffer asBuffer();
+
+    /** {@return a view that refuses writes, to close by itself} */
+    Tensor asReadOnly();
+
+    @Override
+    Tensor retain(Scope scope);
+}

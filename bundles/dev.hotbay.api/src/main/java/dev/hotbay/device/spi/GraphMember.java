@@ -1,0 +1,30 @@
+package dev.hotbay.device.spi;
+
+import dev.hotbay.core.Completion;
+import dev.hotbay.core.Leasable;
+import dev.hotbay.core.Lease;
+import java.util.function.Consumer;
+import org.osgi.annotation.versioning.ConsumerType;
+
+/**
+ * Something held by foreign work, such as a communicator, that must know about the graphs that capture that work. Pass
+ * it among what {@link dev.hotbay.device.DeviceStream#enqueueForeign} holds.
+ */
+@ConsumerType
+public interface GraphMember extends Leasable {
+    /**
+     * Joins a capture, once for each, in place of {@link #lease()}.
+     *
+     * @param invalidate takes a reason, makes the capture or graph refuse further use with it, and has the vendor's
+     *     graph destroyed without waiting for queued replays; it does not block
+     * @return a lease that is closed once the vendor's graph has been destroyed and its replays have ended
+     */
+    Lease joinGraph(Consumer<String> invalidate);
+
+    /**
+     * Learns of a replay that has just been queued, to watch it.
+     *
+     * @param replay its end
+     */
+    void replayed(Completion replay);
+}
