@@ -1,0 +1,75 @@
+package dev.hotbay.ffm;
+
+import static java.lang.foreign.ValueLayout.ADDRESS;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.hotbay.ffm.RecordedCalls.Argument;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+/** {@code strcat} keeps the log, and {@code abs} fails with the code that it is given. */
+class RecordedCallsTest {
+    private final NativeLibrary libc = NativeLibrary.process();
+    private final NativeFunction append = libc.function(CFunction.ofVoid("strcat", ADDRESS, ADDRESS));
+    private final NativeFunction returning = libc.function(CFunction.of("abs", JAVA_INT, JAVA_INT));
+    private final Scratch log = Scratch.take(64);
+    private final Scratch letters = Scratch.take(64);
+
+    @AfterEach
+    void close() {
+        log.close();
+        letters.close();
+    }
+
+    @Test
+    void aFailureEndsTheListButForCallsAlreadyDeferred() {
+        RecordedCalls calls = RecordedCalls.NONE
+                .defer(returning, 9)
+                .defer(append, note('d'))
+                .defer(append, note('c'))
+                .then(append, note('a'))
+                .then(returning, 7)
+                .then(append, note('x'))
+                .defer(append, note('y'));
+        assertThatThrownBy(calls::run).isInstanceOfSatisfying(NativeCallException.class, failure -> {
+            assertThat(failure.function()).isEqualTo("abs");
+            assertThat(failure.code()).isEqualTo(7);
+        });
+        assertThat(NativeMemory.string(log.address())).isEqualTo("acd");
+    }
+
+    @Test
+    void aFailedAttemptIsReportedAfterTheRestHasRun() {
+        RecordedCalls calls = RecordedCalls.NONE.attempt(returning, 3).then(append, note('a'));
+        assertThatThrownBy(calls::run).hasMessage("abs failed with code 3.");
+        assertThat(NativeMemory.string(log.address())).isEqualTo("a");
+    }
+
+    @Test
+    void aValueSavedByOneCallReachesALaterOne() {
+        NativeFunction copy = libc.function(CFunction.ofVoid("memcpy", ADDRESS, ADDRESS, JAVA_LONG));
+        long text = note('s')[1];
+        letters.setLong(56, text);
+        RecordedCalls calls = RecordedCalls.NONE
+                .then(copy, Argument.out(2), Argument.of(letters.address() + 56), Argument.of(8))
+                .defer(append, Argument.of(log.address()), Argument.saved(2));
+        calls.run();
+        calls.run();
+        assertThat(NativeMemory.string(log.address())).isEqualTo("ss");
+    }
+
+    @Test
+    void aMistakeIsRefusedWhenItIsRecorded() {
+        assertThatIllegalArgumentException().isThrownBy(() -> RecordedCalls.NONE.then(append, 1));
+    }
+
+    private long[] note(char letter) {
+        long offset = (letter - 'a') * 2L;
+        letters.segment().setString(offset, String.valueOf(letter));
+        return new long[] {log.address(), letters.address() + offset};
+    }
+}
