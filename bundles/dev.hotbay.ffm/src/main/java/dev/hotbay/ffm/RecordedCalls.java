@@ -90,6 +90,20 @@ public final class RecordedCalls implements Runnable {
     }
 
     /**
+     * Lets the last call return one more code without failing.
+     *
+     * @param code a result that is harmless
+     * @return the changed list
+     * @throws IndexOutOfBoundsException if the list is empty
+     */
+    public RecordedCalls tolerating(int code) {
+        Step[] changed = steps.clone();
+        Step last = steps[steps.length - 1];
+        changed[steps.length - 1] = new Step(last.mode, last.function, last.arguments, code);
+        return new RecordedCalls(changed);
+    }
+
+    /**
      * Makes the calls.
      *
      * @throws NativeCallException for the first call that failed, after the deferred calls have been made
@@ -131,7 +145,7 @@ public final class RecordedCalls implements Runnable {
     private RecordedCalls with(Mode mode, NativeFunction function, Argument[] arguments) {
         function.checkArity(arguments.length);
         Step[] longer = Arrays.copyOf(steps, steps.length + 1);
-        longer[steps.length] = new Step(mode, function, arguments);
+        longer[steps.length] = new Step(mode, function, arguments, 0);
         return new RecordedCalls(longer);
     }
 
@@ -190,6 +204,16 @@ public final class RecordedCalls implements Runnable {
             return new Argument(Source.SLOT_CONTENT, offset(slot));
         }
 
+        /**
+         * Passes what an earlier call wrote to a slot, and skips the call where that is 0.
+         *
+         * @param slot from 0 to 7
+         * @return the argument
+         */
+        public static Argument savedOrSkip(int slot) {
+            return new Argument(Source.SLOT_CONTENT_OR_SKIP, offset(slot));
+        }
+
         private static long offset(int slot) {
             return (long) Objects.checkIndex(slot, SLOTS) * Long.BYTES;
         }
@@ -205,7 +229,8 @@ public final class RecordedCalls implements Runnable {
     private enum Source {
         VALUE,
         SLOT_ADDRESS,
-        SLOT_CONTENT
+        SLOT_CONTENT,
+        SLOT_CONTENT_OR_SKIP
     }
 
     private enum Mode {
@@ -218,8 +243,10 @@ public final class RecordedCalls implements Runnable {
         final Mode mode;
         final NativeFunction function;
         final Argument[] arguments;
+        final int tolerated;
 
-        Step(Mode mode, NativeFunction function, Argument[] arguments) {
+        Step(Mode mode, NativeFunction function, Argument[] arguments, int tolerated) {
+            this.tolerated = tolerated;
             this.mode = mode;
             this.function = function;
             this.arguments = arguments;
@@ -229,9 +256,12 @@ public final class RecordedCalls implements Runnable {
             long[] words = new long[arguments.length];
             for (int i = 0; i < words.length; i++) {
                 words[i] = arguments[i].resolve(slots);
+                if (words[i] == 0 && arguments[i].source == Source.SLOT_CONTENT_OR_SKIP) {
+                    return null;
+                }
             }
             int code = (int) function.call(words);
-            return code == 0 ? null : new NativeCallException(function.name(), code);
+            return code == 0 || code == tolerated ? null : new NativeCallException(function.name(), code);
         }
     }
 }

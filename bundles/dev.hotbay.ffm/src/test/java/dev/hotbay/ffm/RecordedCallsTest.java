@@ -63,6 +63,18 @@ class RecordedCallsTest {
     }
 
     @Test
+    void nothingIsRestoredWhereAToleratedFailureSavedNothing() {
+        RecordedCalls.NONE
+                .then(returning, 5)
+                .tolerating(5)
+                .defer(append, Argument.of(log.address()), Argument.savedOrSkip(0))
+                .then(append, note('a'))
+                .run();
+        assertThat(NativeMemory.string(log.address())).isEqualTo("a");
+        assertThatThrownBy(RecordedCalls.NONE.then(returning, 6).tolerating(5)::run).hasMessageContaining("code 6");
+    }
+
+    @Test
     void aMistakeIsRefusedWhenItIsRecorded() {
         assertThatIllegalArgumentException().isThrownBy(() -> RecordedCalls.NONE.then(append, 1));
     }
