@@ -99,8 +99,11 @@ public final class LibrarySearch {
             }
         }
         return configured.isEmpty()
-                ? String.join(" or ", tried.stream().filter(name -> !name.contains("/")).toList())
-                        + " was not found on the library search path."
+                ? String.join(
+                                " or ",
+                                tried.stream()
+                                        .filter(name -> !name.contains("/"))
+                                        .toList()) + " was not found on the library search path."
                 : String.join(" or ", tried) + " was not found.";
     }
 }

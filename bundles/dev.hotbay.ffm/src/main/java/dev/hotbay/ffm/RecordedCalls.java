@@ -252,7 +252,8 @@ public final class RecordedCalls implements Runnable {
             this.arguments = arguments;
         }
 
-        @Nullable NativeCallException call(Scratch slots) {
+        @Nullable
+        NativeCallException call(Scratch slots) {
             long[] words = new long[arguments.length];
             for (int i = 0; i < words.length; i++) {
                 words[i] = arguments[i].resolve(slots);

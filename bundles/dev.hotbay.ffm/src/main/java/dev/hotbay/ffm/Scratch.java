@@ -43,6 +43,7 @@ public final class Scratch implements AutoCloseable {
      * @param bytes how much is needed
      * @return the memory
      */
+    @SuppressWarnings("MustBeClosedChecker") // The arena is closed with the scratch.
     public static Scratch take(long bytes) {
         if (bytes <= POOLED_BYTES) {
             int home = (int) Thread.currentThread().threadId() * 3;

@@ -48,7 +48,10 @@ class LibrarySearchTest {
         compile(spaced.resolve("liblate.so"), "int late(void) { return 7; }");
         assertThat(search.find()).isEmpty();
         search.rescan();
-        assertThat(search.find().orElseThrow().function(CFunction.of("late", JAVA_INT)).call())
+        assertThat(search.find()
+                        .orElseThrow()
+                        .function(CFunction.of("late", JAVA_INT))
+                        .call())
                 .isEqualTo(7);
     }
 
@@ -89,7 +92,8 @@ class LibrarySearchTest {
 
     private Path compile(Path library, String source) throws Exception {
         Path file = Files.writeString(folder.resolve("source.c"), source);
-        Process compiler = new ProcessBuilder("cc", "-shared", "-fPIC", "-o", library.toString(), file.toString()).start();
+        Process compiler =
+                new ProcessBuilder("cc", "-shared", "-fPIC", "-o", library.toString(), file.toString()).start();
         assertThat(compiler.waitFor()).isZero();
         return library;
     }

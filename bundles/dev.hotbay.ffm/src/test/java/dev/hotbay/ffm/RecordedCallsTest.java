@@ -71,7 +71,8 @@ class RecordedCallsTest {
                 .then(append, note('a'))
                 .run();
         assertThat(NativeMemory.string(log.address())).isEqualTo("a");
-        assertThatThrownBy(RecordedCalls.NONE.then(returning, 6).tolerating(5)::run).hasMessageContaining("code 6");
+        assertThatThrownBy(RecordedCalls.NONE.then(returning, 6).tolerating(5)::run)
+                .hasMessageContaining("code 6");
     }
 
     @Test
