@@ -1,0 +1,33 @@
+package dev.hotbay.collective.spi;
+
+import org.osgi.annotation.versioning.ConsumerType;
+
+/**
+ * One rank's connection to the others: a {@link HostTransport} or a {@link DeviceTransport}. Hotbay makes one call at a
+ * time, though not always from one thread, except where a method says otherwise. Once a call has thrown, Hotbay only
+ * aborts and closes.
+ */
+@ConsumerType
+public interface Transport extends AutoCloseable {
+    /**
+     * Says whether the transport does this itself. The answer may depend on operation, type and reduction only. Hotbay
+     * composes any reduction from all-gather (and on the host all-to-all), and on a device also gather, scatter and all-to-all from
+     * sends and receives, and a barrier from an all-gather. It refuses the rest by name.
+     *
+     * @param call the call in question
+     * @return whether the transport may be given it
+     */
+    default boolean supports(Call call) {
+        return true;
+    }
+
+    /**
+     * Makes running and queued calls end soon, with whatever result. Called from any thread, at most once, and not
+     * after {@link #close()}. It must not block: Hotbay destroys the graphs that hold the transport only afterwards.
+     */
+    void abort();
+
+    /** Frees the connection, without waiting for other ranks. Called once, when no call or graph is left. */
+    @Override
+    void close();
+}
