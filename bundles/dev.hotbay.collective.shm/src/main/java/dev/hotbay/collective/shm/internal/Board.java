@@ -1,0 +1,92 @@
+package dev.hotbay.collective.shm.internal;
+
+import static dev.hotbay.ffm.NativeMemory.ALL;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.VarHandle;
+
+/**
+ * Where things are in the memory that a communicator's ranks share. Every word has one writer.
+ *
+ * <pre>
+ * for each rank          two lines, used in turn, and its status
+ * for each rank          two slots, used in turn
+ * for each ordered pair  the sender's line, the receiver's line, and a ring
+ * </pre>
+ */
+final class Board {
+    static final int MAX_RANKS = 256;
+    /** Two cache lines, as processors fetch them in pairs. */
+    static final int LINE = 128;
+
+    static final int STATUS_BYTES = 1024 - 2 * LINE;
+
+    private static final int HEAD = 2 * LINE + STATUS_BYTES;
+    private static final int PAGE = 4096;
+    private static final VarHandle WORD = JAVA_LONG.varHandle();
+
+    final int ranks;
+    final int slotBytes;
+    final int ringBytes;
+    private final long base;
+    private final long slots;
+    private final long pairs;
+
+    Board(long base, int ranks) {
+        this.ranks = ranks;
+        this.slotBytes = Math.clamp(Integer.highestOneBit((4 << 20) / ranks), 32 << 10, 128 << 10);
+        this.ringBytes = Math.clamp(Integer.highestOneBit((2 << 20) / (ranks * ranks)), 256, 128 << 10);
+        this.base = base;
+        this.slots = base + (long) Math.ceilDiv(ranks * HEAD, PAGE) * PAGE;
+        this.pairs = slots + 2L * ranks * slotBytes;
+    }
+
+    static long bytesFor(int ranks) {
+        return new Board(0, ranks).pair(ranks, 0);
+    }
+
+    /** A rank's share of a slot, in whole cache lines. */
+    int pieceBytes() {
+        return slotBytes / ranks & -64;
+    }
+
+    long line(int rank, int step) {
+        return base + (long) rank * HEAD + (long) (step & 1) * LINE;
+    }
+
+    long status(int rank) {
+        return line(rank, 0) + 2 * LINE;
+    }
+
+    long slot(int rank, int step) {
+        return slots + (2L * rank + (step & 1)) * slotBytes;
+    }
+
+    long pair(int sender, int receiver) {
+        return pairs + ((long) sender * ranks + receiver) * (2L * LINE + ringBytes);
+    }
+
+    static long get(long address) {
+        return ALL.get(JAVA_LONG, address);
+    }
+
+    static void set(long address, long value) {
+        ALL.set(JAVA_LONG, address, value);
+    }
+
+    /** Reads a word, and with it all that its writer wrote before {@link #release}. */
+    static long acquire(long address) {
+        return (long) WORD.getAcquire(ALL, address);
+    }
+
+    static void release(long address, long value) {
+        WORD.setRelease(ALL, address, value);
+    }
+
+    static void copy(long source, long target, long bytes) {
+        if (source != target) {
+            MemorySegment.copy(ALL, source, ALL, target, bytes);
+        }
+    }
+}

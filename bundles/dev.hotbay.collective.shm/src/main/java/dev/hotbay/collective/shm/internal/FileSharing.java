@@ -1,0 +1,132 @@
+package dev.hotbay.collective.shm.internal;
+
+import dev.hotbay.collective.CollectiveException;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Objects;
+import java.util.UUID;
+import java.util.function.Function;
+
+/**
+ * Gets one new file open in every rank, or fails in all of them with the same cause.
+ *
+ * <p>Ranks open rank 0's descriptor through {@code /proc}, so the file never has a name. Where that cannot work, as
+ * between containers with their own process ids, it has one for the moment that it takes all ranks to open it.
+ */
+final class FileSharing {
+    private static final String PREFIX = "hotbay-";
+    private static final String SUFFIX = ".shm";
+    private static final String FAILED = "!";
+    private static final Duration ABANDONED_AFTER = Duration.ofMinutes(1);
+
+    private final Path folder;
+    private final int rank;
+    private boolean needsName;
+
+    FileSharing(Path folder, int rank, boolean needsName) {
+        this.folder = folder;
+        this.rank = rank;
+        this.needsName = needsName;
+    }
+
+    /** Equal in processes that see the same process ids. */
+    static String processNamespace() {
+        try {
+            return Files.readSymbolicLink(Path.of("/proc/self/ns/pid")).toString();
+        } catch (IOException e) {
+            return UUID.randomUUID().toString();
+        }
+    }
+
+    /** Returns once every rank has the file open and has marked itself alive in it. */
+    SharedFile share(long bytes, Function<String, List<String>> exchange) {
+        try {
+            return attempt(bytes, exchange);
+        } catch (Refusal refusal) {
+            // Every rank has seen the same refusal. A full file system is the one that a name cannot help.
+            if (needsName || refusal.lacksSpace()) {
+                throw new CollectiveException(refusal.reason);
+            }
+            needsName = true;
+            return share(bytes, exchange);
+        }
+    }
+
+    private SharedFile attempt(long bytes, Function<String, List<String>> exchange) throws Refusal {
+        Path name = folder.resolve(PREFIX + UUID.randomUUID() + SUFFIX);
+        SharedFile file = null;
+        try {
+            String offer = "";
+            try {
+                if (rank == 0) {
+                    file = create(name, bytes);
+                    offer = (needsName ? name : file.path()).toString();
+                }
+            } catch (CollectiveException e) {
+                offer = FAILED + e.getMessage();
+            }
+            Path path = Path.of(agreed(exchange.apply(offer)).getFirst());
+            String outcome = "";
+            try {
+                file = file == null ? SharedFile.open(path) : file;
+                file.markAlive(rank);
+            } catch (CollectiveException e) {
+                outcome = FAILED + "On rank " + rank + ": " + e.getMessage();
+            }
+            agreed(exchange.apply(outcome));
+            SharedFile shared = Objects.requireNonNull(file);
+            file = null;
+            return shared;
+        } finally {
+            if (file != null) {
+                file.close();
+            }
+            if (needsName && rank == 0) {
+                name.toFile().delete();
+            }
+        }
+    }
+
+    private SharedFile create(Path name, long bytes) {
+        deleteAbandoned();
+        return needsName ? SharedFile.createNamed(name, bytes) : SharedFile.createUnnamed(folder, bytes);
+    }
+
+    /** A name outlives its moment only if rank 0 was killed just then. */
+    private void deleteAbandoned() {
+        File[] named = folder.toFile().listFiles((_, name) -> name.startsWith(PREFIX) && name.endsWith(SUFFIX));
+        long cutoff = Instant.now().minus(ABANDONED_AFTER).toEpochMilli();
+        for (File file : named == null ? new File[0] : named) {
+            if (file.lastModified() < cutoff) {
+                file.delete();
+            }
+        }
+    }
+
+    private static List<String> agreed(List<String> messages) throws Refusal {
+        for (String message : messages) {
+            if (message.startsWith(FAILED)) {
+                throw new Refusal(message.substring(FAILED.length()));
+            }
+        }
+        return messages;
+    }
+
+    private static final class Refusal extends Exception {
+        final String reason;
+
+        Refusal(String reason) {
+            super(reason);
+            this.reason = reason;
+        }
+
+        boolean lacksSpace() {
+            return reason.contains("ENOSPC");
+        }
+    }
+}

@@ -1,0 +1,191 @@
+package dev.hotbay.collective.shm.internal;
+
+import static dev.hotbay.collective.shm.internal.Board.copy;
+
+import dev.hotbay.collective.spi.Call;
+import dev.hotbay.collective.spi.Operation;
+import dev.hotbay.shared.collective.Element;
+import dev.hotbay.shared.collective.Reducer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The collectives that combine elements. A small message takes one step, in which every rank reduces all of it. A large
+ * one is split, so that each rank reduces a share and hands it to the others.
+ */
+final class Reductions {
+    /** One step is the faster way while a rank reads no more than this from the others. */
+    private static final int ONE_STEP_BYTES = 32 << 10;
+    /** What a rank reduces in place before it passes it on, while that is still in its cache. */
+    private static final int DIRECT_PIECE_BYTES = 16 << 10;
+    /** How much it does so between two steps, which is where a failure shows. */
+    private static final int DIRECT_SHARE_BYTES = 8 << 20;
+
+    private static final int NOTE_REGION = 0;
+    private static final int NOTE_SEND = 8;
+    private static final int NOTE_RECEIVE = 16;
+
+    private final Steps steps;
+    private final Movements movements;
+    private final Regions regions;
+    private final Peers peers;
+    private final Arithmetic arithmetic;
+    private final int rank;
+    private final int ranks;
+    private final int pieceBytes;
+    private final long oneStepBytes;
+    private final long[] sends;
+    private final long[] receives;
+    private @Nullable Reducer lazyReducer;
+
+    Reductions(Board board, Steps steps, Regions regions, Peers peers, Arithmetic arithmetic, int rank) {
+        this.steps = steps;
+        this.movements = new Movements(board, steps, rank);
+        this.regions = regions;
+        this.peers = peers;
+        this.arithmetic = arithmetic;
+        this.rank = rank;
+        this.ranks = board.ranks;
+        this.pieceBytes = board.pieceBytes();
+        this.oneStepBytes = ONE_STEP_BYTES / Math.max(1, ranks - 1);
+        this.sends = new long[ranks];
+        this.receives = new long[ranks];
+    }
+
+    /** Reduce and all-reduce. */
+    void reduce(Call call) {
+        Element element = Element.of(call.type());
+        boolean toAll = call.operation() == Operation.ALL_REDUCE;
+        boolean wanted = toAll || rank == call.peer();
+        if (call.bytes() <= oneStepBytes) {
+            inOneStep(call, element, wanted);
+        } else if (toAll && findSharedBuffers(call)) {
+            directly(call, element);
+        } else {
+            inShares(call, element, wanted);
+        }
+    }
+
+    void reduceScatter(Call call) {
+        Reducer reducer = reducer();
+        Element element = Element.of(call.type());
+        long at = 0;
+        do {
+            int length = (int) Math.min(pieceBytes, call.bytes() - at);
+            movements.offerPieces(call, at, length);
+            steps.take(call);
+            for (int peer = 0; peer < ranks; peer++) {
+                reducer.input(peer, movements.pieceFrom(peer, call, at));
+            }
+            reducer.reduce(element, call.reduction(), call.receive() + at, length);
+            at += length;
+        } while (at < call.bytes());
+    }
+
+    private void inOneStep(Call call, Element element, boolean wanted) {
+        Reducer reducer = reducer();
+        int bytes = (int) call.bytes();
+        boolean inNote = bytes <= Steps.NOTE_BYTES;
+        copy(call.send(), inNote ? steps.nextNote() : steps.nextSlot(), bytes);
+        steps.take(call);
+        if (wanted) {
+            for (int peer = 0; peer < ranks; peer++) {
+                reducer.input(peer, inNote ? steps.note(peer) : steps.slot(peer));
+            }
+            reducer.input(rank, call.send());
+            reducer.reduce(element, call.reduction(), call.receive(), bytes);
+        }
+    }
+
+    /** A reduce-scatter and then an all-gather, for each slot's worth. */
+    private void inShares(Call call, Element element, boolean wanted) {
+        Reducer reducer = reducer();
+        for (long at = 0; at < call.bytes(); at += (long) pieceBytes * ranks) {
+            long length = Math.min((long) pieceBytes * ranks, call.bytes() - at);
+            long from = shareStart(rank, length);
+            long to = shareStart(rank + 1, length);
+            long send = call.send() + at;
+            copy(send, steps.nextSlot(), from);
+            copy(send + to, steps.nextSlot() + to, length - to);
+            steps.take(call);
+
+            for (int peer = 0; peer < ranks; peer++) {
+                reducer.input(peer, (peer == rank ? send : steps.slot(peer)) + from);
+            }
+            reducer.reduce(element, call.reduction(), steps.nextSlot() + from, (int) (to - from));
+            steps.take(call);
+
+            for (int peer = 0; wanted && peer < ranks; peer++) {
+                long start = shareStart(peer, length);
+                copy(steps.slot(peer) + start, call.receive() + at + start, shareStart(peer + 1, length) - start);
+            }
+        }
+    }
+
+    /** Finds out, in one step, whether all ranks use buffers of one shared allocation, and where those are. */
+    private boolean findSharedBuffers(Call call) {
+        if (!regions.everAllocated()) {
+            return false;
+        }
+        Regions.Region input = regions.holding(call.send(), call.bytes());
+        Regions.Region result = regions.holding(call.receive(), call.bytes());
+        if (input == null || result == null) {
+            Board.set(steps.nextNote() + NOTE_REGION, 0);
+            steps.take(call);
+            return false;
+        }
+        long key = (long) input.number() << Integer.SIZE | result.number();
+        Board.set(steps.nextNote() + NOTE_REGION, key);
+        Board.set(steps.nextNote() + NOTE_SEND, call.send() - input.base());
+        Board.set(steps.nextNote() + NOTE_RECEIVE, call.receive() - result.base());
+        steps.take(call);
+        for (int peer = 0; peer < ranks; peer++) {
+            if (Board.get(steps.note(peer) + NOTE_REGION) != key) {
+                return false;
+            }
+            sends[peer] = input.base() + Board.get(steps.note(peer) + NOTE_SEND);
+            receives[peer] = result.base() + Board.get(steps.note(peer) + NOTE_RECEIVE);
+        }
+        return true;
+    }
+
+    /** Each rank reads its share from all inputs, and writes it to all results. */
+    private void directly(Call call, Element element) {
+        for (long at = 0; at < call.bytes(); at += (long) DIRECT_SHARE_BYTES * ranks) {
+            long length = Math.min((long) DIRECT_SHARE_BYTES * ranks, call.bytes() - at);
+            long end = at + shareStart(rank + 1, length);
+            for (long piece = at + shareStart(rank, length); piece < end; piece += DIRECT_PIECE_BYTES) {
+                reducePiece(call, element, piece, (int) Math.min(DIRECT_PIECE_BYTES, end - piece));
+            }
+            steps.take(call);
+        }
+        // A rank that gave up during the last step has its buffer back, and may have changed it under a slower one.
+        RuntimeException failure = peers.failure();
+        if (failure != null) {
+            throw failure;
+        }
+    }
+
+    private void reducePiece(Call call, Element element, long at, int bytes) {
+        Reducer reducer = reducer();
+        for (int peer = 0; peer < ranks; peer++) {
+            reducer.input(peer, sends[peer] + at);
+        }
+        reducer.reduce(element, call.reduction(), receives[rank] + at, bytes);
+        for (int peer = 0; peer < ranks; peer++) {
+            copy(receives[rank] + at, receives[peer] + at, bytes);
+        }
+    }
+
+    /** Loading the Vector API takes a while, which ranks that never reduce are spared. */
+    private Reducer reducer() {
+        if (lazyReducer == null) {
+            lazyReducer = new Reducer(arithmetic.kernels(), ranks);
+        }
+        return lazyReducer;
+    }
+
+    /** Splits a length evenly, at cache lines. */
+    private long shareStart(int peer, long length) {
+        return Math.min(length, peer * (Math.ceilDiv(length, 64L * ranks) * 64));
+    }
+}

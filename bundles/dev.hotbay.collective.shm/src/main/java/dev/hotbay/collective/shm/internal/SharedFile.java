@@ -1,0 +1,150 @@
+package dev.hotbay.collective.shm.internal;
+
+import static java.lang.foreign.ValueLayout.ADDRESS;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.lang.foreign.ValueLayout.JAVA_SHORT;
+import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import dev.hotbay.collective.CollectiveException;
+import dev.hotbay.ffm.CFunction;
+import dev.hotbay.ffm.Errno;
+import dev.hotbay.ffm.NativeFunction;
+import dev.hotbay.ffm.NativeLibrary;
+import dev.hotbay.ffm.Scratch;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+
+/**
+ * An open file of shared memory. It is made without a name, so that the kernel frees it with its last user, however
+ * that one ends; and with all its pages, so that a full file system is an error now and not a SIGBUS later.
+ */
+final class SharedFile implements AutoCloseable {
+    private static final NativeFunction OPEN = libc(CFunction.of("open", JAVA_INT, ADDRESS, JAVA_INT, JAVA_INT));
+    private static final NativeFunction CLOSE = libc(CFunction.of("close", JAVA_INT, JAVA_INT));
+    private static final NativeFunction FCNTL = libc(CFunction.of("fcntl", JAVA_INT, JAVA_INT, JAVA_INT, ADDRESS));
+    private static final NativeFunction FALLOCATE =
+            libc(CFunction.of("posix_fallocate", JAVA_INT, JAVA_INT, JAVA_LONG, JAVA_LONG));
+
+    private static final int O_RDWR = 2;
+    private static final int O_CREAT = 0x40;
+    private static final int O_EXCL = 0x80;
+    private static final int O_CLOEXEC = 0x80000;
+    private static final int O_DIRECTORY = "amd64".equals(System.getProperty("os.arch")) ? 0x10000 : 0x4000;
+    private static final int O_TMPFILE = 0x400000 | O_DIRECTORY;
+    private static final int OWNER_ONLY = 0x180;
+    private static final int F_OFD_GETLK = 36;
+    private static final int F_OFD_SETLK = 37;
+    private static final short F_WRLCK = 1;
+    private static final short F_UNLCK = 2;
+    private static final int FLOCK_BYTES = 32;
+    private static final int FLOCK_START = 8;
+    private static final int FLOCK_LENGTH = 16;
+
+    private final int descriptor;
+
+    private SharedFile(int descriptor) {
+        this.descriptor = descriptor;
+    }
+
+    static SharedFile createUnnamed(Path folder, long bytes) {
+        return open(folder, O_TMPFILE).reserve(folder, bytes);
+    }
+
+    /** For ranks that cannot see each other's descriptors. The caller deletes the name. */
+    static SharedFile createNamed(Path file, long bytes) {
+        return open(file, O_CREAT | O_EXCL).reserve(file.resolveSibling("."), bytes);
+    }
+
+    static SharedFile open(Path file) {
+        return open(file, 0);
+    }
+
+    /** Where the user's other processes can open this file, for as long as it is open here. */
+    Path path() {
+        return Path.of("/proc/" + ProcessHandle.current().pid() + "/fd/" + descriptor);
+    }
+
+    /** Maps the whole file until the arena closes, whether or not the file stays open. */
+    long map(Arena arena) {
+        try (FileChannel channel = FileChannel.open(Path.of("/proc/self/fd/" + descriptor), READ, WRITE)) {
+            return channel.map(FileChannel.MapMode.READ_WRITE, 0, channel.size(), arena)
+                    .address();
+        } catch (IOException e) {
+            throw new CollectiveException("Cannot map shared memory: " + e + ". Check that /proc is mounted.");
+        }
+    }
+
+    /** Locks the rank's byte of the file. The kernel unlocks it when this file is closed, or its process dies. */
+    void markAlive(int rank) {
+        lock(F_OFD_SETLK, rank);
+    }
+
+    boolean isAlive(int rank) {
+        return lock(F_OFD_GETLK, rank) != F_UNLCK;
+    }
+
+    @Override
+    public void close() {
+        CLOSE.call(descriptor);
+    }
+
+    private short lock(int command, int rank) {
+        try (Scratch flock = Scratch.take(FLOCK_BYTES)) {
+            flock.segment().set(JAVA_SHORT, 0, F_WRLCK);
+            flock.setLong(FLOCK_START, rank);
+            flock.setLong(FLOCK_LENGTH, 1);
+            check("fcntl on shared memory", FCNTL.callOrErrno(descriptor, command, flock.address()));
+            return flock.segment().get(JAVA_SHORT, 0);
+        }
+    }
+
+    private SharedFile reserve(Path folder, long bytes) {
+        long free = freeBytes(folder);
+        long errno = bytes > free ? Errno.ENOSPC : Errno.EINTR;
+        while (errno == Errno.EINTR) {
+            errno = FALLOCATE.call(descriptor, 0, bytes);
+        }
+        if (errno != 0) {
+            close();
+            throw new CollectiveException(
+                    "Shared memory needs " + bytes + " bytes in " + folder.normalize() + ", which has " + free
+                            + " bytes free (" + Errno.describe(errno) + "). Enlarge it (for Docker, --shm-size), or set"
+                            + " collective.shm.folder to another memory file system.",
+                    (int) errno);
+        }
+        return this;
+    }
+
+    private static long freeBytes(Path folder) {
+        // A file system without a limit has a size of 0.
+        return folder.toFile().getTotalSpace() == 0 && Files.isDirectory(folder)
+                ? Long.MAX_VALUE
+                : folder.toFile().getUsableSpace();
+    }
+
+    private static SharedFile open(Path path, int flags) {
+        try (Scratch name = Scratch.of(path.toString())) {
+            long result = OPEN.callOrErrno(name.address(), O_RDWR | O_CLOEXEC | flags, OWNER_ONLY);
+            return new SharedFile((int) check("open of " + path, result));
+        }
+    }
+
+    private static long check(String what, long result) {
+        if (result < 0) {
+            throw new CollectiveException(
+                    what + " failed with code " + -result + " (" + Errno.describe(result) + "). All ranks must run as"
+                            + " one user, who can write in the folder that collective.shm.folder names.",
+                    (int) -result);
+        }
+        return result;
+    }
+
+    private static NativeFunction libc(CFunction declaration) {
+        return NativeLibrary.process().function(declaration);
+    }
+}
