@@ -538,7 +538,7 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.4</version>
           <configuration>
-            <argLine>--enable-native-access=ALL-UNNAMED --add-modules jdk.incubator.vector ${test.jvm.options}</argLine>
+            <argLine>--enable-native-access=ALL-UNNAMED --add-modules jdk.incubator.vector --sun-misc-unsafe-memory-access=allow ${test.jvm.options}</argLine>
             <systemPropertyVariables>
               <hotbay.root>${hotbay.root}</hotbay.root>
             </systemPropertyVariables>

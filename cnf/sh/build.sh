@@ -1,0 +1,76 @@
+# shellcheck shell=sh
+# Building and testing a checkout.
+
+build_stamp=$hotbay_root/launcher/target/built-from
+build_lock=$hotbay_root/target/build.lock
+
+# One line that changes when a file of the product is added, removed or edited, or the JDK changes.
+fingerprint() (
+    cd "$hotbay_root" || exit
+    {
+        cat "$JAVA_HOME/release"
+        find pom.xml bnd.bnd bundles launcher \( -name target -o -path '*/src/test' \) -prune \
+            -o -type f -printf '%p %s %T@\n'
+    } | LC_ALL=C sort | cksum
+)
+
+is_built() {
+    [ -f "$build_stamp" ] && [ "$(cat "$build_stamp")" = "$(fingerprint)" ]
+}
+
+# Old jars are unlinked, never overwritten, as a running JVM may have them open.
+forget_build() {
+    rm -rf "$build_stamp" "$hotbay_aot" "$hotbay_jar" "$hotbay_lib"
+}
+
+build() {
+    ! is_built || return 0
+    echo "hotbay: building (the first time takes a minute or two)" >&2
+    sources=$(fingerprint)
+    forget_build
+    log=$hotbay_root/target/build.log
+    if ! maven --quiet --projects launcher --also-make -Dmaven.test.skip=true package >"$log" 2>&1; then
+        cat "$log" >&2
+        fail 1 "the build failed."
+    fi
+    hotbay_train
+    echo "$sources" >"$build_stamp"
+}
+
+build_if_changed() {
+    [ -n "${HOTBAY_NO_BUILD:-}" ] || is_built || locked "$build_lock" build
+}
+
+run_tests() {
+    for argument; do
+        shift
+        case $argument in
+        --full) export HOTBAY_TEST_FULL=1 ;;
+        -D*) set -- "$@" "$argument" ;;
+        -h | --help)
+            echo "Usage: hotbay test [--full] [-DNAME=VALUE...]"
+            echo "Runs every check. --full adds the large downloads and the full soak counts."
+            return
+            ;;
+        *) fail 2 "Unknown option '$argument'. Usage: hotbay test [--full] [-DNAME=VALUE...]" ;;
+        esac
+    done
+    for script in "$hotbay_root"/cnf/setup/*.sh; do
+        # A tool that cannot be installed makes its tests skip, except in CI.
+        "$script" </dev/null || [ "${CI:-}" != true ] || fail 1 "cnf/setup/${script##*/} failed."
+    done
+    locked "$build_lock" check_all "$@"
+    echo "hotbay: all checks passed"
+}
+
+check_all() {
+    sources=$(fingerprint)
+    forget_build
+    # The tests run ./hotbay on what this very build has made.
+    export HOTBAY_NO_BUILD=1
+    # Starting clean, as the type checks see only what is compiled. The root's target folder holds the lock.
+    find "$hotbay_root" -path '*/target/classes' -prune -exec rm -rf {} +
+    maven -Pcheck "$@" verify || fail 1 "a check failed."
+    hotbay_train
+    echo "$sources" >"$build_stamp"
+}

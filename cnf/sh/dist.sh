@@ -1,0 +1,39 @@
+# shellcheck shell=sh
+# The distribution: the jars, a Java runtime linked for them, and a start-up cache.
+
+# What Hotbay needs, the compiler for "hotbay run App.java", and what applications commonly do.
+dist_modules=java.base,java.logging,java.management,java.naming,java.net.http,java.sql,java.xml
+dist_modules=$dist_modules,jdk.compiler,jdk.httpserver,jdk.incubator.vector,jdk.jcmd,jdk.jfr,jdk.management
+dist_modules=$dist_modules,jdk.management.agent,jdk.unsupported,jdk.zipfs
+
+make_distribution() {
+    [ $# -eq 0 ] || fail 2 "hotbay dist takes no arguments. It writes the distribution under target/dist/."
+    build_if_changed
+    version=$(sed -n 's|^  <version>\(.*\)</version>$|\1|p' "$hotbay_root/pom.xml")
+    dist=$hotbay_root/target/dist
+    name=hotbay-$version
+    home=$dist/$name
+    archive=$dist/$name-linux-$(uname -m).tar.gz
+
+    rm -rf "$dist"
+    mkdir -p "$home/bin" "$home/lib"
+    "$JAVA_HOME/bin/jlink" --add-modules "$dist_modules" --strip-java-debug-attributes --no-header-files \
+        --no-man-pages --output "$home/runtime" >"$hotbay_root/target/jlink.log" 2>&1 ||
+        fail 1 "jlink failed: $(cat "$hotbay_root/target/jlink.log")"
+    cp "$hotbay_root/launcher/src/main/sh/hotbay" "$home/bin/"
+    cp "$hotbay_root/launcher/src/main/sh/jvm.sh" "$hotbay_jar" "$home/lib/"
+    cp -R "$hotbay_lib" "$home/lib/jars"
+    cp -R "$hotbay_root/LICENSE" "$hotbay_root/README.md" "$hotbay_root/docs" "$home/"
+    (
+        hotbay_root=''
+        hotbay_java=$home/runtime/bin/java
+        hotbay_jar=$home/lib/hotbay.jar
+        hotbay_lib=$home/lib/jars
+        hotbay_aot=$home/lib/hotbay.aot
+        hotbay_train
+    )
+    [ -f "$home/lib/hotbay.aot" ] || fail 1 "the distribution does not start. Try $home/bin/hotbay devices --verbose."
+    tar -C "$dist" --owner=0 --group=0 --numeric-owner -czf "$archive" "$name"
+    echo "$home/bin/hotbay"
+    echo "$archive ($(($(wc -c <"$archive") / 1048576)) MiB)"
+}
