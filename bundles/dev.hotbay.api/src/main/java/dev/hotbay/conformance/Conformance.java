@@ -14,7 +14,7 @@ public interface Conformance {
      * @param deviceId the device, such as {@code cuda:0}
      * @param progress told of each result as it comes, on the calling thread
      * @return one result for each check, in the order run
-     * @throws IllegalArgumentException if there is no such device
+     * @throws dev.hotbay.core.UnavailableException if there is no such device
      */
     List<Result> verify(String deviceId, Consumer<Result> progress);
 
