@@ -18,6 +18,8 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
 
 /** The pinned pool wastes little, counts exactly, and never hands out a block that is in use. */
 final class PinnedChecks {
@@ -163,10 +165,10 @@ final class PinnedChecks {
 
     private static void registers(Trial trial) throws InterruptedException {
         PinnedPool pool = trial.pool();
-        Arena arena = Arena.ofShared();
-        MemorySegment pages = arena.allocate(64 * KIB, 64 * KIB).fill((byte) 7);
+        MemorySegment pages = Arena.ofAuto().allocate(64 * KIB, 64 * KIB).fill((byte) 7);
+        var held = new AtomicReference<@Nullable MemorySegment>(pages);
         Buffer plain = trial.own(
-                trial.device().wrapUnchecked(pages.address(), pages.byteSize(), MemoryKind.HOST, arena::close));
+                trial.device().wrapUnchecked(pages.address(), pages.byteSize(), MemoryKind.HOST, () -> held.set(null)));
         expect(!plain.isPinned(), "Ordinary memory calls itself pinned.");
         try (Buffer pinned = pool.register(plain)) {
             plain.close();
@@ -178,7 +180,7 @@ final class PinnedChecks {
         } catch (UnavailableException e) {
             throw new Trial.Skipped(String.valueOf(e.getMessage()));
         }
-        expectSoon("Host memory still held", 0, () -> arena.scope().isAlive() ? pages.byteSize() : 0);
+        expectSoon("Host memory still held", 0, () -> held.get() == null ? 0 : pages.byteSize());
     }
 
     static long growth(PinnedPool pool, CacheStats before, String figure) {
