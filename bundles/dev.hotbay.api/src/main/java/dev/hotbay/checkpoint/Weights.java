@@ -1,0 +1,58 @@
+package dev.hotbay.checkpoint;
+
+import dev.hotbay.core.Completion;
+import dev.hotbay.core.Scope;
+import dev.hotbay.device.Tensor;
+import dev.hotbay.storage.Route;
+import java.util.List;
+import java.util.Map;
+import org.osgi.annotation.versioning.ProviderType;
+
+/**
+ * A checkpoint's tensors on a device, in one allocation, each aligned to 256 bytes.
+ *
+ * <p>They may still be loading. Every method but {@link #loaded()} and {@link #close()} waits for the load, and throws
+ * its failure if it failed.
+ */
+@ProviderType
+public interface Weights extends AutoCloseable {
+    /** {@return the end of the load} */
+    Completion loaded();
+
+    /**
+     * Finds a tensor.
+     *
+     * @param name which one
+     * @return a tensor that closes with these weights; a view of it, or its {@code retain}, outlives them
+     * @throws IllegalArgumentException if there is none of that name
+     */
+    Tensor tensor(String name);
+
+    /** {@return every {@link #tensor} by its name, in the order of {@link #contents()}} */
+    Map<String, Tensor> tensors();
+
+    /** {@return what the headers say of the tensors, in the order of their bytes in the files} */
+    List<TensorInfo> contents();
+
+    /** {@return the checkpoint's metadata} */
+    Map<String, String> metadata();
+
+    /** {@return the sum of the tensors' sizes} */
+    long byteSize();
+
+    /** {@return the way that the bytes came from the files} */
+    Route route();
+
+    /**
+     * Takes another hold on the same memory for another scope, so that a model can outlive the application that loaded
+     * it. To give a load to a scope without waiting for it, load onto {@code device.in(scope)} instead.
+     *
+     * @param scope the new owner
+     * @return weights that outlive these and their scope
+     */
+    Weights retain(Scope scope);
+
+    /** Closes the tensors, and cancels a load that is under way without waiting for it. Closing twice is harmless. */
+    @Override
+    void close();
+}
