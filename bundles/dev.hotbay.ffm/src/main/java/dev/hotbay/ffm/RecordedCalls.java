@@ -24,6 +24,7 @@ public final class RecordedCalls implements Runnable {
     public static final RecordedCalls NONE = new RecordedCalls(new Step[0]);
 
     private static final int SLOTS = 8;
+    private static final int[] NO_CODES = {};
 
     private final Step[] steps;
 
@@ -90,16 +91,16 @@ public final class RecordedCalls implements Runnable {
     }
 
     /**
-     * Lets the last call return one more code without failing.
+     * Lets the last call return other codes than 0 without failing.
      *
-     * @param code a result that is harmless
+     * @param codes the results that are harmless
      * @return the changed list
      * @throws IndexOutOfBoundsException if the list is empty
      */
-    public RecordedCalls tolerating(int code) {
+    public RecordedCalls tolerating(int... codes) {
         Step[] changed = steps.clone();
         Step last = steps[steps.length - 1];
-        changed[steps.length - 1] = new Step(last.mode, last.function, last.arguments, code);
+        changed[steps.length - 1] = new Step(last.mode, last.function, last.arguments, codes.clone());
         return new RecordedCalls(changed);
     }
 
@@ -145,7 +146,7 @@ public final class RecordedCalls implements Runnable {
     private RecordedCalls with(Mode mode, NativeFunction function, Argument[] arguments) {
         function.checkArity(arguments.length);
         Step[] longer = Arrays.copyOf(steps, steps.length + 1);
-        longer[steps.length] = new Step(mode, function, arguments, 0);
+        longer[steps.length] = new Step(mode, function, arguments, NO_CODES);
         return new RecordedCalls(longer);
     }
 
@@ -167,10 +168,12 @@ public final class RecordedCalls implements Runnable {
     /** An argument of a recorded call. Each run has eight zeroed slots, which carry values from one call to another. */
     public static final class Argument {
         private final Source source;
+        private final long offset;
         private final long value;
 
-        private Argument(Source source, long value) {
+        private Argument(Source source, int slot, long value) {
             this.source = source;
+            this.offset = (long) Objects.checkIndex(slot, SLOTS) * Long.BYTES;
             this.value = value;
         }
 
@@ -181,7 +184,7 @@ public final class RecordedCalls implements Runnable {
          * @return the argument
          */
         public static Argument of(long value) {
-            return new Argument(Source.VALUE, value);
+            return new Argument(Source.VALUE, 0, value);
         }
 
         /**
@@ -191,7 +194,18 @@ public final class RecordedCalls implements Runnable {
          * @return the argument
          */
         public static Argument out(int slot) {
-            return new Argument(Source.SLOT_ADDRESS, offset(slot));
+            return new Argument(Source.SLOT_ADDRESS, slot, 0);
+        }
+
+        /**
+         * Puts a value in a slot and passes its address, for a callee that exchanges it for another.
+         *
+         * @param slot from 0 to 7
+         * @param value what the callee finds there
+         * @return the argument
+         */
+        public static Argument inOut(int slot, long value) {
+            return new Argument(Source.FILLED_SLOT_ADDRESS, slot, value);
         }
 
         /**
@@ -201,7 +215,7 @@ public final class RecordedCalls implements Runnable {
          * @return the argument
          */
         public static Argument saved(int slot) {
-            return new Argument(Source.SLOT_CONTENT, offset(slot));
+            return new Argument(Source.SLOT_CONTENT, slot, 0);
         }
 
         /**
@@ -211,24 +225,26 @@ public final class RecordedCalls implements Runnable {
          * @return the argument
          */
         public static Argument savedOrSkip(int slot) {
-            return new Argument(Source.SLOT_CONTENT_OR_SKIP, offset(slot));
-        }
-
-        private static long offset(int slot) {
-            return (long) Objects.checkIndex(slot, SLOTS) * Long.BYTES;
+            return new Argument(Source.SLOT_CONTENT_OR_SKIP, slot, 0);
         }
 
         private long resolve(Scratch slots) {
-            if (source == Source.VALUE) {
-                return value;
-            }
-            return source == Source.SLOT_ADDRESS ? slots.address() + value : slots.getLong(value);
+            return switch (source) {
+                case VALUE -> value;
+                case SLOT_ADDRESS -> slots.address() + offset;
+                case FILLED_SLOT_ADDRESS -> {
+                    slots.setLong(offset, value);
+                    yield slots.address() + offset;
+                }
+                case SLOT_CONTENT, SLOT_CONTENT_OR_SKIP -> slots.getLong(offset);
+            };
         }
     }
 
     private enum Source {
         VALUE,
         SLOT_ADDRESS,
+        FILLED_SLOT_ADDRESS,
         SLOT_CONTENT,
         SLOT_CONTENT_OR_SKIP
     }
@@ -243,9 +259,9 @@ public final class RecordedCalls implements Runnable {
         final Mode mode;
         final NativeFunction function;
         final Argument[] arguments;
-        final int tolerated;
+        final int[] tolerated;
 
-        Step(Mode mode, NativeFunction function, Argument[] arguments, int tolerated) {
+        Step(Mode mode, NativeFunction function, Argument[] arguments, int[] tolerated) {
             this.tolerated = tolerated;
             this.mode = mode;
             this.function = function;
@@ -262,7 +278,9 @@ public final class RecordedCalls implements Runnable {
                 }
             }
             int code = (int) function.call(words);
-            return code == 0 || code == tolerated ? null : new NativeCallException(function.name(), code);
+            return code == 0 || Arrays.stream(tolerated).anyMatch(harmless -> harmless == code)
+                    ? null
+                    : new NativeCallException(function.name(), code);
         }
     }
 }

@@ -53,9 +53,8 @@ class RecordedCallsTest {
     void aValueSavedByOneCallReachesALaterOne() {
         NativeFunction copy = libc.function(CFunction.ofVoid("memcpy", ADDRESS, ADDRESS, JAVA_LONG));
         long text = note('s')[1];
-        letters.setLong(56, text);
         RecordedCalls calls = RecordedCalls.NONE
-                .then(copy, Argument.out(2), Argument.of(letters.address() + 56), Argument.of(8))
+                .then(copy, Argument.out(2), Argument.inOut(1, text), Argument.of(8))
                 .defer(append, Argument.of(log.address()), Argument.saved(2));
         calls.run();
         calls.run();

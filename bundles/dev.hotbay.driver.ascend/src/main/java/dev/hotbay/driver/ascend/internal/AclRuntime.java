@@ -1,0 +1,166 @@
+package dev.hotbay.driver.ascend.internal;
+
+import dev.hotbay.core.HotbayException;
+import dev.hotbay.device.spi.DeviceInfo;
+import dev.hotbay.device.spi.Owned;
+import dev.hotbay.dlpack.DlDevice;
+import dev.hotbay.ffm.CFunction;
+import dev.hotbay.ffm.NativeLibrary;
+import dev.hotbay.ffm.NativeMemory;
+import dev.hotbay.ffm.RecordedCalls;
+import dev.hotbay.ffm.RecordedCalls.Argument;
+import dev.hotbay.ffm.Scratch;
+import dev.hotbay.shared.driver.Fault;
+import dev.hotbay.shared.driver.VendorRuntime;
+import dev.hotbay.shared.driver.Visit;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.stream.IntStream;
+
+/**
+ * AscendCL's devices, contexts and errors. A context is the device's default one, which every library shares.
+ *
+ * <p>AscendCL cannot take a thread's context away again, so a thread that had none keeps the last one that it used.
+ */
+final class AclRuntime extends VendorRuntime {
+    AclRuntime(NativeLibrary library) {
+        super(library, "npu-smi", Acl.RI_CAPTURE_THREAD_EXCHANGE_MODE, Acl.ACL_MODEL_RI_CAPTURE_MODE_RELAXED);
+    }
+
+    @Override
+    protected List<DeviceInfo> discover() {
+        int code = tryCall(Acl.INIT, 0);
+        if (code != AclErrors.ACL_ERROR_REPEAT_INITIALIZE) {
+            check(Acl.INIT, code);
+        }
+        String version = version();
+        return IntStream.range(0, getInt(Acl.GET_DEVICE_COUNT))
+                .mapToObj(ordinal -> describe(ordinal, version))
+                .toList();
+    }
+
+    /** Setting a device counts a reference to its default context, and resetting it drops just that one. */
+    Owned open(int ordinal) {
+        try (Visit _ = restoring(current())) {
+            call(Acl.SET_DEVICE, ordinal);
+            try {
+                return new Owned(getLong(Acl.GET_CURRENT_CONTEXT), closing(ordinal));
+            } catch (HotbayException failure) {
+                tryCall(Acl.RESET_DEVICE, ordinal);
+                throw failure;
+            }
+        }
+    }
+
+    @Override
+    protected long enter(long context) {
+        long previous = current();
+        call(Acl.SET_CURRENT_CONTEXT, context);
+        return previous;
+    }
+
+    @Override
+    protected void leave(long previous) {
+        if (previous != 0) {
+            call(Acl.SET_CURRENT_CONTEXT, previous);
+        }
+    }
+
+    @Override
+    protected RecordedCalls entering(long context) {
+        return saving().then(function(Acl.SET_CURRENT_CONTEXT), context)
+                .defer(function(Acl.SET_CURRENT_CONTEXT), Argument.savedOrSkip(0));
+    }
+
+    @Override
+    protected CFunction synchronize() {
+        return Acl.SYNCHRONIZE_DEVICE;
+    }
+
+    @Override
+    protected String errorName(int code) {
+        return AclErrors.name(code);
+    }
+
+    @Override
+    protected Fault fault(int code) {
+        return AclErrors.fault(code);
+    }
+
+    private long current() {
+        try (Scratch out = Scratch.take(Long.BYTES)) {
+            int code = tryCall(Acl.GET_CURRENT_CONTEXT, out.address());
+            if (code != AclErrors.ACL_ERROR_RT_CONTEXT_NULL) {
+                check(Acl.GET_CURRENT_CONTEXT, code);
+            }
+            return out.getLong(0);
+        }
+    }
+
+    private RecordedCalls saving() {
+        return RecordedCalls.NONE
+                .then(function(Acl.GET_CURRENT_CONTEXT), Argument.out(0))
+                .tolerating(AclErrors.ACL_ERROR_RT_CONTEXT_NULL);
+    }
+
+    /** The thread's context may be the very one that the reset destroys, and then there is nothing to restore. */
+    private RecordedCalls closing(int ordinal) {
+        return saving().defer(function(Acl.SET_CURRENT_CONTEXT), Argument.savedOrSkip(0))
+                .tolerating(AclErrors.ACL_ERROR_RT_PARAM_INVALID, AclErrors.ACL_ERROR_RT_CONTEXT_NULL)
+                .then(function(Acl.RESET_DEVICE), ordinal);
+    }
+
+    private String version() {
+        try (Scratch out = Scratch.take(3L * Integer.BYTES)) {
+            call(Acl.GET_VERSION, out.address(), out.address() + Integer.BYTES, out.address() + 2L * Integer.BYTES);
+            return out.getInt(0) + "." + out.getInt(Integer.BYTES);
+        }
+    }
+
+    private DeviceInfo describe(int ordinal, String version) {
+        String chip = NativeMemory.string(function(Acl.GET_SOC_NAME).call());
+        Map<String, String> properties =
+                new HashMap<>(Map.of("uuid", identity(ordinal), "architecture", chip, "version", version));
+        attribute(ordinal, Acl.ACL_DEV_ATTR_AICORE_CORE_NUM)
+                .ifPresent(cores -> properties.put("processors", Long.toString(cores)));
+        return new DeviceInfo(
+                chip.isEmpty() ? "Ascend" : chip,
+                attribute(ordinal, Acl.ACL_DEV_ATTR_TOTAL_GLOBAL_MEM_SIZE).orElseGet(() -> totalInContext(ordinal)),
+                new DlDevice(DlDevice.EXT_DEV, ordinal),
+                new DlDevice(DlDevice.CPU, 0),
+                properties);
+    }
+
+    /** Old releases and some chips have no UUID. The ordinal then serves, with the list that gives it its meaning. */
+    private String identity(int ordinal) {
+        try (Scratch out = Scratch.take(2L * Long.BYTES)) {
+            return library().find(Acl.DEVICE_GET_UUID).isPresent()
+                            && tryCall(Acl.DEVICE_GET_UUID, ordinal, out.address()) == 0
+                    ? uuid(out)
+                    : ordinal + "@" + System.getenv().getOrDefault("ASCEND_RT_VISIBLE_DEVICES", "all");
+        }
+    }
+
+    private OptionalLong attribute(int ordinal, int attribute) {
+        try (Scratch out = Scratch.take(Long.BYTES)) {
+            return library().find(Acl.GET_DEVICE_INFO).isPresent()
+                            && tryCall(Acl.GET_DEVICE_INFO, ordinal, attribute, out.address()) == 0
+                    ? OptionalLong.of(out.getLong(0))
+                    : OptionalLong.empty();
+        }
+    }
+
+    /** Old releases tell the size of memory only to a context, so one is opened for a moment. */
+    private long totalInContext(int ordinal) {
+        Owned context = open(ordinal);
+        try (Scratch out = Scratch.take(2L * Long.BYTES);
+                Visit _ = visit(context.handle())) {
+            call(Acl.GET_MEM_INFO, Acl.ACL_HBM_MEM, out.address(), out.address() + Long.BYTES);
+            return out.getLong(Long.BYTES);
+        } finally {
+            undo(context.release());
+        }
+    }
+}

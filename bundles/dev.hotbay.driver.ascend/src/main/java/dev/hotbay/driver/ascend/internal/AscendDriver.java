@@ -1,0 +1,232 @@
+package dev.hotbay.driver.ascend.internal;
+
+import dev.hotbay.device.spi.CopyKind;
+import dev.hotbay.device.spi.Driver;
+import dev.hotbay.device.spi.ExpandableSegments;
+import dev.hotbay.device.spi.Graphs;
+import dev.hotbay.device.spi.HostRegistration;
+import dev.hotbay.device.spi.Owned;
+import dev.hotbay.device.spi.Streams;
+import dev.hotbay.ffm.CFunction;
+import dev.hotbay.ffm.NativeLibrary;
+import dev.hotbay.ffm.Scratch;
+import dev.hotbay.shared.driver.Abilities;
+import dev.hotbay.shared.driver.VendorDriver;
+import java.util.Map;
+import org.osgi.annotation.bundle.Capability;
+import org.osgi.service.component.annotations.Activate;
+import org.osgi.service.component.annotations.Component;
+import org.osgi.service.component.annotations.Modified;
+import org.osgi.service.metatype.annotations.AttributeDefinition;
+import org.osgi.service.metatype.annotations.Designate;
+import org.osgi.service.metatype.annotations.ObjectClassDefinition;
+
+/** Ascend NPUs, through AscendCL. */
+@Component(service = Driver.class, configurationPid = "hotbay.driver.ascend")
+@Designate(ocd = AscendDriver.Config.class)
+@Capability(namespace = "dev.hotbay.driver", attribute = "kind=ascend")
+public final class AscendDriver extends VendorDriver<AclRuntime>
+        implements Streams, Graphs, HostRegistration, ExpandableSegments {
+    @ObjectClassDefinition(name = "Hotbay Ascend driver")
+    @interface Config {
+        @AttributeDefinition(
+                description = "The path of libascendcl.so or its folder; if empty, it is searched for",
+                required = false)
+        String library() default "";
+    }
+
+    /** Makes the driver, and loads nothing yet. */
+    @Activate
+    public AscendDriver(Map<String, ?> properties) {
+        super(
+                "ascend",
+                Config.class,
+                properties,
+                "libascendcl.so",
+                "/usr/local/Ascend/cann/lib64/libascendcl.so",
+                "/usr/local/Ascend/ascend-toolkit/latest/lib64/libascendcl.so");
+    }
+
+    @Modified
+    void modified(Map<String, ?> properties) {
+        configure(properties);
+    }
+
+    @Override
+    protected AclRuntime bind(NativeLibrary library, Abilities abilities) {
+        abilities.essential(
+                Acl.INIT,
+                Acl.GET_VERSION,
+                Acl.GET_DEVICE_COUNT,
+                Acl.GET_SOC_NAME,
+                Acl.SET_DEVICE,
+                Acl.RESET_DEVICE,
+                Acl.GET_CURRENT_CONTEXT,
+                Acl.SET_CURRENT_CONTEXT,
+                Acl.SYNCHRONIZE_DEVICE,
+                Acl.GET_MEM_INFO,
+                Acl.MALLOC,
+                Acl.FREE,
+                Acl.MALLOC_HOST,
+                Acl.FREE_HOST,
+                Acl.MEMCPY_ASYNC,
+                Acl.MEMSET_ASYNC);
+        abilities.optional(
+                Streams.class,
+                "native streams",
+                Acl.CREATE_STREAM,
+                Acl.DESTROY_STREAM,
+                Acl.STREAM_QUERY,
+                Acl.STREAM_WAIT_EVENT,
+                Acl.CREATE_EVENT_EX_WITH_FLAG,
+                Acl.DESTROY_EVENT,
+                Acl.RECORD_EVENT,
+                Acl.QUERY_EVENT_STATUS);
+        abilities.optional("event timing", Acl.EVENT_ELAPSED_TIME);
+        abilities.optional(
+                Graphs.class,
+                "native graphs",
+                Acl.RI_CAPTURE_BEGIN,
+                Acl.RI_CAPTURE_END,
+                Acl.RI_EXECUTE_ASYNC,
+                Acl.RI_DESTROY);
+        abilities.optional(HostRegistration.class, "host registration", Acl.HOST_REGISTER, Acl.HOST_UNREGISTER);
+        abilities.optional(
+                ExpandableSegments.class,
+                "expandable segments",
+                Acl.MEM_GET_ALLOCATION_GRANULARITY,
+                Acl.RESERVE_MEM_ADDRESS,
+                Acl.RELEASE_MEM_ADDRESS,
+                Acl.MALLOC_PHYSICAL,
+                Acl.FREE_PHYSICAL,
+                Acl.MAP_MEM,
+                Acl.UNMAP_MEM);
+        abilities.limited(
+                "direct copies between devices", "AscendCL allows them only between some, so all go through the host.");
+        return new AclRuntime(library);
+    }
+
+    @Override
+    public Owned openContext(int ordinal) {
+        return runtime().open(ordinal);
+    }
+
+    @Override
+    public Runnable synchronizer(long context) {
+        return calls().synchronizer(context);
+    }
+
+    @Override
+    public long freeMemory(long context) {
+        return calls().freeMemory(context, Acl.GET_MEM_INFO, Acl.ACL_HBM_MEM);
+    }
+
+    @Override
+    public Owned allocate(long context, long bytes) {
+        return calls().allocate(context, Acl.FREE, Acl.MALLOC, bytes, Acl.ACL_MEM_MALLOC_HUGE_FIRST);
+    }
+
+    @Override
+    public Owned allocatePinned(long context, long bytes) {
+        return calls().allocate(context, Acl.FREE_HOST, Acl.MALLOC_HOST, bytes);
+    }
+
+    @Override
+    public Owned register(long context, long address, long bytes) {
+        return calls().register(
+                        context, Acl.HOST_UNREGISTER, Acl.HOST_REGISTER, address, bytes, Acl.ACL_HOST_REG_PINNED);
+    }
+
+    @Override
+    public void copy(long context, CopyKind kind, long source, long target, long bytes, long stream) {
+        int direction = switch (kind) {
+            case HOST_TO_HOST -> Acl.ACL_MEMCPY_HOST_TO_HOST;
+            case HOST_TO_DEVICE -> Acl.ACL_MEMCPY_HOST_TO_DEVICE;
+            case DEVICE_TO_HOST -> Acl.ACL_MEMCPY_DEVICE_TO_HOST;
+            case DEVICE_TO_DEVICE -> Acl.ACL_MEMCPY_DEVICE_TO_DEVICE;
+        };
+        calls().transfer(context, Acl.MEMCPY_ASYNC, target, bytes, source, bytes, direction, stream);
+    }
+
+    @Override
+    public void fill(long context, long target, byte value, long bytes, long stream) {
+        calls().transfer(context, Acl.MEMSET_ASYNC, target, bytes, Byte.toUnsignedInt(value), bytes, stream);
+    }
+
+    @Override
+    public Owned createStream(long context) {
+        return calls().create(context, Acl.DESTROY_STREAM, Acl.CREATE_STREAM);
+    }
+
+    @Override
+    public boolean isStreamIdle(long context, long stream) {
+        return status(context, Acl.STREAM_QUERY, stream) == Acl.ACL_STREAM_STATUS_COMPLETE;
+    }
+
+    @Override
+    public Owned createEvent(long context, boolean timed) {
+        int flags = Acl.ACL_EVENT_SYNC | Acl.ACL_EVENT_CAPTURE_STREAM_PROGRESS | (timed ? Acl.ACL_EVENT_TIME_LINE : 0);
+        return calls().create(context, Acl.DESTROY_EVENT, Acl.CREATE_EVENT_EX_WITH_FLAG, flags);
+    }
+
+    @Override
+    public void recordEvent(long context, long event, long stream) {
+        calls().queue(context, Acl.RECORD_EVENT, event, stream);
+    }
+
+    @Override
+    public boolean isEventDone(long context, long event) {
+        return status(context, Acl.QUERY_EVENT_STATUS, event) == Acl.ACL_EVENT_RECORDED_STATUS_COMPLETE;
+    }
+
+    @Override
+    public void waitForEvent(long context, long stream, long event) {
+        calls().queue(context, Acl.STREAM_WAIT_EVENT, stream, event);
+    }
+
+    @Override
+    public long elapsedNanos(long context, long start, long end) {
+        return calls().elapsedNanos(context, Acl.EVENT_ELAPSED_TIME, start, end);
+    }
+
+    @Override
+    public void beginCapture(long context, long stream) {
+        calls().queue(context, Acl.RI_CAPTURE_BEGIN, stream, Acl.ACL_MODEL_RI_CAPTURE_MODE_RELAXED);
+    }
+
+    @Override
+    public Owned endCapture(long context, long stream) {
+        return calls().endCapture(context, Acl.RI_CAPTURE_END, Acl.RI_DESTROY, stream);
+    }
+
+    @Override
+    public void launch(long context, long graph, long stream) {
+        calls().queue(context, Acl.RI_EXECUTE_ASYNC, graph, stream);
+    }
+
+    @Override
+    public long granularity(long context) {
+        return segments(context).granularity();
+    }
+
+    @Override
+    public Owned reserve(long context, long bytes) {
+        return segments(context).reserve(bytes);
+    }
+
+    @Override
+    public Owned commit(long context, long address, long bytes) {
+        return segments(context).commit(address, bytes);
+    }
+
+    private AclSegments segments(long context) {
+        return new AclSegments(runtime(), calls(), context);
+    }
+
+    private int status(long context, CFunction query, long handle) {
+        try (Scratch out = Scratch.take(Integer.BYTES)) {
+            calls().relaxed(context, query, handle, out.address());
+            return out.getInt(0);
+        }
+    }
+}

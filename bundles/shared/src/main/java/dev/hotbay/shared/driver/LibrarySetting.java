@@ -1,0 +1,49 @@
+package dev.hotbay.shared.driver;
+
+import dev.hotbay.core.UnavailableException;
+import dev.hotbay.ffm.LibrarySearch;
+import dev.hotbay.ffm.NativeAccess;
+import dev.hotbay.ffm.NativeLibrary;
+import dev.hotbay.shared.settings.Settings;
+import java.lang.annotation.Annotation;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.slf4j.LoggerFactory;
+
+/** Where a driver's library is: at the path of the setting {@code library}, or else under its usual names. */
+final class LibrarySetting {
+    private final String kind;
+    private final Class<? extends Annotation> type;
+    private final List<String> names;
+    private volatile String path = "";
+
+    LibrarySetting(String kind, Class<? extends Annotation> type, List<String> names) {
+        this.kind = kind;
+        this.type = type;
+        this.names = names;
+    }
+
+    /** Takes new settings, and returns whether the path has changed. Bad ones are logged, and change nothing. */
+    boolean update(Map<String, ?> properties) {
+        String before = path;
+        try {
+            path = Settings.read(type, properties)
+                    .path("library")
+                    .map(Path::toString)
+                    .orElse("");
+        } catch (IllegalArgumentException refused) {
+            LoggerFactory.getLogger(VendorDriver.class)
+                    .error("The settings of hotbay.driver.{} stay as they were. {}", kind, refused.getMessage());
+        }
+        return !path.equals(before);
+    }
+
+    NativeLibrary load() {
+        LibrarySearch search = new LibrarySearch(path, names.toArray(String[]::new));
+        String remedy = NativeAccess.denial().isPresent()
+                ? ""
+                : " Install it, or give its path in the setting driver." + kind + ".library.";
+        return search.find().orElseThrow(() -> new UnavailableException(search.reason() + remedy));
+    }
+}

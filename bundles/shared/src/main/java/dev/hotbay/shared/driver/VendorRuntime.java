@@ -1,0 +1,206 @@
+package dev.hotbay.shared.driver;
+
+import dev.hotbay.core.DeviceLostException;
+import dev.hotbay.core.HotbayException;
+import dev.hotbay.core.MemoryExhaustedException;
+import dev.hotbay.core.UnavailableException;
+import dev.hotbay.device.spi.DeviceInfo;
+import dev.hotbay.ffm.CFunction;
+import dev.hotbay.ffm.NativeCallException;
+import dev.hotbay.ffm.NativeFunction;
+import dev.hotbay.ffm.NativeLibrary;
+import dev.hotbay.ffm.NativeLinkException;
+import dev.hotbay.ffm.RecordedCalls;
+import dev.hotbay.ffm.RecordedCalls.Argument;
+import dev.hotbay.ffm.Scratch;
+import java.lang.foreign.ValueLayout;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Optional;
+
+/** A vendor's loaded library: how its calls fail, and how a thread enters and leaves one of its contexts. */
+public abstract class VendorRuntime {
+    private static final int TEXT_BYTES = 256;
+    private static final int UUID_BYTES = 16;
+    private static final int MODE_SLOT = 7;
+
+    private final NativeLibrary library;
+    private final String tool;
+    private final Optional<NativeFunction> exchangeCaptureMode;
+    private final int relaxedMode;
+
+    /**
+     * @param tool the vendor's command for looking at a device
+     * @param exchangeCaptureMode the function that swaps the calling thread's capture mode
+     * @param relaxedMode the mode in which nothing is forbidden
+     */
+    protected VendorRuntime(NativeLibrary library, String tool, CFunction exchangeCaptureMode, int relaxedMode) {
+        this.library = library;
+        this.tool = tool;
+        this.exchangeCaptureMode = library.find(exchangeCaptureMode);
+        this.relaxedMode = relaxedMode;
+    }
+
+    /** Initialises the library, which may have been done before, and describes its devices. */
+    protected abstract List<DeviceInfo> discover();
+
+    /** Makes a context current, and returns what {@link #leave} needs to undo that. */
+    protected abstract long enter(long context);
+
+    /** Gives the thread back the context that it had. */
+    protected abstract void leave(long previous);
+
+    /** Records {@link #enter}, with {@link #leave} deferred. */
+    protected abstract RecordedCalls entering(long context);
+
+    /** The function that waits for all work on the current context. */
+    protected abstract CFunction synchronize();
+
+    /** The vendor's name for an error. */
+    protected abstract String errorName(int code);
+
+    /** What an error means. */
+    protected abstract Fault fault(int code);
+
+    /** What to try after an error, in whole sentences. */
+    protected String remedy(int code) {
+        return switch (fault(code)) {
+            case EXHAUSTED -> "Close unused buffers or ask for fewer bytes.";
+            case LOST -> "The device is lost to this process: check it with " + tool + ", then restart the process.";
+            case UNAVAILABLE -> "Check the device and the version of its driver with " + tool + ".";
+            case CAPTURE -> "End the capture, and capture again with only work that can be captured.";
+            case OTHER -> "Check the device with " + tool + ".";
+        };
+    }
+
+    /** The library itself. */
+    public final NativeLibrary library() {
+        return library;
+    }
+
+    /** A function of the library. One that an old library lacks makes just that operation unavailable. */
+    public final NativeFunction function(CFunction declaration) {
+        try {
+            return library.function(declaration);
+        } catch (NativeLinkException missing) {
+            throw new UnavailableException(missing.getMessage() + " Install a newer release of it.", missing);
+        }
+    }
+
+    /** Makes a call, and returns its code. */
+    public int tryCall(CFunction function, long... arguments) {
+        return (int) function(function).call(arguments);
+    }
+
+    /** Makes a call that must succeed. */
+    public final void call(CFunction function, long... arguments) {
+        check(function, tryCall(function, arguments));
+    }
+
+    /** Throws unless a call's code is 0. */
+    public final void check(CFunction function, int code) {
+        if (code != 0) {
+            throw failure(function.name(), code);
+        }
+    }
+
+    /** Makes a call whose first parameter receives a handle or a size, and returns that. */
+    public final long getLong(CFunction function, long... rest) {
+        try (Scratch out = Scratch.take(Long.BYTES)) {
+            call(function, prepend(out.address(), rest));
+            return out.getLong(0);
+        }
+    }
+
+    /** Makes a call whose first parameter receives an {@code int}, and returns that. */
+    public final int getInt(CFunction function, long... rest) {
+        return (int) getLong(function, rest);
+    }
+
+    /** Makes a call that takes a buffer, its length and a device, and returns the text. */
+    public final String getText(CFunction function, long device) {
+        try (Scratch out = Scratch.take(TEXT_BYTES)) {
+            call(function, out.address(), TEXT_BYTES - 1, device);
+            return out.segment().getString(0);
+        }
+    }
+
+    /** Makes a call that takes 16 bytes to fill and a device, and returns them in hexadecimal. */
+    public final String getUuid(CFunction function, long device) {
+        try (Scratch out = Scratch.take(UUID_BYTES)) {
+            call(function, out.address(), device);
+            return uuid(out);
+        }
+    }
+
+    /** The 16 bytes at the start of some memory, in hexadecimal. */
+    protected static String uuid(Scratch bytes) {
+        return HexFormat.of().formatHex(bytes.segment().asSlice(0, UUID_BYTES).toArray(ValueLayout.JAVA_BYTE));
+    }
+
+    /** The exception for a failed operation. */
+    public final HotbayException failure(String operation, int code) {
+        String message = operation + " failed with code " + code + " (" + errorName(code) + "). " + remedy(code);
+        return switch (fault(code)) {
+            case EXHAUSTED -> new MemoryExhaustedException(message, code);
+            case LOST -> new DeviceLostException(message, code);
+            case UNAVAILABLE -> new UnavailableException(message, code);
+            case CAPTURE, OTHER -> new HotbayException(message, code);
+        };
+    }
+
+    /** Makes a context current until the visit is closed. */
+    public final Visit visit(long context) {
+        return restoring(enter(context));
+    }
+
+    /** A visit that has already begun, and ends with {@link #leave}. */
+    protected final Visit restoring(long previous) {
+        return new Visit(this, previous);
+    }
+
+    /** The beginning of a recorded release: what {@link #visit} and {@link Visit#relax} do. */
+    public final RecordedCalls recordedVisit(long context) {
+        RecordedCalls entered = entering(context);
+        return exchangeCaptureMode
+                .map(exchange -> entered.then(exchange, Argument.inOut(MODE_SLOT, relaxedMode))
+                        .defer(exchange, Argument.out(MODE_SLOT)))
+                .orElse(entered);
+    }
+
+    /** Releases something that is no longer needed, where a failure to do so must not hide the caller's result. */
+    public final void undo(Runnable release) {
+        try {
+            release.run();
+        } catch (NativeCallException refused) {
+            Visit.report(failure(refused.function(), refused.code()));
+        }
+    }
+
+    final int relaxedMode() {
+        return relaxedMode;
+    }
+
+    /** Sets the thread's capture mode, and returns the one that it had. A library without capture has no modes. */
+    final int exchangeCaptureMode(int mode) {
+        if (exchangeCaptureMode.isEmpty()) {
+            return mode;
+        }
+        NativeFunction exchange = exchangeCaptureMode.get();
+        try (Scratch inOut = Scratch.take(Integer.BYTES)) {
+            inOut.setInt(0, mode);
+            int code = (int) exchange.call(inOut.address());
+            if (code != 0) {
+                throw failure(exchange.name(), code);
+            }
+            return inOut.getInt(0);
+        }
+    }
+
+    static long[] prepend(long first, long... rest) {
+        long[] all = new long[rest.length + 1];
+        all[0] = first;
+        System.arraycopy(rest, 0, all, 1, rest.length);
+        return all;
+    }
+}

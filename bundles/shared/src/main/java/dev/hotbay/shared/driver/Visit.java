@@ -1,0 +1,47 @@
+package dev.hotbay.shared.driver;
+
+import dev.hotbay.core.HotbayException;
+import org.slf4j.LoggerFactory;
+
+/** A thread's stay in a context. Closing it leaves the thread as it was found. */
+public final class Visit implements AutoCloseable {
+    private final VendorRuntime runtime;
+    private final long previousContext;
+    private int previousMode;
+
+    Visit(VendorRuntime runtime, long previousContext) {
+        this.runtime = runtime;
+        this.previousContext = previousContext;
+        this.previousMode = runtime.relaxedMode();
+    }
+
+    /**
+     * Relaxes the thread's capture mode. Otherwise an allocation or a poll would fail while another library captures in
+     * the global mode, as PyTorch does, and would break that capture.
+     */
+    public void relax() {
+        previousMode = runtime.exchangeCaptureMode(runtime.relaxedMode());
+    }
+
+    /** Never throws: the caller would take it that work already queued, or an object already made, does not exist. */
+    @Override
+    public void close() {
+        try {
+            if (previousMode != runtime.relaxedMode()) {
+                runtime.exchangeCaptureMode(previousMode);
+            }
+        } catch (HotbayException failure) {
+            report(failure);
+        }
+        try {
+            runtime.leave(previousContext);
+        } catch (HotbayException failure) {
+            report(failure);
+        }
+    }
+
+    /** Logs a failure to tidy up after a call. */
+    static void report(HotbayException failure) {
+        LoggerFactory.getLogger(Visit.class).warn("Could not tidy up after a call: {}", failure.getMessage());
+    }
+}
