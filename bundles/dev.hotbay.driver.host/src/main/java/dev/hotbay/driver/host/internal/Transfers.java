@@ -9,7 +9,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 /** Copies and fills. One core cannot saturate memory, so large ones are split over several. */
 final class Transfers {
     /** Below this, waking another thread costs more than it saves. */
-    private static final long SMALLEST_PART = 1L << 20;
+    private static final long SMALLEST_PART = 2L << 20;
 
     private static final int MOST_PARTS = 8;
     private static final long PART_ALIGNMENT = 4096;
