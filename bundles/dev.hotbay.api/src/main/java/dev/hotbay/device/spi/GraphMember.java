@@ -4,6 +4,7 @@ import dev.hotbay.core.Completion;
 import dev.hotbay.core.Leasable;
 import dev.hotbay.core.Lease;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.osgi.annotation.versioning.ConsumerType;
 
 /**
@@ -27,4 +28,14 @@ public interface GraphMember extends Leasable {
      * @param replay its end
      */
     void replayed(Completion replay);
+
+    /**
+     * Is asked when foreign work or a replay that holds this member has ended, since aborted work ends like any other,
+     * and may be asked while it is pending. It does not block.
+     *
+     * @return what that work is to fail with; null if all is well
+     */
+    default @Nullable RuntimeException failure() {
+        return null;
+    }
 }
