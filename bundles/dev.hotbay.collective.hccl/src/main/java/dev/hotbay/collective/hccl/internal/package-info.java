@@ -1,0 +1,5 @@
+/** Collectives on Ascend NPUs. */
+@NullMarked
+package dev.hotbay.collective.hccl.internal;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,102 @@
+package dev.hotbay.storage.cufile.internal;
+
+import dev.hotbay.ffm.NativeLibrary;
+import dev.hotbay.ffm.Scratch;
+import dev.hotbay.shared.gds.GdsAbi;
+import dev.hotbay.shared.gds.GdsStorage;
+import dev.hotbay.shared.library.CodeNames;
+import dev.hotbay.shared.library.Reconfiguration;
+import dev.hotbay.storage.StorageException;
+import dev.hotbay.storage.spi.DirectStorage;
+import java.lang.foreign.MemoryLayout.PathElement;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import org.osgi.service.component.annotations.Activate;
+import org.osgi.service.component.annotations.Component;
+import org.osgi.service.component.annotations.Modified;
+import org.osgi.service.metatype.annotations.AttributeDefinition;
+import org.osgi.service.metatype.annotations.Designate;
+import org.osgi.service.metatype.annotations.ObjectClassDefinition;
+
+/** Offers GPUDirect Storage for NVIDIA GPUs. */
+@Component(service = DirectStorage.class, configurationPid = "hotbay.storage.cufile")
+@Designate(ocd = CuFileStorage.Config.class)
+public final class CuFileStorage extends GdsStorage {
+    /** The settings. */
+    @ObjectClassDefinition(name = "Hotbay cuFile storage")
+    public @interface Config {
+        /** {@return where the library is} */
+        @AttributeDefinition(description = "Path of libcufile.so.0, or of its folder, if it is not on the search path")
+        String library() default "";
+
+        /** {@return whether to stay away from a library that would hang} */
+        @AttributeDefinition(
+                description =
+                        "Refuse cuFile where /proc/modules is missing, as its driver never finishes opening there")
+        boolean check__kernel__modules() default true;
+    }
+
+    private static final GdsAbi ABI = new GdsAbi(
+            CuFile.DRIVER_OPEN,
+            CuFile.DRIVER_CLOSE,
+            CuFile.HANDLE_REGISTER,
+            CuFile.HANDLE_DEREGISTER,
+            CuFile.BUF_REGISTER,
+            CuFile.BUF_DEREGISTER,
+            CuFile.STREAM_REGISTER,
+            CuFile.STREAM_DEREGISTER,
+            CuFile.READ,
+            CuFile.WRITE,
+            CuFile.READ_ASYNC,
+            CuFile.WRITE_ASYNC,
+            CuFile.DESCRIPTOR,
+            CuFile.CU_FILE_HANDLE_TYPE_OPAQUE_FD,
+            CuFile.CU_FILE_STREAM_FIXED_BUF_OFFSET
+                    | CuFile.CU_FILE_STREAM_FIXED_FILE_OFFSET
+                    | CuFile.CU_FILE_STREAM_FIXED_FILE_SIZE);
+    private static final Path KERNEL_MODULES = Path.of("/proc/modules");
+    private static final long CONTROL_FLAGS = CuFile.DRIVER_PROPERTIES.byteOffset(
+            PathElement.groupElement("nvfs"), PathElement.groupElement("dcontrolflags"));
+
+    private volatile boolean checkKernelModules = true;
+
+    /** Loads nothing yet. */
+    @Activate
+    public CuFileStorage(Map<String, ?> properties) {
+        super("cuFile", "cuda", ABI, "libcufile.so.0", "libcufile.so", "/usr/local/cuda/lib64/libcufile.so.0");
+        modified(properties);
+    }
+
+    @Modified
+    void modified(Map<String, ?> properties) {
+        Reconfiguration.apply(Config.class, properties, settings -> {
+            boolean check = settings.flag("check_kernel_modules");
+            configure(settings);
+            checkKernelModules = check;
+        });
+    }
+
+    @Override
+    public boolean mayFallBack(boolean async) {
+        try (Scratch properties = Scratch.take(CuFile.DRIVER_PROPERTIES.byteSize())) {
+            boolean known = opened().find(CuFile.DRIVER_GET_PROPERTIES)
+                    .map(get -> (int) get.call(properties.address()) == 0)
+                    .orElse(false);
+            return !known || (properties.getInt(CONTROL_FLAGS) & (1 << CuFile.CU_FILE_ALLOW_COMPAT_MODE)) != 0;
+        }
+    }
+
+    @Override
+    protected void checkMachine() {
+        if (checkKernelModules && !Files.exists(KERNEL_MODULES)) {
+            throw new StorageException("cuFile cannot be used without " + KERNEL_MODULES
+                    + ", as cuFileDriverOpen never returns then. Use a kernel with loadable modules, and nvidia-fs.");
+        }
+    }
+
+    @Override
+    protected String nameOf(NativeLibrary library, int code) {
+        return CodeNames.of(CuFileError.class, code);
+    }
+}

@@ -1,0 +1,214 @@
+package dev.hotbay.shared.gds;
+
+import static java.lang.foreign.MemoryLayout.PathElement.groupElement;
+
+import dev.hotbay.ffm.CFunction;
+import dev.hotbay.ffm.NativeFunction;
+import dev.hotbay.ffm.NativeLibrary;
+import dev.hotbay.ffm.Scratch;
+import dev.hotbay.shared.library.VendorLibrary;
+import dev.hotbay.shared.settings.Settings;
+import dev.hotbay.storage.StorageException;
+import dev.hotbay.storage.spi.DirectStorage;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/** Direct storage over a library of cuFile's shape. The first call that needs its driver opens it. */
+public abstract class GdsStorage implements DirectStorage {
+    private final String product;
+    private final String deviceKind;
+    private final GdsAbi abi;
+    private final VendorLibrary vendor;
+
+    /** The library whose driver is open, if one is. */
+    private volatile @Nullable NativeLibrary open;
+
+    private boolean openedHere;
+
+    /**
+     * Loads nothing yet.
+     *
+     * @param product the library's name as its vendor spells it
+     * @param files the names under which to look for it
+     */
+    protected GdsStorage(String product, String deviceKind, GdsAbi abi, String... files) {
+        this.product = product;
+        this.deviceKind = deviceKind;
+        this.abi = abi;
+        this.vendor = new VendorLibrary(
+                product, "storage." + product.toLowerCase(Locale.ROOT) + ".library", abi.required(), files);
+    }
+
+    /** The vendor's name for one of its codes. */
+    protected abstract String nameOf(NativeLibrary library, int code);
+
+    /** Throws a {@link StorageException} if the driver must not be opened on this machine. */
+    protected void checkMachine() {}
+
+    /** Follows the {@code library} setting from the next time that the driver opens. */
+    protected final void configure(Settings settings) {
+        vendor.configure(settings);
+    }
+
+    /** The library, with its driver open. */
+    protected final NativeLibrary opened() {
+        NativeLibrary library = open;
+        return library != null ? library : openDriver();
+    }
+
+    @Override
+    public final String name() {
+        return product.toLowerCase(Locale.ROOT);
+    }
+
+    @Override
+    public final String deviceKind() {
+        return deviceKind;
+    }
+
+    @Override
+    public final String probe() {
+        NativeLibrary library = load();
+        return product + " from " + library.name()
+                + library.missing(abi.readAsync())
+                        .map(reason -> ", without streams: " + reason)
+                        .orElse("");
+    }
+
+    @Override
+    public final void open() {
+        opened();
+    }
+
+    @Override
+    public final synchronized void close() {
+        NativeLibrary library = open;
+        open = null;
+        if (library != null && openedHere) {
+            check(
+                    library,
+                    abi.driverClose(),
+                    library.function(abi.driverClose()).call());
+        }
+    }
+
+    @Override
+    public final long registerFile(int descriptor) {
+        long size = abi.descriptor().byteSize();
+        try (Scratch arguments = Scratch.take(size + Long.BYTES)) {
+            arguments.setInt(abi.descriptor().byteOffset(groupElement("type")), abi.opaqueDescriptor());
+            arguments.setInt(abi.descriptor().byteOffset(groupElement("handle"), groupElement("fd")), descriptor);
+            call(abi.handleRegister(), arguments.address() + size, arguments.address());
+            return arguments.getLong(size);
+        }
+    }
+
+    @Override
+    public final void deregisterFile(long file) {
+        call(abi.handleDeregister(), file);
+    }
+
+    @Override
+    public final void registerBuffer(long base, long byteSize) {
+        call(abi.bufferRegister(), base, byteSize, 0);
+    }
+
+    @Override
+    public final void deregisterBuffer(long base) {
+        call(abi.bufferDeregister(), base);
+    }
+
+    @Override
+    public final void registerStream(long stream) {
+        call(abi.streamRegister(), stream, abi.fixedArguments());
+    }
+
+    @Override
+    public final void deregisterStream(long stream) {
+        call(abi.streamDeregister(), stream);
+    }
+
+    @Override
+    public final long read(long file, long base, long byteSize, long fileOffset, long baseOffset) {
+        return transfer(abi.read(), file, base, byteSize, fileOffset, baseOffset);
+    }
+
+    @Override
+    public final long write(long file, long base, long byteSize, long fileOffset, long baseOffset) {
+        return transfer(abi.write(), file, base, byteSize, fileOffset, baseOffset);
+    }
+
+    @Override
+    public final void readAsync(long file, long base, Cells cells, long stream) {
+        enqueue(abi.readAsync(), file, base, cells, stream);
+    }
+
+    @Override
+    public final void writeAsync(long file, long base, Cells cells, long stream) {
+        enqueue(abi.writeAsync(), file, base, cells, stream);
+    }
+
+    @Override
+    public final StorageException asyncFailure(boolean write, long result) {
+        String function = (write ? abi.writeAsync() : abi.readAsync()).name();
+        if (result == -1) {
+            // Its errno was set on one of the library's threads.
+            return new StorageException(
+                    function + " failed with an error of the file system. Check the file and its disk.");
+        }
+        NativeLibrary library = opened();
+        return GdsErrors.ofTransfer(function, result, code -> nameOf(library, code));
+    }
+
+    private NativeLibrary load() {
+        vendor.rescan();
+        vendor.whyUnavailable().ifPresent(reason -> {
+            throw new StorageException(reason);
+        });
+        checkMachine();
+        return vendor.get();
+    }
+
+    private synchronized NativeLibrary openDriver() {
+        NativeLibrary library = open;
+        if (library == null) {
+            library = load();
+            long error = library.function(abi.driverOpen()).call();
+            // A driver that something else in the process opened is theirs to close.
+            openedHere = (int) error != GdsErrors.CU_FILE_DRIVER_ALREADY_OPEN;
+            if (openedHere) {
+                check(library, abi.driverOpen(), error);
+            }
+            open = library;
+        }
+        return library;
+    }
+
+    private void enqueue(CFunction function, long file, long base, Cells cells, long stream) {
+        call(function, file, base, cells.byteSize(), cells.fileOffset(), cells.baseOffset(), cells.result(), stream);
+    }
+
+    private long transfer(CFunction function, long... arguments) {
+        NativeLibrary library = opened();
+        long result = library.function(function).callOrErrno(arguments);
+        if (result < 0) {
+            throw GdsErrors.ofTransfer(function.name(), result, code -> nameOf(library, code));
+        }
+        return result;
+    }
+
+    private void call(CFunction function, long... arguments) {
+        NativeLibrary library = opened();
+        NativeFunction found = library.find(function)
+                .orElseThrow(() -> new StorageException(
+                        library + " has no " + function + ". Transfer without a stream, or upgrade " + product + ".",
+                        GdsErrors.CU_FILE_ASYNC_NOT_SUPPORTED));
+        check(library, function, found.call(arguments));
+    }
+
+    private void check(NativeLibrary library, CFunction function, long error) {
+        if ((int) error != 0) {
+            throw GdsErrors.of(function.name(), error, code -> nameOf(library, code));
+        }
+    }
+}

@@ -1,0 +1,64 @@
+package dev.hotbay.shared.library;
+
+import dev.hotbay.core.UnavailableException;
+import dev.hotbay.ffm.CFunction;
+import dev.hotbay.ffm.LibrarySearch;
+import dev.hotbay.ffm.NativeLibrary;
+import dev.hotbay.shared.settings.Settings;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+
+/** A vendor's library, loaded on first need from where the {@code library} setting says. Thread-safe. */
+public final class VendorLibrary {
+    private final String remedy;
+    private final List<CFunction> required;
+    private final String[] files;
+    private volatile LibrarySearch search;
+
+    /**
+     * Describes a library, and loads nothing yet.
+     *
+     * @param product what a user would install, such as "NCCL 2.14 or later"
+     * @param setting the full name of the setting that holds its path
+     * @param required the functions without which it is of no use
+     * @param files the names to try, in order
+     */
+    public VendorLibrary(String product, String setting, List<CFunction> required, String... files) {
+        this.remedy = " Install " + product + ", or set " + setting + " to its path.";
+        this.required = required;
+        this.files = files.clone();
+        this.search = new LibrarySearch("", files);
+    }
+
+    /** Follows the {@code library} setting from now on. What was made with the previous library stays with it. */
+    public void configure(Settings settings) {
+        search = new LibrarySearch(settings.path("library").map(Path::toString).orElse(""), files);
+    }
+
+    /** Why the library cannot serve, with the remedy. */
+    public Optional<String> whyUnavailable() {
+        return whyUnavailable(search);
+    }
+
+    /** The library; throws {@link UnavailableException} if it cannot serve. */
+    public NativeLibrary get() {
+        LibrarySearch current = search;
+        whyUnavailable(current).ifPresent(reason -> {
+            throw new UnavailableException(reason);
+        });
+        return current.find().orElseThrow();
+    }
+
+    /** Forgets that the library was missing. */
+    public void rescan() {
+        search.rescan();
+    }
+
+    private Optional<String> whyUnavailable(LibrarySearch current) {
+        return current.find()
+                .map(library -> library.missing(required.toArray(CFunction[]::new)))
+                .orElseGet(() -> Optional.of(current.reason()))
+                .map(reason -> reason + remedy);
+    }
+}
