@@ -1,0 +1,14 @@
+package dev.hotbay.storage.internal;
+
+import java.util.Locale;
+
+/** Whether bytes come from the file or go to it. */
+enum Direction {
+    READ,
+    WRITE;
+
+    @Override
+    public String toString() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+}

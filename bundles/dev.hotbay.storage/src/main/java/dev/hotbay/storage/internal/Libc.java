@@ -1,0 +1,41 @@
+package dev.hotbay.storage.internal;
+
+import static java.lang.foreign.ValueLayout.ADDRESS;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import dev.hotbay.ffm.CFunction;
+
+/** The C library's file calls and their constants, on 64-bit Linux. */
+final class Libc {
+    private static final String ARCH = System.getProperty("os.arch", "");
+    private static final boolean ARM = ARCH.equals("aarch64");
+    private static final boolean POWER = ARCH.startsWith("ppc");
+
+    static final int O_RDONLY = 0;
+    static final int O_RDWR = 0x2;
+    static final int O_CREAT = 0x40;
+    static final int O_EXCL = 0x80;
+    static final int O_NONBLOCK = 0x800;
+    static final int O_CLOEXEC = 0x80000;
+    static final int O_DIRECT = ARM ? 0x10000 : POWER ? 0x20000 : 0x4000;
+    static final int O_DIRECTORY = ARM || POWER ? 0x4000 : 0x10000;
+    static final int O_TMPFILE = 0x400000 | O_DIRECTORY;
+    static final int SEEK_CUR = 1;
+    static final int SEEK_END = 2;
+    static final int AT_FDCWD = -100;
+    static final int AT_SYMLINK_FOLLOW = 0x400;
+
+    static final CFunction OPEN = CFunction.of("open", JAVA_INT, ADDRESS, JAVA_INT, JAVA_INT);
+    static final CFunction CLOSE = CFunction.of("close", JAVA_INT, JAVA_INT);
+    static final CFunction LSEEK = CFunction.of("lseek", JAVA_LONG, JAVA_INT, JAVA_LONG, JAVA_INT);
+    static final CFunction PREAD = CFunction.of("pread", JAVA_LONG, JAVA_INT, ADDRESS, JAVA_LONG, JAVA_LONG);
+    static final CFunction PWRITE = CFunction.of("pwrite", JAVA_LONG, JAVA_INT, ADDRESS, JAVA_LONG, JAVA_LONG);
+    static final CFunction FSYNC = CFunction.of("fsync", JAVA_INT, JAVA_INT);
+    static final CFunction LINKAT = CFunction.of("linkat", JAVA_INT, JAVA_INT, ADDRESS, JAVA_INT, ADDRESS, JAVA_INT);
+    static final CFunction RENAME = CFunction.of("rename", JAVA_INT, ADDRESS, ADDRESS);
+    static final CFunction UNLINK = CFunction.of("unlink", JAVA_INT, ADDRESS);
+    static final CFunction FCHMOD = CFunction.of("fchmod", JAVA_INT, JAVA_INT, JAVA_INT);
+
+    private Libc() {}
+}

@@ -1,0 +1,288 @@
+package dev.hotbay.storage.internal;
+
+import dev.hotbay.core.Lease;
+import dev.hotbay.core.Scope;
+import dev.hotbay.device.Buffer;
+import dev.hotbay.device.DeviceStream;
+import dev.hotbay.device.Memory;
+import dev.hotbay.ffm.Errno;
+import dev.hotbay.storage.Storage.Mode;
+import dev.hotbay.storage.StorageFile;
+import dev.hotbay.storage.Submission;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/** Checks what is asked of a file, and gathers what each transfer must hold. */
+final class OpenFile implements StorageFile {
+    private static final long BOUNCE_BYTES = 256 << 10;
+
+    private final Mode mode;
+    private final IoQueue queue;
+    private final Set<OpenFile> openFiles;
+    private final @Nullable Replacement replacement;
+    private final Descriptor descriptor;
+    private final Router router;
+    private final Lease owner = Lease.of(this::release);
+    private final AtomicInteger unfinishedWrites = new AtomicInteger();
+    private volatile @Nullable Lease adoption;
+
+    OpenFile(Path path, Mode mode, IoQueue queue, Providers providers, Set<OpenFile> openFiles) {
+        if (Files.isDirectory(path)) {
+            throw Posix.failure("open", path, Errno.EISDIR);
+        }
+        this.mode = mode;
+        this.queue = queue;
+        this.openFiles = openFiles;
+        this.replacement = mode == Mode.REPLACE ? new Replacement(path) : null;
+        this.descriptor = replacement != null
+                ? replacement.descriptor()
+                : Descriptor.open(path, mode == Mode.READ ? Libc.O_RDONLY : Libc.O_RDWR | Libc.O_CREAT);
+        this.router = new Router(descriptor, mode != Mode.READ, providers);
+    }
+
+    void joinScope(Scope scope) {
+        openFiles.add(this);
+        try {
+            adoption = scope.adopt(this);
+            queue.checkRunning();
+        } catch (RuntimeException e) {
+            close();
+            throw e;
+        }
+    }
+
+    @Override
+    public Path path() {
+        return descriptor.path();
+    }
+
+    @Override
+    public long size() {
+        try (Lease _ = hold()) {
+            return descriptor.size();
+        }
+    }
+
+    @Override
+    public Submission read(long position, Memory target) {
+        return start(Direction.READ, List.of(new Extent(position, 0, target.byteSize())), target);
+    }
+
+    @Override
+    public Submission read(long position, Memory target, DeviceStream stream) {
+        return enqueue(Direction.READ, position, target, stream);
+    }
+
+    @Override
+    public Submission read(List<Extent> extents, Buffer target) {
+        return start(Direction.READ, List.copyOf(extents), target);
+    }
+
+    @Override
+    public void readFully(long position, MemorySegment target) {
+        moveNow(Direction.READ, position, target);
+    }
+
+    @Override
+    public Submission write(long position, Memory source) {
+        return start(Direction.WRITE, List.of(new Extent(position, 0, source.byteSize())), source);
+    }
+
+    @Override
+    public Submission write(long position, Memory source, DeviceStream stream) {
+        return enqueue(Direction.WRITE, position, source, stream);
+    }
+
+    @Override
+    public void writeFully(long position, MemorySegment source) {
+        moveNow(Direction.WRITE, position, source);
+    }
+
+    @Override
+    public void force() {
+        try (Lease _ = hold()) {
+            descriptor.sync();
+            if (mode == Mode.WRITE) {
+                Descriptor.syncFolderOf(path());
+            }
+        }
+    }
+
+    @Override
+    public synchronized void commit() {
+        try (Lease _ = hold()) {
+            if (replacement == null) {
+                throw new IllegalStateException("The " + this + " was not opened as a replacement.");
+            }
+            if (unfinishedWrites.get() > 0) {
+                throw new IllegalStateException(
+                        "The " + this + " cannot be committed: a write to it has failed, or has not yet ended.");
+            }
+            // Closed first, so that there is no second try: after a failed fsync, the next may succeed with data lost.
+            close();
+            replacement.commit();
+        }
+    }
+
+    @Override
+    public void close() {
+        owner.close();
+        openFiles.remove(this);
+        Lease adopted = adoption;
+        if (adopted != null) {
+            adopted.close();
+        }
+    }
+
+    @Override
+    public String toString() {
+        return "file " + Posix.show(path());
+    }
+
+    private Submission start(Direction direction, List<Extent> extents, Memory memory) {
+        long byteSize = 0;
+        for (Extent extent : extents) {
+            checkRange(extent.position(), extent.byteSize());
+            Objects.checkFromIndexSize(extent.offset(), extent.byteSize(), memory.byteSize());
+            byteSize = Math.addExact(byteSize, extent.byteSize());
+        }
+        Transfer transfer = admit(direction, memory);
+        transfer.start(extents, byteSize);
+        return transfer;
+    }
+
+    private Submission enqueue(Direction direction, long position, Memory memory, DeviceStream stream) {
+        checkRange(position, memory.byteSize());
+        if (stream.isCapturing()) {
+            throw new IllegalStateException("File I/O cannot be captured. Do it before or after the capture.");
+        }
+        if (!memory.kind().isHostAccessible() && !memory.device().equals(stream.device())) {
+            throw new IllegalArgumentException(
+                    "The memory is on " + memory.device().id() + ", and the stream on " + stream.device().id() + ".");
+        }
+        Transfer transfer = admit(direction, memory);
+        transfer.enqueue(new Extent(position, 0, memory.byteSize()), memory, stream);
+        return transfer;
+    }
+
+    private Transfer admit(Direction direction, Memory memory) {
+        checkAllowed(direction, memory.isReadOnly());
+        if (!memory.isContiguous()) {
+            throw new IllegalArgumentException("File I/O needs contiguous memory. Copy the tensor to a dense one.");
+        }
+        var holds = new Holds(direction, memory.device().id());
+        queue.enter();
+        try {
+            holds.file = hold();
+            holds.memory = memory.lease();
+            Mover mover = router.moverFor(memory, direction, queue.settings().direct());
+            if (direction == Direction.WRITE) {
+                unfinishedWrites.incrementAndGet();
+            }
+            return new Transfer(queue, mover, holds);
+        } catch (RuntimeException | Error e) {
+            holds.release();
+            throw e;
+        }
+    }
+
+    /** Goes through a buffer of its own, as another thread could free a segment in the middle of a system call. */
+    private void moveNow(Direction direction, long position, MemorySegment segment) {
+        checkAllowed(direction, segment.isReadOnly());
+        checkRange(position, segment.byteSize());
+        try (Lease _ = hold();
+                Arena arena = Arena.ofConfined()) {
+            int writes = direction == Direction.WRITE ? 1 : 0;
+            unfinishedWrites.addAndGet(writes);
+            MemorySegment bounce = arena.allocate(Math.min(segment.byteSize(), BOUNCE_BYTES));
+            for (long done = 0; done < segment.byteSize(); done += BOUNCE_BYTES) {
+                long size = Math.min(segment.byteSize() - done, BOUNCE_BYTES);
+                if (direction == Direction.WRITE) {
+                    MemorySegment.copy(segment, done, bounce, 0, size);
+                }
+                descriptor.moveAll(direction, bounce.address(), size, position + done);
+                if (direction == Direction.READ) {
+                    MemorySegment.copy(bounce, 0, segment, done, size);
+                }
+            }
+            unfinishedWrites.addAndGet(-writes);
+        }
+    }
+
+    private void checkAllowed(Direction direction, boolean memoryIsReadOnly) {
+        if (direction == Direction.READ && memoryIsReadOnly) {
+            throw new IllegalArgumentException("A file cannot be read into read-only memory.");
+        }
+        if (direction == Direction.WRITE && mode == Mode.READ) {
+            throw new IllegalStateException("The " + this + " was opened for reading only.");
+        }
+    }
+
+    private static void checkRange(long position, long byteSize) {
+        if (position < 0 || byteSize < 0 || position > Long.MAX_VALUE - byteSize) {
+            throw new IndexOutOfBoundsException("No file has " + byteSize + " bytes at position " + position + ".");
+        }
+    }
+
+    private Lease hold() {
+        queue.checkRunning();
+        if (!owner.isOpen()) {
+            throw new IllegalStateException("The " + this + " is closed.");
+        }
+        return owner.share();
+    }
+
+    private void release() {
+        router.close();
+        descriptor.close();
+        if (replacement != null) {
+            replacement.discard();
+        }
+    }
+
+    /** What one transfer holds: a place in the queue, this file and the memory. */
+    private final class Holds implements Transfer.Ending {
+        private final Direction direction;
+        private final TransferEvent event = new TransferEvent();
+        private @Nullable Lease file;
+        private @Nullable Lease memory;
+
+        Holds(Direction direction, String device) {
+            this.direction = direction;
+            event.device = device;
+            event.begin();
+        }
+
+        @Override
+        public void ended(Submission transfer, @Nullable Throwable failure) {
+            // A failed write stays counted for good, which keeps a replacement from being committed.
+            if (direction == Direction.WRITE && failure == null) {
+                unfinishedWrites.decrementAndGet();
+            }
+            release();
+            if (event.shouldCommit()) {
+                event.file = path().toString();
+                event.direction = direction.toString();
+                event.bytes = transfer.bytesDone();
+                event.path = transfer.route().kind().toString();
+                event.reason = transfer.route().reason();
+                event.failure = failure == null ? "" : failure.toString();
+                event.commit();
+            }
+        }
+
+        void release() {
+            try (Lease _ = file;
+                    Lease _ = memory) {
+                queue.leave();
+            }
+        }
+    }
+}

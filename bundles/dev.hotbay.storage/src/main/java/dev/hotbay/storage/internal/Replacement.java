@@ -1,0 +1,90 @@
+package dev.hotbay.storage.internal;
+
+import dev.hotbay.ffm.Errno;
+import dev.hotbay.ffm.Scratch;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HexFormat;
+import java.util.concurrent.ThreadLocalRandom;
+
+/**
+ * A new file that takes another's place in one step. Where the file system allows, it has no name until then, so that
+ * a killed process leaves nothing behind.
+ */
+final class Replacement {
+    private static final int PERMISSION_BITS = 0777;
+    private static final int OWNER_READS_AND_WRITES = 0600;
+    private static final int REGULAR_OR_FOLDER_BITS = 0170000;
+    private static final int REGULAR = 0100000;
+    private static final int ABSENT = -1;
+
+    private final Path target;
+    private final Path temporary;
+    private final int oldMode;
+    private final Descriptor descriptor;
+    private boolean named;
+
+    Replacement(Path target) {
+        this.target = target;
+        this.oldMode = modeOf(target);
+        if (oldMode != ABSENT && (oldMode & REGULAR_OR_FOLDER_BITS) != REGULAR) {
+            // Renaming over a device node or a pipe would destroy it.
+            throw Posix.failure("replacement", target, Files.isDirectory(target) ? Errno.EISDIR : Errno.ESPIPE);
+        }
+        String unique = HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong());
+        this.temporary = target.resolveSibling(".hotbay-" + unique + ".tmp");
+        int permissions =
+                oldMode == ABSENT ? Descriptor.DEFAULT_PERMISSIONS : (oldMode & PERMISSION_BITS) | OWNER_READS_AND_WRITES;
+        long number = Files.isDirectory(Path.of("/proc/self/fd"))
+                ? Descriptor.tryOpen(Descriptor.folderOf(target), Libc.O_RDWR | Libc.O_TMPFILE, permissions)
+                : -Errno.EOPNOTSUPP;
+        if (number < 0) {
+            number = Descriptor.tryOpen(temporary, Libc.O_RDWR | Libc.O_CREAT | Libc.O_EXCL, permissions);
+            named = true;
+        }
+        this.descriptor = new Descriptor((int) Posix.check(number, "creation", target), target);
+    }
+
+    Descriptor descriptor() {
+        return descriptor;
+    }
+
+    synchronized void commit() {
+        if (oldMode != ABSENT) {
+            // File systems without permissions refuse this, and then there are none to keep.
+            Posix.call(Libc.FCHMOD, descriptor.number(), oldMode & PERMISSION_BITS);
+        }
+        descriptor.sync();
+        try (Scratch link = Posix.name(descriptor.link());
+                Scratch from = Posix.name(temporary);
+                Scratch to = Posix.name(target)) {
+            if (!named) {
+                long linked = Posix.call(
+                        Libc.LINKAT, Libc.AT_FDCWD, link.address(), Libc.AT_FDCWD, from.address(), Libc.AT_SYMLINK_FOLLOW);
+                Posix.check(linked, "linkat", target);
+                named = true;
+            }
+            Posix.check(Posix.call(Libc.RENAME, from.address(), to.address()), "rename", target);
+            named = false;
+        }
+        Descriptor.syncFolderOf(target);
+    }
+
+    /** Removes what was not committed. */
+    synchronized void discard() {
+        if (named) {
+            try (Scratch name = Posix.name(temporary)) {
+                Posix.call(Libc.UNLINK, name.address());
+            }
+        }
+    }
+
+    private static int modeOf(Path file) {
+        try {
+            return (Integer) Files.getAttribute(file, "unix:mode");
+        } catch (IOException e) {
+            return ABSENT;
+        }
+    }
+}

@@ -1,0 +1,131 @@
+package dev.hotbay.storage.internal;
+
+import dev.hotbay.core.Lease;
+import dev.hotbay.core.Scope;
+import dev.hotbay.core.Status;
+import dev.hotbay.core.StatusSource;
+import dev.hotbay.device.Buffer;
+import dev.hotbay.device.Device;
+import dev.hotbay.device.DeviceStream;
+import dev.hotbay.device.MemoryKind;
+import dev.hotbay.storage.Storage;
+import dev.hotbay.storage.StorageFile;
+import dev.hotbay.storage.spi.DirectStorage;
+import java.lang.ref.WeakReference;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Map;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+import org.osgi.service.component.annotations.Activate;
+import org.osgi.service.component.annotations.Component;
+import org.osgi.service.component.annotations.Deactivate;
+import org.osgi.service.component.annotations.Modified;
+import org.osgi.service.component.annotations.Reference;
+import org.osgi.service.component.annotations.ReferenceCardinality;
+import org.osgi.service.component.annotations.ReferencePolicy;
+import org.osgi.service.metatype.annotations.Designate;
+import org.slf4j.LoggerFactory;
+
+/** The storage service, with the providers that come and go beneath it. */
+@Component(
+        service = {Storage.class, StatusSource.class},
+        configurationPid = "hotbay.storage")
+@Designate(ocd = StorageSettings.Config.class)
+public final class StorageService implements Storage, StatusSource, AutoCloseable {
+    /** How long stopping waits for queued work. What takes longer still finishes, and cleans up after itself. */
+    private static final Duration PATIENCE = Duration.ofSeconds(3);
+
+    private final Providers providers = new Providers();
+    private final Set<OpenFile> openFiles = ConcurrentHashMap.newKeySet();
+    private final IoQueue queue = new IoQueue(StorageSettings.read(Map.of()));
+
+    @Activate
+    public StorageService(Map<String, ?> properties) {
+        configure(properties);
+    }
+
+    @Modified
+    public void configure(Map<String, ?> properties) {
+        try {
+            queue.configure(StorageSettings.read(properties));
+        } catch (IllegalArgumentException e) {
+            LoggerFactory.getLogger(StorageService.class).error("{} Storage keeps its earlier settings.", e.getMessage());
+        }
+    }
+
+    @Reference(cardinality = ReferenceCardinality.MULTIPLE, policy = ReferencePolicy.DYNAMIC)
+    public void addProvider(DirectStorage provider) {
+        providers.add(provider);
+    }
+
+    public void removeProvider(DirectStorage provider) {
+        providers.remove(provider, PATIENCE);
+    }
+
+    @Override
+    public StorageFile open(Path path, Mode mode, Scope scope) {
+        queue.checkRunning();
+        var file = new OpenFile(path, mode, queue, providers, openFiles);
+        file.joinScope(scope);
+        return file;
+    }
+
+    @Override
+    public Lease register(Buffer buffer) {
+        Device device = buffer.device();
+        if (buffer.kind() != (device.isHost() ? MemoryKind.HOST : MemoryKind.DEVICE)) {
+            throw new IllegalArgumentException("Only device memory can be registered for direct storage, and this is "
+                    + buffer.kind() + " memory of " + device.id() + ". It can be read and written as it is.");
+        }
+        Provider provider = buffer.byteSize() == 0 ? null : usableProvider(device);
+        Runnable release = provider == null ? buffer.lease()::close : weakly(provider.registerBuffer(buffer));
+        return ScopedLease.of(device.scope(), "buffer registration", release);
+    }
+
+    @Override
+    public Lease register(DeviceStream stream) {
+        Provider provider = usableProvider(stream.device());
+        long handle = provider == null ? 0 : stream.handle();
+        Runnable release =
+                provider == null || handle == 0 ? stream.lease()::close : weakly(provider.registerStream(stream, handle));
+        return ScopedLease.of(stream.device().scope(), "stream registration", release);
+    }
+
+    @Override
+    public List<Status> status() {
+        return providers.all().stream().map(Provider::status).toList();
+    }
+
+    @Override
+    public void rescan() {
+        providers.all().forEach(Provider::rescan);
+    }
+
+    @Deactivate
+    @Override
+    public void close() {
+        queue.stop(PATIENCE);
+        openFiles.forEach(OpenFile::close);
+        providers.all().forEach(provider -> removeProvider(provider.vendor()));
+    }
+
+    private @Nullable Provider usableProvider(Device device) {
+        queue.checkRunning();
+        Provider provider = queue.settings().direct() == StorageSettings.Direct.OFF ? null : providers.of(device);
+        return provider != null && provider.ready(device) == null ? provider : null;
+    }
+
+    /** A provider holds its registrations until it stops. The application's lease must not keep it loaded after that. */
+    private static Runnable weakly(Registration registration) {
+        var reference = new WeakReference<>(registration);
+        return () -> {
+            Registration live = reference.get();
+            if (live != null) {
+                live.close();
+            }
+        };
+    }
+}
