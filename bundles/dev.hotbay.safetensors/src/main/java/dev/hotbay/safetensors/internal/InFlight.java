@@ -1,0 +1,72 @@
+package dev.hotbay.safetensors.internal;
+
+import dev.hotbay.checkpoint.Progress;
+import dev.hotbay.storage.Route;
+import dev.hotbay.storage.Submission;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import org.jspecify.annotations.Nullable;
+
+/** A window of transfers: enough to keep the disk busy, and few enough to leave the queue to others too. */
+final class InFlight implements AutoCloseable {
+    private static final long MOST_BYTES = 96 << 20;
+    private static final int MOST_TRANSFERS = 32;
+
+    private final Progress progress;
+    private final Queue<Submission> window = new ArrayDeque<>();
+    private @Nullable Route route;
+    private long total;
+    private long submitted;
+    private long done;
+
+    InFlight(Progress progress) {
+        this.progress = progress;
+    }
+
+    void expect(long bytes) {
+        total = bytes;
+        progress.advanced(0, total);
+    }
+
+    void add(Submission transfer, long bytes) {
+        window.add(transfer);
+        submitted += bytes;
+        while (window.size() > MOST_TRANSFERS || submitted - done > MOST_BYTES) {
+            awaitOldest();
+        }
+    }
+
+    void awaitAll() {
+        while (!window.isEmpty()) {
+            awaitOldest();
+        }
+    }
+
+    /** The worst way that any transfer took. */
+    Route route() {
+        return route != null ? route : new Route(Route.Kind.DIRECT, "there was nothing to read");
+    }
+
+    /** After a failure, lets the rest end, so that their memory and files are free by the time it is reported. */
+    @Override
+    public void close() {
+        for (Submission transfer : window) {
+            try {
+                transfer.await();
+            } catch (RuntimeException ignored) {
+                // The first failure is on its way to the caller, and an interrupt ends these waits at once.
+            }
+        }
+    }
+
+    private void awaitOldest() {
+        Submission oldest = window.remove();
+        oldest.await();
+        Route taken = oldest.route();
+        if (route == null || taken.kind().compareTo(route.kind()) > 0) {
+            route = taken;
+        }
+        done += oldest.bytesDone();
+        progress.advanced(done, total);
+    }
+}

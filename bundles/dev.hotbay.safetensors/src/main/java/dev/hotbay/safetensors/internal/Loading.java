@@ -1,0 +1,112 @@
+package dev.hotbay.safetensors.internal;
+
+import dev.hotbay.checkpoint.Progress;
+import dev.hotbay.checkpoint.TensorInfo;
+import dev.hotbay.checkpoint.Weights;
+import dev.hotbay.core.Completion;
+import dev.hotbay.core.Scope;
+import dev.hotbay.device.Tensor;
+import dev.hotbay.storage.Route;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Weights that another thread is loading. */
+final class Loading implements Weights {
+    private final CompletableFuture<@Nullable Void> ended = new CompletableFuture<>();
+    private final Completion loaded = Completion.of(ended);
+    private @Nullable Weights result;
+    private boolean closed;
+
+    /** Runs the load on this thread. Closing cancels it, at its next report of progress. */
+    void run(Function<Progress, Weights> load, Progress progress) {
+        try {
+            Weights weights = load.apply((done, total) -> {
+                checkOpen();
+                progress.advanced(done, total);
+            });
+            if (!accept(weights)) {
+                weights.close();
+                checkOpen();
+            }
+            ended.complete(null);
+        } catch (RuntimeException | Error e) {
+            ended.completeExceptionally(e);
+        }
+    }
+
+    @Override
+    public Completion loaded() {
+        return loaded;
+    }
+
+    @Override
+    public Tensor tensor(String name) {
+        return await().tensor(name);
+    }
+
+    @Override
+    public Map<String, Tensor> tensors() {
+        return await().tensors();
+    }
+
+    @Override
+    public List<TensorInfo> contents() {
+        return await().contents();
+    }
+
+    @Override
+    public Map<String, String> metadata() {
+        return await().metadata();
+    }
+
+    @Override
+    public long byteSize() {
+        return await().byteSize();
+    }
+
+    @Override
+    public Route route() {
+        return await().route();
+    }
+
+    @Override
+    public Weights retain(Scope scope) {
+        return await().retain(scope);
+    }
+
+    @Override
+    public void close() {
+        Weights weights;
+        synchronized (this) {
+            closed = true;
+            weights = result;
+        }
+        if (weights != null) {
+            weights.close();
+        }
+    }
+
+    private synchronized boolean accept(Weights weights) {
+        if (!closed) {
+            result = weights;
+        }
+        return !closed;
+    }
+
+    private synchronized void checkOpen() {
+        if (closed) {
+            throw new IllegalStateException("The weights were closed before they had loaded.");
+        }
+    }
+
+    private Weights await() {
+        loaded.await();
+        synchronized (this) {
+            return Objects.requireNonNull(result);
+        }
+    }
+}

@@ -1,0 +1,104 @@
+package dev.hotbay.safetensors.internal;
+
+import dev.hotbay.checkpoint.TensorInfo;
+import dev.hotbay.device.Buffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Where each tensor lies in one allocation. It refers to no file, so loaded weights keep none alive. */
+final class Placement {
+    /** What DLPack promises its consumers, and GPU kernels rely on. */
+    static final long ALIGNMENT = 256;
+
+    private final List<TensorInfo> contents;
+    private final Map<String, Integer> indexes;
+    private final long[] offsets;
+    private final long byteSize;
+    private final long span;
+
+    Placement(Collection<StoredTensor> tensors) {
+        List<TensorInfo> infos = new ArrayList<>(tensors.size());
+        indexes = HashMap.newHashMap(tensors.size());
+        offsets = new long[tensors.size()];
+        long sum = 0;
+        long end = 0;
+        for (StoredTensor tensor : tensors) {
+            offsets[infos.size()] = align(end);
+            end = Math.addExact(offsets[infos.size()], tensor.byteSize());
+            sum += tensor.byteSize();
+            indexes.put(tensor.info().name(), infos.size());
+            infos.add(tensor.info());
+        }
+        contents = Collections.unmodifiableList(infos);
+        byteSize = sum;
+        span = end;
+    }
+
+    static long align(long offset) {
+        return Math.multiplyExact(Math.ceilDiv(offset, ALIGNMENT), ALIGNMENT);
+    }
+
+    List<TensorInfo> contents() {
+        return contents;
+    }
+
+    int indexOf(String name) {
+        Integer index = indexes.get(name);
+        if (index == null) {
+            throw Shards.noSuchTensor(name);
+        }
+        return index;
+    }
+
+    long offset(int index) {
+        return offsets[index];
+    }
+
+    /** The tensors' bytes alone. */
+    long byteSize() {
+        return byteSize;
+    }
+
+    /** The bytes to allocate, with the padding between tensors. */
+    long span() {
+        return span;
+    }
+
+    /** The same in every process that reads the same headers. */
+    long fingerprint() {
+        long hash = 0;
+        for (TensorInfo info : contents) {
+            hash = hash * 1_000_003 + info.name().hashCode();
+            hash = hash * 1_000_003 + info.dtype().hashCode();
+            hash = hash * 1_000_003 + Arrays.hashCode(info.layout().shape());
+        }
+        return hash;
+    }
+
+    /** Reads what belongs between two offsets of the allocation. The tensors are those that this was made from. */
+    void read(Collection<StoredTensor> tensors, Buffer target, long from, long to, InFlight inFlight) {
+        long total = 0;
+        for (int index = 0; index < offsets.length; index++) {
+            total += overlap(index, from, to);
+        }
+        inFlight.expect(total);
+        var reads = new Reads(target, inFlight);
+        int index = 0;
+        for (StoredTensor tensor : tensors) {
+            long skipped = Math.max(0, from - offsets[index]);
+            reads.add(tensor.file(), tensor.position() + skipped, offsets[index] + skipped, overlap(index, from, to));
+            index++;
+        }
+        reads.finish();
+    }
+
+    private long overlap(int index, long from, long to) {
+        long end = offsets[index] + contents.get(index).layout().byteSize();
+        return Math.max(0, Math.min(end, to) - Math.max(offsets[index], from));
+    }
+}

@@ -1,0 +1,114 @@
+package dev.hotbay.safetensors.internal;
+
+import dev.hotbay.checkpoint.Checkpoint;
+import dev.hotbay.checkpoint.Checkpoints;
+import dev.hotbay.checkpoint.Progress;
+import dev.hotbay.checkpoint.Weights;
+import dev.hotbay.collective.Communicator;
+import dev.hotbay.core.DriverGoneException;
+import dev.hotbay.core.Scopes;
+import dev.hotbay.device.Device;
+import dev.hotbay.device.Tensor;
+import dev.hotbay.storage.Storage;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import org.osgi.service.component.annotations.Activate;
+import org.osgi.service.component.annotations.Component;
+import org.osgi.service.component.annotations.Deactivate;
+import org.osgi.service.component.annotations.Reference;
+
+/** The checkpoint service. */
+@Component(service = Checkpoints.class)
+public final class SafetensorsService implements Checkpoints, AutoCloseable {
+    /** How long stopping waits for loads in the background. One that takes longer goes on by itself. */
+    private static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(3);
+
+    private final Storage storage;
+    private final Scopes scopes;
+    private final Set<Thread> loaders = ConcurrentHashMap.newKeySet();
+    private volatile boolean stopped;
+
+    @Activate
+    public SafetensorsService(@Reference Storage storage, @Reference Scopes scopes) {
+        this.storage = storage;
+        this.scopes = scopes;
+    }
+
+    @Override
+    public Checkpoint open(Path path, Device device) {
+        checkRunning();
+        return new OpenCheckpoint(Shards.open(storage, device.scope(), path), device);
+    }
+
+    @Override
+    public Weights load(Path path, Device device, Progress progress) {
+        checkRunning();
+        return loadNow(path, device, progress);
+    }
+
+    @Override
+    public Weights loadAsync(Path path, Device device, Progress progress) {
+        checkRunning();
+        var loading = new Loading();
+        Thread loader = Thread.ofPlatform()
+                .name("hotbay-checkpoint-load")
+                .daemon()
+                .unstarted(() -> {
+                    loading.run(watched -> loadNow(path, device, watched), progress);
+                    loaders.remove(Thread.currentThread());
+                });
+        loaders.add(loader);
+        loader.start();
+        return loading;
+    }
+
+    @Override
+    public Weights loadShared(Path path, Communicator ranks, Progress progress) {
+        if (ranks.size() == 1) {
+            return load(path, ranks.device(), progress);
+        }
+        checkRunning();
+        var event = new CheckpointEvent();
+        event.begin();
+        try (var shared = new SharedLoad(path, ranks)) {
+            return event.loaded(path, ranks.device(), shared.run(storage, progress));
+        }
+    }
+
+    @Override
+    public void save(Path path, Map<String, Tensor> tensors, Map<String, String> metadata, Progress progress) {
+        checkRunning();
+        Saver.save(storage, scopes.own(), path, tensors, metadata, progress);
+    }
+
+    @Deactivate
+    @Override
+    public void close() {
+        stopped = true;
+        long deadline = System.nanoTime() + PATIENCE_NANOS;
+        try {
+            for (Thread loader : loaders) {
+                TimeUnit.NANOSECONDS.timedJoin(loader, deadline - System.nanoTime());
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private Weights loadNow(Path path, Device device, Progress progress) {
+        var event = new CheckpointEvent();
+        event.begin();
+        try (Shards shards = Shards.open(storage, device.scope(), path)) {
+            return event.loaded(path, device, Loaded.read(shards.tensors(), shards.metadata(), device, progress));
+        }
+    }
+
+    private void checkRunning() {
+        if (stopped) {
+            throw new DriverGoneException("The safetensors bundle has stopped. Start it, and get the service again.");
+        }
+    }
+}
