@@ -1,0 +1,117 @@
+package dev.hotbay.python.internal;
+
+import dev.hotbay.core.Completion;
+import dev.hotbay.device.Buffer;
+import dev.hotbay.device.Device;
+import dev.hotbay.device.Devices;
+import dev.hotbay.device.Tensor;
+import dev.hotbay.dlpack.Abi;
+import dev.hotbay.dlpack.DlDevice;
+import dev.hotbay.dlpack.DlpackException;
+import dev.hotbay.dlpack.ManagedTensor;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** {@code __dlpack__} and {@code __dlpack_device__}, as the array API standard has them. */
+final class Producer {
+    private static final List<String> KEYWORDS = List.of("stream", "max_version", "dl_device", "copy");
+    private static final long[] INTERNED = KEYWORDS.stream().mapToLong(Py::name).toArray();
+
+    private final TensorObjects objects;
+    private final Devices devices;
+    private final Upcalls upcalls;
+
+    Producer(TensorObjects objects, Devices devices, Upcalls upcalls) {
+        this.objects = objects;
+        this.devices = devices;
+        this.upcalls = upcalls;
+    }
+
+    long dlpackDevice(long self) {
+        DlDevice device = objects.get(self, Py.BUFFER_ERROR).dlpackDevice();
+        return Py.pair(device.type(), device.id());
+    }
+
+    /** Takes its arguments by the vectorcall convention. */
+    long dlpack(long self, long arguments, long positional, long keywords) {
+        if (positional != 0) {
+            throw Py.raise(Py.TYPE_ERROR, "__dlpack__() takes only keyword arguments.");
+        }
+        Long stream = null;
+        Abi abi = Abi.LEGACY;
+        DlDevice wanted = null;
+        Boolean copy = null;
+        for (long i = keywords == 0 ? 0 : CApi.TUPLE_SIZE.call(keywords); --i >= 0; ) {
+            int keyword = keyword(CApi.TUPLE_GET_ITEM.call(keywords, i));
+            long value = Py.word(arguments + i * Long.BYTES);
+            if (value != Py.NONE) {
+                switch (keyword) {
+                    case 0 -> stream = Py.asLong(value);
+                    case 1 -> abi = Py.longAt(value, 0) >= 1 ? Abi.VERSIONED : Abi.LEGACY;
+                    case 2 -> wanted = device(value);
+                    default -> copy = Py.checkStatus(CApi.OBJECT_IS_TRUE.call(value)) != 0;
+                }
+            }
+        }
+        return Capsules.wrap(export(objects.get(self, Py.BUFFER_ERROR), stream, abi, wanted, copy));
+    }
+
+    /** Reads a pair of device type and id. */
+    static DlDevice device(long pair) {
+        return new DlDevice(
+                Math.clamp(Py.longAt(pair, 0), -1, Integer.MAX_VALUE), Math.clamp(Py.longAt(pair, 1), -1, Integer.MAX_VALUE));
+    }
+
+    private ManagedTensor export(
+            Tensor tensor, @Nullable Long stream, Abi abi, @Nullable DlDevice wanted, @Nullable Boolean copy) {
+        DlDevice actual = tensor.dlpackDevice();
+        DlDevice target = wanted == null ? actual : wanted;
+        StreamOrder order = StreamOrder.of(target, stream);
+        boolean elsewhere = wanted != null && !wanted.equals(actual);
+        if (elsewhere && Boolean.FALSE.equals(copy)) {
+            throw new DlpackException("This tensor is on " + actual + ", and needs a copy to reach " + target + ".");
+        }
+        if (elsewhere || Boolean.TRUE.equals(copy)) {
+            return upcalls.unlocked(() -> exportCopy(tensor, abi, target));
+        }
+        List<Completion> work = tensor.queuedWork();
+        if (!work.isEmpty()) {
+            upcalls.runUnlocked(() -> order.after(work, tensor.device()));
+        }
+        return tensor.toDlpack(abi);
+    }
+
+    /** The copy is complete on return, so no stream needs to wait for it. */
+    private ManagedTensor exportCopy(Tensor tensor, Abi abi, DlDevice target) {
+        Device device = devices.find(target)
+                .orElseThrow(() -> new DlpackException("Hotbay has no device for " + target + "."))
+                .in(tensor.device().scope());
+        tensor.queuedWork().forEach(Completion::await);
+        try (Tensor copy = allocate(device, target, tensor)) {
+            tensor.copyTo(copy);
+            return copy.toDlpack(abi).moveAsCopy();
+        }
+    }
+
+    private static Tensor allocate(Device device, DlDevice target, Tensor like) {
+        if (target.isHost() && !device.isHost()) {
+            try (Buffer pinned = device.allocatePinned(like.byteSize())) {
+                return pinned.tensor(like.dataType(), like.shape());
+            }
+        }
+        return device.allocate(like.dataType(), like.shape());
+    }
+
+    private static int keyword(long name) {
+        for (int i = 0; i < INTERNED.length; i++) {
+            if (INTERNED[i] == name) {
+                return i;
+            }
+        }
+        String text = Py.text(name);
+        if (!KEYWORDS.contains(text)) {
+            throw Py.raise(Py.TYPE_ERROR, "__dlpack__() got an unexpected keyword argument '" + text + "'.");
+        }
+        return KEYWORDS.indexOf(text);
+    }
+}
