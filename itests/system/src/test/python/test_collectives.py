@@ -1,0 +1,91 @@
+"""Runs on two ranks, which go through these tests in step."""
+
+import threading
+import time
+
+import hotbay
+import numpy as np
+import pytest
+import torch
+
+world = hotbay.world()
+
+
+def mine(count):
+    return np.full(count, world.rank + 1, np.float32)
+
+
+@pytest.mark.parametrize("target", [np.zeros(8, np.float32)[::2], np.frombuffer(bytes(16), np.float32)])
+def test_a_bad_target_is_refused_without_the_other_rank(target):
+    assert world.size == 2
+    if world.rank == 0:
+        for call in (
+            lambda: world.all_reduce(target),
+            lambda: world.reduce(mine(4), target, root=0),
+            lambda: world.broadcast(target, 1),
+            lambda: world.all_gather(mine(2), target),
+            lambda: world.reduce_scatter(mine(8), target),
+        ):
+            with pytest.raises(ValueError, match="contiguous|read-only"):
+                call()
+
+
+def test_a_bad_operation_or_root_is_refused_without_the_other_rank():
+    if world.rank == 1:
+        with pytest.raises(ValueError, match="avg"):
+            world.all_reduce(mine(1), op="median")
+        with pytest.raises(ValueError, match="root"):
+            world.broadcast(mine(1), 2)
+
+
+def test_reduce_without_a_root_reduces_a_torch_tensor_in_place():
+    tensor = torch.full((4096,), world.rank + 1.0)
+    pointer = tensor.data_ptr()
+    world.reduce(tensor, tensor, "sum")
+    assert tensor.data_ptr() == pointer and tensor.tolist() == [3.0] * 4096
+
+
+def test_all_reduce_works_in_place_or_into_a_result():
+    array, result = mine(4096), np.zeros(4096, np.float32)
+    array.flags.writeable = False
+    world.all_reduce(array, hotbay.from_dlpack(result), op="avg")
+    assert set(result) == {1.5} and set(array) == {world.rank + 1}
+    world.all_reduce(result)
+    assert set(result) == {3.0}
+
+
+def test_reduce_with_a_root_writes_only_there():
+    result = np.zeros(2, np.float32)
+    world.reduce(mine(2), result, op="max", root=0)
+    assert result.tolist() == ([2, 2] if world.rank == 0 else [0, 0])
+
+
+def test_broadcast_gather_and_scatter():
+    array, gathered, part = mine(2), np.zeros(4, np.float32), np.zeros(2, np.float32)
+    world.all_gather(array, gathered)
+    world.reduce_scatter(gathered, part)
+    world.broadcast(array, 1)
+    assert (gathered.tolist(), set(part), set(array)) == ([1, 1, 2, 2], {2 * (world.rank + 1)}, {2})
+
+
+def test_a_blocking_call_lets_other_threads_run(pytestconfig):
+    signal = pytestconfig.invocation_params.dir / "rank 0 ran meanwhile"
+    if world.rank == 0:
+        # Rank 1 comes to the barrier only once a thread of rank 0 has run while its main thread waits there.
+        timer = threading.Timer(0.3, signal.touch)
+        timer.start()
+    else:
+        deadline = time.monotonic() + 30
+        while not signal.exists() and time.monotonic() < deadline:
+            time.sleep(0.01)
+        assert signal.exists()
+        signal.unlink()
+    world.barrier()
+
+
+def test_the_world_can_be_joined_again_after_a_failure():
+    with pytest.raises(hotbay.Error):
+        world.all_reduce(mine(4 + 4 * world.rank))
+    array = mine(1)
+    hotbay.world().all_reduce(array)
+    assert array[0] == 3

@@ -1,0 +1,85 @@
+import weakref
+
+import hotbay
+import numpy as np
+import pytest
+import torch
+from peers import struct_in
+
+TYPES = (
+    "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 bfloat16 float32 float64 complex32 complex64 "
+    "complex128 float8_e4m3fn float8_e4m3fnuz float8_e5m2 float8_e5m2fnuz float8_e8m0fnu float4_e2m1fn_x2"
+).split()
+
+pytestmark = pytest.mark.filterwarnings("ignore:ComplexHalf")
+
+
+def sample(dtype):
+    kind = getattr(torch, dtype)
+    raw = torch.arange(6 * kind.itemsize, dtype=torch.uint8)
+    return (raw % 2 if dtype == "bool" else raw).view(kind).reshape(2, 3)
+
+
+def same_bytes(a, b):
+    return a.dtype == b.dtype and torch.equal(a.view(torch.uint8), b.view(torch.uint8))
+
+
+@pytest.mark.parametrize("dtype", TYPES)
+def test_hotbay_views_torchs_memory(dtype):
+    original = sample(dtype)
+    tensor = hotbay.from_dlpack(original)
+    assert (tensor.dtype, tensor.shape, tensor.data_ptr) == (dtype, (2, 3), original.data_ptr())
+    copy = torch.from_dlpack(tensor, copy=True)
+    assert copy.data_ptr() != original.data_ptr() and same_bytes(copy, original)
+
+
+@pytest.mark.parametrize("dtype", TYPES)
+def test_torch_writes_into_hotbays_memory(dtype):
+    tensor = hotbay.empty((2, 3), getattr(torch, dtype))
+    view = torch.from_dlpack(tensor)
+    assert view.data_ptr() == tensor.data_ptr
+    view.view(torch.uint8).copy_(sample(dtype).view(torch.uint8))
+    assert same_bytes(torch.from_dlpack(tensor, copy=True), sample(dtype))
+
+
+@pytest.mark.parametrize(
+    "dtype, code, bits",
+    [("bool", 6, 8), ("bfloat16", 4, 16), ("float8_e4m3fn", 10, 8), ("float8_e5m2", 12, 8), ("float8_e8m0fnu", 14, 8)],
+)
+def test_narrow_types_have_the_headers_codes(dtype, code, bits):
+    capsule = hotbay.from_dlpack(sample(dtype)).__dlpack__()
+    assert (struct_in(capsule).tensor.code, struct_in(capsule).tensor.bits) == (code, bits)
+
+
+@pytest.mark.parametrize(
+    "original",
+    [torch.arange(12).reshape(3, 4)[1:, ::2].T, torch.tensor(7).expand(4), torch.tensor(2.5), torch.zeros(0, 3)],
+    ids=["strided", "broadcast", "scalar", "empty"],
+)
+@pytest.mark.parametrize("copy", [False, True])
+def test_views_keep_their_values(original, copy):
+    assert torch.equal(torch.from_dlpack(hotbay.from_dlpack(original), copy=copy), original)
+
+
+def test_a_reversed_view_reaches_torch_as_a_copy():
+    tensor = hotbay.from_dlpack(np.arange(6).reshape(2, 3)[:, ::-1])
+    assert torch.from_dlpack(tensor, copy=True).tolist() == [[2, 1, 0], [5, 4, 3]]
+
+
+def test_legacy_capsules_cross_both_ways():
+    tensor = hotbay.from_dlpack(torch.utils.dlpack.to_dlpack(torch.arange(3)))
+    assert torch.from_dlpack(tensor.__dlpack__()).tolist() == [0, 1, 2]
+
+
+def test_torchs_storage_lives_as_long_as_the_view():
+    array = np.arange(3)
+    buffer = weakref.ref(array)
+    tensor = hotbay.from_dlpack(torch.from_numpy(array))
+    del array
+    assert buffer() is not None
+    tensor.close()
+    assert buffer() is None
+
+
+def test_torch_finds_its_maths_libraries():
+    assert (torch.ones(64, 64) @ torch.ones(64, 64)).sum() == 64**3
