@@ -2,6 +2,7 @@ package dev.hotbay.dlpack;
 
 import dev.hotbay.dlpack.internal.process.ExitOrder;
 import dev.hotbay.dlpack.internal.process.JdkHandles;
+import dev.hotbay.dlpack.internal.process.NativeDestructors;
 import dev.hotbay.dlpack.internal.process.ProcessWide;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
@@ -33,6 +34,12 @@ final class Export implements IntConsumer {
     static final long DELETER = SHARED.getKey();
 
     private static final Map<Long, IntConsumer> LIVE = SHARED.getValue();
+
+    static {
+        // A deleter may come when this bundle's loader can load no more, so what it needs is loaded now.
+        NativeDestructors.noteUpcall();
+        NativeCalls.free(0);
+    }
 
     private final long struct;
     private final Abi abi;
@@ -81,6 +88,7 @@ final class Export implements IntConsumer {
             freed = true;
         }
         NativeCalls.free(struct);
+        NativeDestructors.noteUpcall();
         release.run();
     }
 
@@ -89,12 +97,14 @@ final class Export implements IntConsumer {
         MethodHandle accept = JdkHandles.method(IntConsumer.class, "accept", void.class, int.class);
 
         // A destructor that runs after the JVM has stopped must find no stub to call.
-        MethodHandle disarm = MethodHandles.dropArguments(MethodHandles.insertArguments(accept, 1, DISARM), 0, Object.class);
+        MethodHandle disarm =
+                MethodHandles.dropArguments(MethodHandles.insertArguments(accept, 1, DISARM), 0, Object.class);
         MethodHandle forEach = JdkHandles.method(Map.class, "forEach", void.class, BiConsumer.class);
         ExitOrder.last(MethodHandles.insertArguments(forEach, 0, live, JdkHandles.proxy(BiConsumer.class, disarm)));
 
         // struct -> { var export = live.remove(struct); if (export != null) export.accept(DELETE); }
-        MethodHandle delete = MethodHandles.insertArguments(accept, 1, DELETE).asType(MethodType.methodType(void.class, Object.class));
+        MethodHandle delete = MethodHandles.insertArguments(accept, 1, DELETE)
+                .asType(MethodType.methodType(void.class, Object.class));
         MethodHandle deleteIfLive = MethodHandles.guardWithTest(
                 JdkHandles.function(Objects.class, "nonNull", boolean.class, Object.class),
                 delete,

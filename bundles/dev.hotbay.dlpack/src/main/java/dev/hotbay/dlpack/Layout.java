@@ -28,7 +28,8 @@ public final class Layout {
         this.shape = shape;
         this.strides = givenStrides == null ? new long[shape.length] : givenStrides;
         if (strides.length != shape.length) {
-            throw new IllegalArgumentException(shape.length + " dimensions need as many strides, not " + strides.length + ".");
+            throw new IllegalArgumentException(
+                    shape.length + " dimensions need as many strides, not " + strides.length + ".");
         }
         long denseStride = 1;
         long before = 0;

@@ -47,8 +47,9 @@ public final class ManagedTensor implements AutoCloseable {
         Objects.requireNonNull(abi, "abi");
         Objects.requireNonNull(release, "release");
         if (descriptor.readOnly() && abi == Abi.LEGACY) {
-            throw new DlpackException("A read-only tensor cannot go to a legacy DLPack consumer, which could not be told"
-                    + " not to write. Ask for DLPack 1.0 or later, or for a copy.");
+            throw new DlpackException(
+                    "A read-only tensor cannot go to a legacy DLPack consumer, which could not be told"
+                            + " not to write. Ask for DLPack 1.0 or later, or for a copy.");
         }
         checkNativeAccess();
         return new ManagedTensor(Export.create(descriptor, abi, release), abi, descriptor, null);
@@ -79,7 +80,8 @@ public final class ManagedTensor implements AutoCloseable {
         Objects.requireNonNull(abi, "abi");
         Objects.requireNonNull(deleterExecutor, "deleterExecutor");
         if (structAddress <= 0) {
-            throw new DlpackException("0x" + Long.toHexString(structAddress) + " is not the address of a DLPack tensor.");
+            throw new DlpackException(
+                    "0x" + Long.toHexString(structAddress) + " is not the address of a DLPack tensor.");
         }
         checkNativeAccess();
         TensorDescriptor descriptor;
@@ -195,11 +197,12 @@ public final class ManagedTensor implements AutoCloseable {
     private static void checkNativeAccess() {
         if (!nativeAccessChecked) {
             try {
-                nativeAccessChecked = MemorySegment.NULL.reinterpret(1).byteSize() == 1;
+                var _ = MemorySegment.NULL.reinterpret(1);
             } catch (IllegalCallerException e) {
                 throw new DlpackException(
                         "DLPack needs native access. Start the JVM with --enable-native-access=ALL-UNNAMED.", e);
             }
+            nativeAccessChecked = Export.DELETER != 0; // Loads all that a later close will need.
         }
     }
 

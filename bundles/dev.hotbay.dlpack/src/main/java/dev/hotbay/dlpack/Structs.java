@@ -115,7 +115,8 @@ final class Structs {
         }
         Layout layout = new Layout(type, longs(shape, rank), strides == 0 ? null : longs(strides, rank));
         DlDevice device = new DlDevice(
-                MEMORY.get(JAVA_INT_UNALIGNED, tensor + DEVICE_TYPE), MEMORY.get(JAVA_INT_UNALIGNED, tensor + DEVICE_ID));
+                MEMORY.get(JAVA_INT_UNALIGNED, tensor + DEVICE_TYPE),
+                MEMORY.get(JAVA_INT_UNALIGNED, tensor + DEVICE_ID));
         long address = firstElement(getLong(tensor + DATA), getLong(tensor + BYTE_OFFSET), layout);
         return new TensorDescriptor(address, device, layout, (flags & FLAG_READ_ONLY) != 0);
     }
@@ -125,7 +126,8 @@ final class Structs {
             return 0; // An offset must not disguise a null pointer.
         }
         long address = data + byteOffset;
-        if ((data | byteOffset | address | (address + layout.endOffset())) < 0 || address + layout.lowestOffset() <= 0) {
+        if ((data | byteOffset | address | (address + layout.endOffset())) < 0
+                || address + layout.lowestOffset() <= 0) {
             throw new IllegalArgumentException("Its elements lie outside the address space.");
         }
         return address;

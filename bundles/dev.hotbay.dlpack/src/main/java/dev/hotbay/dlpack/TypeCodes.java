@@ -51,7 +51,8 @@ final class TypeCodes {
         for (int code = 0; code < FAMILIES.size(); code++) {
             Family family = FAMILIES.get(code);
             if (name.startsWith(family.name())) {
-                Matcher suffix = Suffix.PATTERN.matcher(name.substring(family.name().length()));
+                Matcher suffix =
+                        Suffix.PATTERN.matcher(name.substring(family.name().length()));
                 if (suffix.matches() && (suffix.group(1) != null) == (family.bits() == ANY_WIDTH)) {
                     return new DataType(code, number(suffix.group(1), family.bits()), number(suffix.group(2), 1));
                 }

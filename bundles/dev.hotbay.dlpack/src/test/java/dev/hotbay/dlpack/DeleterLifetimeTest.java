@@ -3,6 +3,12 @@ package dev.hotbay.dlpack;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.Writer;
+import java.lang.foreign.Arena;
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.SymbolLookup;
+import java.lang.foreign.ValueLayout;
 import java.lang.ref.WeakReference;
 import java.net.URL;
 import java.net.URLClassLoader;
@@ -26,8 +32,10 @@ class DeleterLifetimeTest {
     public static final class Exporter implements ToLongFunction<Runnable> {
         @Override
         public long applyAsLong(Runnable release) {
-            var descriptor = new TensorDescriptor(64, new DlDevice(DlDevice.CPU, 0), Layout.dense(DataType.UINT8, 1), false);
-            return ManagedTensor.exportUnchecked(descriptor, Abi.VERSIONED, release).detach();
+            var descriptor =
+                    new TensorDescriptor(64, new DlDevice(DlDevice.CPU, 0), Layout.dense(DataType.UINT8, 1), false);
+            return ManagedTensor.exportUnchecked(descriptor, Abi.VERSIONED, release)
+                    .detach();
         }
     }
 
@@ -53,12 +61,15 @@ class DeleterLifetimeTest {
         }
 
         @SuppressWarnings("unchecked")
-        private static long exportAndLeave(Runnable release, List<WeakReference<ClassLoader>> loaders) throws Exception {
+        private static long exportAndLeave(Runnable release, List<WeakReference<ClassLoader>> loaders)
+                throws Exception {
             URL[] path = {location(Abi.class), location(Exporter.class)};
             try (URLClassLoader loader = new URLClassLoader(path, null)) {
                 loaders.add(new WeakReference<>(loader));
                 Thread.currentThread().setContextClassLoader(loader);
-                Object exporter = loader.loadClass(Exporter.class.getName()).getConstructor().newInstance();
+                Object exporter = loader.loadClass(Exporter.class.getName())
+                        .getConstructor()
+                        .newInstance();
                 return ((ToLongFunction<Runnable>) exporter).applyAsLong(release);
             } finally {
                 Thread.currentThread().setContextClassLoader(null);
@@ -86,6 +97,19 @@ class DeleterLifetimeTest {
         }
     }
 
+    /** Exits while a thread of a native library, which has called a deleter, waits to be joined by its destructor. */
+    static final class ExitsWithThreadPool {
+        public static void main(String[] args) throws Throwable {
+            MemorySegment consume = SymbolLookup.libraryLookup(
+                            Path.of("pool.so").toAbsolutePath(), Arena.global())
+                    .findOrThrow("consume_on_pool");
+            Linker.nativeLinker()
+                    .downcallHandle(consume, FunctionDescriptor.ofVoid(ValueLayout.JAVA_LONG))
+                    .invokeExact(new Exporter().applyAsLong(() -> System.out.println("released")));
+            System.exit(0);
+        }
+    }
+
     static final class IsDenied {
         public static void main(String[] args) {
             try {
@@ -98,7 +122,8 @@ class DeleterLifetimeTest {
 
     @Test
     void oneStubServesEveryRevisionAndHoldsNoClassLoader() throws Exception {
-        assertThat(run(Redeploys.class, "--enable-native-access=ALL-UNNAMED")).isEqualTo("3 releases, 1 stub, 0 loaders");
+        assertThat(run(Redeploys.class, "--enable-native-access=ALL-UNNAMED"))
+                .isEqualTo("3 releases, 1 stub, 0 loaders");
     }
 
     @Test
@@ -107,20 +132,40 @@ class DeleterLifetimeTest {
     }
 
     @Test
+    void aNativeThreadThatCalledADeleterDoesNotHangTheExit() throws Exception {
+        execute(
+                "cc",
+                "-shared",
+                "-fPIC",
+                "-pthread",
+                "-o",
+                "pool.so",
+                Path.of("src/test/c/pool.c").toAbsolutePath().toString());
+        assertThat(run(ExitsWithThreadPool.class, "--enable-native-access=ALL-UNNAMED"))
+                .isEqualTo("released\nbuffered by C");
+    }
+
+    @Test
     void deniedNativeAccessNamesTheFlag() throws Exception {
         assertThat(run(IsDenied.class, "--illegal-native-access=deny")).contains("--enable-native-access=ALL-UNNAMED");
     }
 
     private String run(Class<?> main, String option) throws Exception {
-        Path output = folder.resolve("output");
         String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
-        Process process = new ProcessBuilder(java, option, "-cp", System.getProperty("java.class.path"), main.getName())
+        return execute(java, option, "-cp", System.getProperty("java.class.path"), main.getName());
+    }
+
+    private String execute(String... command) throws Exception {
+        Path output = folder.resolve("output");
+        Process process = new ProcessBuilder(command)
                 .directory(folder.toFile())
                 .redirectErrorStream(true)
                 .redirectOutput(output.toFile())
                 .start();
         try {
-            assertThat(process.waitFor(60, TimeUnit.SECONDS)).as("the JVM exits").isTrue();
+            assertThat(process.waitFor(60, TimeUnit.SECONDS))
+                    .as("the process ends")
+                    .isTrue();
             assertThat(process.exitValue()).as(Files.readString(output)).isZero();
             return Files.readString(output).strip();
         } finally {

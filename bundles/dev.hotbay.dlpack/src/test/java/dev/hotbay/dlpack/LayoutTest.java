@@ -14,13 +14,15 @@ class LayoutTest {
     @Test
     void aScalarHasOneElement() {
         Layout scalar = Layout.dense(FLOAT32);
-        assertThat(of(scalar.elementCount(), scalar.byteSize(), scalar.endOffset())).containsExactly(1, 4, 4);
+        assertThat(of(scalar.elementCount(), scalar.byteSize(), scalar.endOffset()))
+                .containsExactly(1, 4, 4);
     }
 
     @Test
     void anEmptyTensorTouchesNothing() {
         Layout empty = Layout.strided(FLOAT32, of(3, 0), of(-7, 2));
-        assertThat(of(empty.byteSize(), empty.lowestOffset(), empty.endOffset())).containsOnly(0);
+        assertThat(of(empty.byteSize(), empty.lowestOffset(), empty.endOffset()))
+                .containsOnly(0);
         assertThat(empty.isContiguous()).isTrue();
     }
 

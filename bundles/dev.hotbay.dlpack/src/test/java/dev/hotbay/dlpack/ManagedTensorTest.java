@@ -73,10 +73,11 @@ class ManagedTensorTest {
 
     @Test
     void aReleaseThatThrowsDoesNotReachNativeCode() throws Throwable {
-        ManagedTensor export = ManagedTensor.exportUnchecked(new TensorDescriptor(8, ROCM, LAYOUT, false), Abi.LEGACY, () -> {
-            releases.incrementAndGet();
-            throw new IllegalStateException("thrown on purpose");
-        });
+        ManagedTensor export =
+                ManagedTensor.exportUnchecked(new TensorDescriptor(8, ROCM, LAYOUT, false), Abi.LEGACY, () -> {
+                    releases.incrementAndGet();
+                    throw new IllegalStateException("thrown on purpose");
+                });
         Peer.consume(export.detach(), Abi.LEGACY).callDeleter();
         assertThat(releases).hasValue(1);
     }
@@ -97,7 +98,8 @@ class ManagedTensorTest {
     @ParameterizedTest
     @EnumSource
     void anImportFoldsTheOffsetAndFillsNullStrides(Abi abi) {
-        ManagedTensor tensor = Peer.produce(arena, abi, 2, 3).set("byte_offset", 12).adopt();
+        ManagedTensor tensor =
+                Peer.produce(arena, abi, 2, 3).set("byte_offset", 12).adopt();
         assertThat(tensor.descriptor().address()).isEqualTo(0x10000 + 12);
         assertThat(tensor.descriptor().layout().strides()).containsExactly(3, 1);
         assertThat(ManagedTensor.liveImports()).isOne();
@@ -116,7 +118,10 @@ class ManagedTensorTest {
 
     @Test
     void aNullPointerStaysNullWhateverTheOffset() {
-        try (ManagedTensor tensor = Peer.produce(arena, Abi.LEGACY, 4).set("data", 0).set("byte_offset", 64).adopt()) {
+        try (ManagedTensor tensor = Peer.produce(arena, Abi.LEGACY, 4)
+                .set("data", 0)
+                .set("byte_offset", 64)
+                .adopt()) {
             assertThat(tensor.descriptor().address()).isZero();
         }
     }
@@ -130,7 +135,10 @@ class ManagedTensorTest {
 
     @Test
     void paddedNarrowTypesAreRefused() {
-        Peer peer = Peer.produce(arena, Abi.VERSIONED, 4).set("code", 17).set("bits", 4).set("flags", 4);
+        Peer peer = Peer.produce(arena, Abi.VERSIONED, 4)
+                .set("code", 17)
+                .set("bits", 4)
+                .set("flags", 4);
         assertThatThrownBy(peer::adopt).isInstanceOf(DlpackException.class).hasMessageContaining("padded");
     }
 

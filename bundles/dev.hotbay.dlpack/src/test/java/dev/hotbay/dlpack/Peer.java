@@ -57,7 +57,11 @@ record Peer(MemorySegment struct, Abi abi) {
                 .set("bits", 32)
                 .set("lanes", 1)
                 .set("ndim", shape.length)
-                .set("shape", shape.length == 0 ? 0 : arena.allocateFrom(JAVA_LONG, shape).address())
+                .set(
+                        "shape",
+                        shape.length == 0
+                                ? 0
+                                : arena.allocateFrom(JAVA_LONG, shape).address())
                 .set("deleter", COUNTING_DELETER);
         return abi == Abi.VERSIONED ? peer.set("major", 1) : peer;
     }
@@ -105,11 +109,12 @@ record Peer(MemorySegment struct, Abi abi) {
     }
 
     private MemorySegment field(String name) {
-        MemoryLayout.PathElement[] path =
-                TENSOR.memberLayouts().stream().anyMatch(m -> m.name().orElseThrow().equals(name))
-                        ? new MemoryLayout.PathElement[] {groupElement("dl_tensor"), groupElement(name)}
-                        : new MemoryLayout.PathElement[] {groupElement(name)};
-        return struct.asSlice(layout(abi).byteOffset(path), layout(abi).select(path).byteSize());
+        MemoryLayout.PathElement[] path = TENSOR.memberLayouts().stream()
+                        .anyMatch(m -> m.name().orElseThrow().equals(name))
+                ? new MemoryLayout.PathElement[] {groupElement("dl_tensor"), groupElement(name)}
+                : new MemoryLayout.PathElement[] {groupElement(name)};
+        return struct.asSlice(
+                layout(abi).byteOffset(path), layout(abi).select(path).byteSize());
     }
 
     private static StructLayout layout(Abi abi) {

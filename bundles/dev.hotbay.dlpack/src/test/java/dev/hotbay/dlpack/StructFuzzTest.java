@@ -14,7 +14,17 @@ import org.junit.jupiter.api.Test;
 /** Every value of a struct may be hostile; its pointers are valid or null. {@code -Dhotbay.fuzz.seconds} runs longer. */
 class StructFuzzTest {
     private static final List<String> FIELDS = List.of(
-            "data", "device_type", "device_id", "ndim", "code", "bits", "lanes", "byte_offset", "major", "minor", "flags");
+            "data",
+            "device_type",
+            "device_id",
+            "ndim",
+            "code",
+            "bits",
+            "lanes",
+            "byte_offset",
+            "major",
+            "minor",
+            "flags");
     private static final int LEGACY_FIELDS = 8;
 
     private final SplittableRandom random = new SplittableRandom(Long.getLong("hotbay.fuzz.seed", 20240229));
@@ -80,19 +90,24 @@ class StructFuzzTest {
         BigInteger after = BigInteger.ONE;
         BigInteger count = BigInteger.ONE;
         for (int axis = 0; axis < layout.rank(); axis++) {
-            BigInteger reach = BigInteger.valueOf(layout.size(axis) - 1).multiply(BigInteger.valueOf(layout.stride(axis)));
+            BigInteger reach =
+                    BigInteger.valueOf(layout.size(axis) - 1).multiply(BigInteger.valueOf(layout.stride(axis)));
             before = before.subtract(reach.min(BigInteger.ZERO));
             after = after.add(reach.max(BigInteger.ZERO));
             count = count.multiply(BigInteger.valueOf(layout.size(axis)));
         }
         BigInteger bits = BigInteger.valueOf(layout.dataType().elementBits());
         assertThat(List.of(before, after, count))
-                .map(elements -> elements.multiply(bits).add(BigInteger.valueOf(7)).shiftRight(3).longValueExact())
+                .map(elements -> elements.multiply(bits)
+                        .add(BigInteger.valueOf(7))
+                        .shiftRight(3)
+                        .longValueExact())
                 .containsExactly(-layout.lowestOffset(), layout.endOffset(), layout.byteSize());
     }
 
     private static void checkRoundTrip(TensorDescriptor descriptor) {
-        long struct = ManagedTensor.exportUnchecked(descriptor, Abi.VERSIONED, () -> {}).detach();
+        long struct = ManagedTensor.exportUnchecked(descriptor, Abi.VERSIONED, () -> {})
+                .detach();
         try (ManagedTensor back = ManagedTensor.adoptUnchecked(struct, Abi.VERSIONED)) {
             assertThat(back.descriptor()).isEqualTo(descriptor);
         } catch (DlpackException e) {

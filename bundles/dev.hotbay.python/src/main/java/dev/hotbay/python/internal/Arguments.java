@@ -8,7 +8,16 @@ import org.jspecify.annotations.Nullable;
 /** The arguments of one of the module's functions, in their Java forms. */
 record Arguments(List<?> values) {
     private static final Map<Class<?>, String> NAMES = Map.of(
-            Tensor.class, "a tensor", String.class, "a string", Long.class, "an integer", List.class, "a list", Map.class, "a dict");
+            Tensor.class,
+            "a tensor",
+            String.class,
+            "a string",
+            Long.class,
+            "an integer",
+            List.class,
+            "a list",
+            Map.class,
+            "a dict");
 
     <T> T get(int index, Class<T> type, String name) {
         return as(values.get(index), type, name);

@@ -17,7 +17,11 @@ import org.jspecify.annotations.Nullable;
  *
  * @param stream on which the producer may still be writing
  */
-record ArrayInterface(long address, Layout layout, boolean readOnly, @Nullable Long stream) {
+record ArrayInterface(
+        long address,
+        Layout layout,
+        boolean readOnly,
+        @Nullable Long stream) {
     static final List<String> KEYS = List.of("shape", "typestr", "data", "version", "strides", "mask", "stream");
 
     private static final long VERSION = 3;
@@ -69,7 +73,9 @@ record ArrayInterface(long address, Layout layout, boolean readOnly, @Nullable L
                 "strides",
                 layout.isContiguous()
                         ? null
-                        : Arrays.stream(layout.strides()).mapToObj(stride -> stride * itemBytes).toList());
+                        : Arrays.stream(layout.strides())
+                                .mapToObj(stride -> stride * itemBytes)
+                                .toList());
         fields.put("data", List.of(layout.elementCount() == 0 ? 0 : address, readOnly));
         fields.put("stream", stream);
         return fields;
@@ -91,7 +97,10 @@ record ArrayInterface(long address, Layout layout, boolean readOnly, @Nullable L
             if (Arrays.stream(strides).anyMatch(stride -> stride % itemBytes != 0)) {
                 throw refused("its strides " + Arrays.toString(strides) + " are not whole elements");
             }
-            return Layout.strided(type, shape, Arrays.stream(strides).map(stride -> stride / itemBytes).toArray());
+            return Layout.strided(
+                    type,
+                    shape,
+                    Arrays.stream(strides).map(stride -> stride / itemBytes).toArray());
         } catch (IllegalArgumentException e) {
             throw new DlpackException("A CUDA Array Interface was refused. " + e.getMessage(), e);
         }

@@ -28,14 +28,17 @@ final class CApi {
     static final NativeFunction GIL_RELEASE = procedure("PyGILState_Release", JAVA_INT);
     /** The one function outside the stable ABI. Every version exports it. */
     static final NativeFunction GIL_CHECK = function("PyGILState_Check", JAVA_INT);
+
     static final NativeFunction THREAD_GET_THREAD_IDENT = function("PyThread_get_thread_ident", JAVA_LONG);
-    static final NativeFunction THREAD_STATE_SET_ASYNC_EXC = function("PyThreadState_SetAsyncExc", JAVA_INT, JAVA_LONG, ADDRESS);
+    static final NativeFunction THREAD_STATE_SET_ASYNC_EXC =
+            function("PyThreadState_SetAsyncExc", JAVA_INT, JAVA_LONG, ADDRESS);
     static final NativeFunction ERR_OCCURRED = function("PyErr_Occurred", ADDRESS);
     static final NativeFunction ERR_EXCEPTION_MATCHES = function("PyErr_ExceptionMatches", JAVA_INT, ADDRESS);
     static final NativeFunction ERR_CLEAR = procedure("PyErr_Clear");
     static final NativeFunction ERR_FETCH = procedure("PyErr_Fetch", ADDRESS, ADDRESS, ADDRESS);
     static final NativeFunction ERR_RESTORE = procedure("PyErr_Restore", ADDRESS, ADDRESS, ADDRESS);
-    static final NativeFunction ERR_NORMALIZE_EXCEPTION = procedure("PyErr_NormalizeException", ADDRESS, ADDRESS, ADDRESS);
+    static final NativeFunction ERR_NORMALIZE_EXCEPTION =
+            procedure("PyErr_NormalizeException", ADDRESS, ADDRESS, ADDRESS);
     static final NativeFunction ERR_SET_STRING = procedure("PyErr_SetString", ADDRESS, ADDRESS);
     static final NativeFunction ERR_NEW_EXCEPTION = function("PyErr_NewException", ADDRESS, ADDRESS, ADDRESS, ADDRESS);
     static final NativeFunction IMPORT_ADD_MODULE = function("PyImport_AddModule", ADDRESS, ADDRESS);
@@ -51,7 +54,9 @@ final class CApi {
     static final NativeFunction OBJECT_HAS_ATTR = function("PyObject_HasAttr", JAVA_INT, ADDRESS, ADDRESS);
     static final NativeFunction OBJECT_IS_TRUE = function("PyObject_IsTrue", JAVA_INT, ADDRESS);
     /** In the stable ABI since 3.12, and exported in the same form since 3.9. */
-    static final NativeFunction OBJECT_VECTORCALL_METHOD = function("PyObject_VectorcallMethod", ADDRESS, ADDRESS, ADDRESS, JAVA_LONG, ADDRESS);
+    static final NativeFunction OBJECT_VECTORCALL_METHOD =
+            function("PyObject_VectorcallMethod", ADDRESS, ADDRESS, ADDRESS, JAVA_LONG, ADDRESS);
+
     static final NativeFunction CAPSULE_NEW = function("PyCapsule_New", ADDRESS, ADDRESS, ADDRESS, ADDRESS);
     static final NativeFunction CAPSULE_IS_VALID = function("PyCapsule_IsValid", JAVA_INT, ADDRESS, ADDRESS);
     static final NativeFunction CAPSULE_GET_POINTER = function("PyCapsule_GetPointer", ADDRESS, ADDRESS, ADDRESS);
@@ -61,9 +66,11 @@ final class CApi {
     static final NativeFunction INDEX_CHECK = function("PyIndex_Check", JAVA_INT, ADDRESS);
     static final NativeFunction FLOAT_FROM_DOUBLE = function("PyFloat_FromDouble", ADDRESS, JAVA_DOUBLE);
     static final NativeFunction FLOAT_AS_DOUBLE = function("PyFloat_AsDouble", JAVA_DOUBLE, ADDRESS);
-    static final NativeFunction UNICODE_FROM_STRING_AND_SIZE = function("PyUnicode_FromStringAndSize", ADDRESS, ADDRESS, JAVA_LONG);
+    static final NativeFunction UNICODE_FROM_STRING_AND_SIZE =
+            function("PyUnicode_FromStringAndSize", ADDRESS, ADDRESS, JAVA_LONG);
     static final NativeFunction UNICODE_INTERN_FROM_STRING = function("PyUnicode_InternFromString", ADDRESS, ADDRESS);
-    static final NativeFunction UNICODE_AS_UTF8_AND_SIZE = function("PyUnicode_AsUTF8AndSize", ADDRESS, ADDRESS, ADDRESS);
+    static final NativeFunction UNICODE_AS_UTF8_AND_SIZE =
+            function("PyUnicode_AsUTF8AndSize", ADDRESS, ADDRESS, ADDRESS);
     static final NativeFunction TUPLE_NEW = function("PyTuple_New", ADDRESS, JAVA_LONG);
     static final NativeFunction TUPLE_SIZE = function("PyTuple_Size", JAVA_LONG, ADDRESS);
     static final NativeFunction TUPLE_GET_ITEM = function("PyTuple_GetItem", ADDRESS, ADDRESS, JAVA_LONG);

@@ -62,7 +62,8 @@ final class Call<T> implements Runnable {
             return result.get();
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
-            abandon(new WaitInterruptedException("Interrupted while waiting for Python, which gets a KeyboardInterrupt."));
+            abandon(new WaitInterruptedException(
+                    "Interrupted while waiting for Python, which gets a KeyboardInterrupt."));
         } catch (ExecutionException _) {
             // Thrown below.
         }

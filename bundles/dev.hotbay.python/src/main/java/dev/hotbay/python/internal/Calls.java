@@ -77,7 +77,8 @@ final class Calls implements AutoCloseable {
         try {
             for (Call<?> call : calls) {
                 if (!call.awaitEnd(deadline - System.nanoTime())) {
-                    LOG.warn("Python code has not answered a KeyboardInterrupt, and runs on after the bundle has stopped.");
+                    LOG.warn(
+                            "Python code has not answered a KeyboardInterrupt, and runs on after the bundle has stopped.");
                     return;
                 }
             }
@@ -99,7 +100,8 @@ final class Calls implements AutoCloseable {
                 }
             }
             long pair = refs.own(Py.callMethod("explain", arguments));
-            return new PythonException(Py.text(CApi.TUPLE_GET_ITEM.call(pair, 0)), Py.text(CApi.TUPLE_GET_ITEM.call(pair, 1)));
+            return new PythonException(
+                    Py.text(CApi.TUPLE_GET_ITEM.call(pair, 0)), Py.text(CApi.TUPLE_GET_ITEM.call(pair, 1)));
         } catch (Py.Raised _) {
             CApi.ERR_CLEAR.call();
             return new PythonException("BaseException", "Python raised an exception, and another while describing it.");

@@ -71,7 +71,8 @@ final class Capsules {
                 readPointer.bindTo(NativeMemory.ALL.asSlice(deleterOffset)),
                 0,
                 JdkHandles.method(MemorySegment.class, "address", long.class));
-        MethodHandle delete = MethodHandles.foldArguments(Linker.nativeLinker().downcallHandle(takesPointer), deleterOf);
+        MethodHandle delete =
+                MethodHandles.foldArguments(Linker.nativeLinker().downcallHandle(takesPointer), deleterOf);
 
         MemorySegment text = MemorySegment.ofAddress(name);
         MethodHandle isUnused = MethodHandles.explicitCastArguments(

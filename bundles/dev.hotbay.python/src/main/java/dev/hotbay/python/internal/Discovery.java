@@ -12,7 +12,8 @@ final class Discovery implements Supplier<Installation> {
     private @Nullable String absence;
 
     Discovery(String configured) {
-        String chosen = configured.isBlank() ? Objects.requireNonNullElse(System.getenv("HOTBAY_PYTHON"), "") : configured;
+        String chosen =
+                configured.isBlank() ? Objects.requireNonNullElse(System.getenv("HOTBAY_PYTHON"), "") : configured;
         command = chosen.isBlank() ? "python3" : chosen;
     }
 

@@ -40,26 +40,15 @@ final class Dispatcher implements AutoCloseable {
     long dispatch(int entry, long self, long a, long b, long c) {
         upcalls.enter();
         try {
-            switch (entry) {
-                case NativeModule.DEALLOCATE -> {
-                    objects.deallocate(self);
-                    return 0;
-                }
-                case NativeModule.CLOSE -> {
-                    objects.close(self);
-                    return Py.retain(Py.NONE);
-                }
-                default -> {
-                    return answer(entry, self, a, b, c);
-                }
-            }
+            return answer(entry, self, a, b, c);
         } catch (Py.Raised _) {
             return 0;
         } catch (RuntimeException | Error e) {
             if (entry == NativeModule.DEALLOCATE) {
                 throw e; // A deallocation cannot raise; the stub reports it.
             }
-            var _ = Py.raise(pythonType(e), e instanceof Error || e.getMessage() == null ? e.toString() : e.getMessage());
+            var _ = Py.raise(
+                    pythonType(e), e instanceof Error || e.getMessage() == null ? e.toString() : e.getMessage());
             return 0;
         } finally {
             upcalls.leave();
@@ -75,6 +64,14 @@ final class Dispatcher implements AutoCloseable {
 
     private long answer(int entry, long self, long a, long b, long c) {
         return switch (entry) {
+            case NativeModule.DEALLOCATE -> {
+                objects.deallocate(self);
+                yield 0;
+            }
+            case NativeModule.CLOSE -> {
+                objects.close(self);
+                yield Py.retain(Py.NONE);
+            }
             case NativeModule.DLPACK -> producer.dlpack(self, a, b, c);
             case NativeModule.DLPACK_DEVICE -> producer.dlpackDevice(self);
             case NativeModule.FROM_DLPACK -> objects.wrap(importer.view(a, values));

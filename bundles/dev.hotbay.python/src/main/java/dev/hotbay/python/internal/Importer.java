@@ -145,8 +145,8 @@ final class Importer {
     private static Map<String, Object> readInterface(long object, Values values) {
         long dictionary = CApi.OBJECT_GET_ATTR.call(object, ARRAY_INTERFACE);
         if (dictionary == 0 && Py.caught(Py.ATTRIBUTE_ERROR)) {
-            throw new IllegalArgumentException(
-                    "A " + Py.typeName(object) + " is not a tensor: it has neither __dlpack__ nor __cuda_array_interface__.");
+            throw new IllegalArgumentException("A " + Py.typeName(object)
+                    + " is not a tensor: it has neither __dlpack__ nor __cuda_array_interface__.");
         }
         try (Refs refs = new Refs()) {
             refs.own(dictionary);
@@ -154,7 +154,11 @@ final class Importer {
             for (String key : ArrayInterface.KEYS) {
                 long value = CApi.DICT_GET_ITEM.call(dictionary, refs.own(Py.name(key)));
                 if (value != 0 && value != Py.NONE) {
-                    fields.put(key, key.equals("mask") ? key : Objects.requireNonNull(values.plain(refs.own(Py.retain(value)))));
+                    fields.put(
+                            key,
+                            key.equals("mask")
+                                    ? key
+                                    : Objects.requireNonNull(values.plain(refs.own(Py.retain(value)))));
                 }
             }
             return fields;
@@ -168,6 +172,7 @@ final class Importer {
                 .filter(ArrayInterface::describes)
                 .findFirst()
                 .map(this::find)
-                .orElseThrow(() -> new DlpackException("The CUDA Array Interface needs a CUDA or ROCm device, and there is none."));
+                .orElseThrow(() -> new DlpackException(
+                        "The CUDA Array Interface needs a CUDA or ROCm device, and there is none."));
     }
 }

@@ -30,12 +30,15 @@ record Installation(String version, String executable, String library, boolean u
         if (version == null || codePoints == null || codePoints.isEmpty()) {
             throw new UnavailableException("'" + command + "' does not answer as a working Python." + REMEDY);
         }
-        int[] numbers = Arrays.stream(version.split("\\.", -1)).mapToInt(Integer::parseInt).toArray();
+        int[] numbers = Arrays.stream(version.split("\\.", -1))
+                .mapToInt(Integer::parseInt)
+                .toArray();
         if (Arrays.compare(numbers, new int[] {3, 10}) < 0) {
             throw new UnavailableException("'" + command + "' is Python " + version + ", which is too old." + REMEDY);
         }
         if (!"1".equals(facts.get("stable_abi"))) {
-            throw new UnavailableException("'" + command + "' is free-threaded or not CPython, so it lacks the stable ABI." + REMEDY);
+            throw new UnavailableException(
+                    "'" + command + "' is free-threaded or not CPython, so it lacks the stable ABI." + REMEDY);
         }
         String library = facts.getOrDefault("library", "");
         if (library.isEmpty()) {

@@ -6,6 +6,7 @@ import static java.lang.foreign.ValueLayout.JAVA_INT;
 import dev.hotbay.core.UnavailableException;
 import dev.hotbay.dlpack.internal.process.ExitOrder;
 import dev.hotbay.dlpack.internal.process.JdkHandles;
+import dev.hotbay.dlpack.internal.process.NativeDestructors;
 import dev.hotbay.dlpack.internal.process.ProcessWide;
 import dev.hotbay.ffm.CFunction;
 import dev.hotbay.ffm.NativeLibrary;
@@ -54,7 +55,12 @@ final class Interpreter {
     private Interpreter() {}
 
     static ThreadFactory threads(String name) {
-        return Thread.ofPlatform().name(name).daemon().stackSize(STACK_BYTES).inheritInheritableThreadLocals(false).factory();
+        return Thread.ofPlatform()
+                .name(name)
+                .daemon()
+                .stackSize(STACK_BYTES)
+                .inheritInheritableThreadLocals(false)
+                .factory();
     }
 
     /** Describes the interpreter, if it has been started. */
@@ -79,7 +85,8 @@ final class Interpreter {
                 throw new UnavailableException("Something else in this process has started Python, so Hotbay cannot.");
             }
             try {
-                CompletableFuture.runAsync(() -> initialize(chosen), MAIN_THREAD).join();
+                CompletableFuture.runAsync(() -> initialize(chosen), MAIN_THREAD)
+                        .join();
             } catch (CompletionException e) {
                 throw new UnavailableException(chosen.describe() + " could not be started.", e);
             }
@@ -113,7 +120,9 @@ final class Interpreter {
         for (String variable : List.of("PYTHONFAULTHANDLER", "PYTHONDEVMODE")) {
             if (System.getenv(variable) != null) {
                 try (Scratch name = Scratch.of(variable)) {
-                    CApi.PROCESS.function(CFunction.of("unsetenv", JAVA_INT, ADDRESS)).call(name.address());
+                    CApi.PROCESS
+                            .function(CFunction.of("unsetenv", JAVA_INT, ADDRESS))
+                            .call(name.address());
                 }
             }
         }
@@ -122,7 +131,8 @@ final class Interpreter {
             NativeMemory.ALL.set(JAVA_INT, utf8Mode, 1);
         }
         int[] wideName = (installation.executable() + '\0').codePoints().toArray();
-        CApi.SET_PROGRAM_NAME.call(Arena.global().allocateFrom(JAVA_INT, wideName).address());
+        CApi.SET_PROGRAM_NAME.call(
+                Arena.global().allocateFrom(JAVA_INT, wideName).address());
         int withoutSignalHandlers = 0;
         CApi.INITIALIZE_EX.call(withoutSignalHandlers);
         try (Refs refs = new Refs()) {
@@ -155,6 +165,6 @@ final class Interpreter {
                 FINALIZE_SECONDS,
                 TimeUnit.SECONDS);
         MethodHandle step = MethodHandles.dropReturn(MethodHandles.filterReturnValue(submit, await));
-        return MethodHandles.catchException(step, Exception.class, ExitOrder.skippingDestructors());
+        return MethodHandles.catchException(step, Exception.class, NativeDestructors.skipping());
     }
 }

@@ -89,7 +89,10 @@ final class ModuleFunctions implements AutoCloseable {
     }
 
     private static String repr(@Nullable Tensor tensor) {
-        return "<hotbay.Tensor " + (tensor == null ? "closed" : tensor.layout() + " on " + tensor.device().id()) + ">";
+        return "<hotbay.Tensor "
+                + (tensor == null
+                        ? "closed"
+                        : tensor.layout() + " on " + tensor.device().id()) + ">";
     }
 
     /** The dictionary, or why there is none. It names no stream, as the tensor's queued work has ended by then. */
@@ -106,7 +109,9 @@ final class ModuleFunctions implements AutoCloseable {
 
     private Tensor empty(Arguments arguments) {
         List<?> sizes = arguments.get(0, List.class, "shape");
-        long[] shape = sizes.stream().mapToLong(size -> Arguments.as(size, Long.class, "A size")).toArray();
+        long[] shape = sizes.stream()
+                .mapToLong(size -> Arguments.as(size, Long.class, "A size"))
+                .toArray();
         return device(arguments, 2).allocate(DataType.of(arguments.get(1, String.class, "dtype")), shape);
     }
 
@@ -123,7 +128,8 @@ final class ModuleFunctions implements AutoCloseable {
         Map<?, ?> given = arguments.get(0, Map.class, "tensors");
         Map<String, Tensor> tensors = new LinkedHashMap<>();
         given.forEach((name, tensor) -> tensors.put(
-                Arguments.as(name, String.class, "A tensor's name"), Arguments.as(tensor, Tensor.class, "'" + name + "'")));
+                Arguments.as(name, String.class, "A tensor's name"),
+                Arguments.as(tensor, Tensor.class, "'" + name + "'")));
         tensors.values().forEach(tensor -> tensor.queuedWork().forEach(Completion::await));
         services.checkpoints().get().save(Path.of(arguments.get(1, String.class, "path")), tensors, Map.of());
     }

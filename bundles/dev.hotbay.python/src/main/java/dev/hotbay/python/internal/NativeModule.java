@@ -86,7 +86,11 @@ final class NativeModule {
 
     private static long createFunctions() {
         return methodTable(
-                new Method("from_dlpack", FROM_DLPACK, METH_O, "Views any DLPack or CUDA Array Interface producer's memory."),
+                new Method(
+                        "from_dlpack",
+                        FROM_DLPACK,
+                        METH_O,
+                        "Views any DLPack or CUDA Array Interface producer's memory."),
                 new Method("_java", JAVA, METH_VARARGS, "Calls the bundle."));
     }
 
@@ -110,7 +114,8 @@ final class NativeModule {
         long[] table = new long[4 * (methods.length + 1)];
         for (int i = 0; i < methods.length; i++) {
             Method method = methods[i];
-            long[] definition = {permanent(method.name()), stub(method.entry()), method.flags(), permanent(method.doc())};
+            long[] definition = {permanent(method.name()), stub(method.entry()), method.flags(), permanent(method.doc())
+            };
             System.arraycopy(definition, 0, table, 4 * i, 4);
         }
         return words(table);
@@ -122,7 +127,8 @@ final class NativeModule {
     }
 
     private static long stub(int entry) {
-        MethodHandle call = JdkHandles.reportingFailures(MethodHandles.insertArguments(SITE.dynamicInvoker(), 0, entry));
+        MethodHandle call =
+                JdkHandles.reportingFailures(MethodHandles.insertArguments(SITE.dynamicInvoker(), 0, entry));
         FunctionDescriptor signature = FunctionDescriptor.of(JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG);
         return Linker.nativeLinker().upcallStub(call, signature, Arena.global()).address();
     }
@@ -130,13 +136,16 @@ final class NativeModule {
     /** With no session, tensors have been closed and may die or be closed again. All else raises. */
     private static MethodHandle createStopped() {
         MethodHandle free = MethodHandles.filterArguments(
-                MethodHandles.foldArguments(CApi.OBJECT_FREE.handle(), CApi.OBJECT_CLEAR_WEAK_REFS.handle()), 0, JdkHandles.function(MemorySegment.class, "ofAddress", MemorySegment.class, long.class));
+                MethodHandles.foldArguments(CApi.OBJECT_FREE.handle(), CApi.OBJECT_CLEAR_WEAK_REFS.handle()),
+                0,
+                JdkHandles.function(MemorySegment.class, "ofAddress", MemorySegment.class, long.class));
         MethodHandle retainNone = CApi.INC_REF.handle().bindTo(MemorySegment.ofAddress(Py.NONE));
         MethodHandle raise = MethodHandles.insertArguments(
                 CApi.ERR_SET_STRING.handle(),
                 0,
                 MemorySegment.ofAddress(ERROR),
-                Arena.global().allocateFrom("Hotbay's Python bundle has stopped. Start it, and call its service again."));
+                Arena.global()
+                        .allocateFrom("Hotbay's Python bundle has stopped. Start it, and call its service again."));
         return MethodHandles.tableSwitch(entry(raise, 0), entry(free, 0), entry(retainNone, Py.NONE));
     }
 

@@ -59,7 +59,8 @@ final class Producer {
     /** Reads a pair of device type and id. */
     static DlDevice device(long pair) {
         return new DlDevice(
-                Math.clamp(Py.longAt(pair, 0), -1, Integer.MAX_VALUE), Math.clamp(Py.longAt(pair, 1), -1, Integer.MAX_VALUE));
+                Math.clamp(Py.longAt(pair, 0), -1, Integer.MAX_VALUE),
+                Math.clamp(Py.longAt(pair, 1), -1, Integer.MAX_VALUE));
     }
 
     private ManagedTensor export(

@@ -119,7 +119,8 @@ final class Py {
     static long string(String text) {
         byte[] bytes = text.getBytes(StandardCharsets.UTF_8);
         try (Arena arena = Arena.ofConfined()) {
-            return check(CApi.UNICODE_FROM_STRING_AND_SIZE.call(arena.allocateFrom(JAVA_BYTE, bytes).address(), bytes.length));
+            return check(CApi.UNICODE_FROM_STRING_AND_SIZE.call(
+                    arena.allocateFrom(JAVA_BYTE, bytes).address(), bytes.length));
         }
     }
 
@@ -197,7 +198,8 @@ final class Py {
             for (int i = 0; i < objects.length; i++) {
                 arguments.setLong((long) Long.BYTES * i, objects[i]);
             }
-            return check(CApi.OBJECT_VECTORCALL_METHOD.call(refs.own(name(method)), arguments.address(), objects.length, 0));
+            return check(
+                    CApi.OBJECT_VECTORCALL_METHOD.call(refs.own(name(method)), arguments.address(), objects.length, 0));
         }
     }
 

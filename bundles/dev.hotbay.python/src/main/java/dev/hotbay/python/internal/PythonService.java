@@ -92,7 +92,8 @@ public final class PythonService implements Python, StatusSource {
     public List<Status> status() {
         try {
             requireNativeAccess();
-            String detail = Interpreter.running().orElseGet(() -> discovery.get().describe());
+            String detail =
+                    Interpreter.running().orElseGet(() -> discovery.get().describe());
             return List.of(new Status("python", "python", true, detail));
         } catch (UnavailableException e) {
             return List.of(new Status("python", "python", false, String.valueOf(e.getMessage())));
@@ -126,7 +127,9 @@ public final class PythonService implements Python, StatusSource {
                 case List<?> list -> list;
                 default -> List.of(result);
             };
-            return items.stream().map(item -> returned(item, Tensor.class, function)).toList();
+            return items.stream()
+                    .map(item -> returned(item, Tensor.class, function))
+                    .toList();
         });
     }
 
@@ -164,9 +167,14 @@ public final class PythonService implements Python, StatusSource {
 
     private static <T> T returned(@Nullable Object value, Class<T> type, String function) {
         if (!type.isInstance(value)) {
-            String actual = value == null ? "None" : value instanceof Tensor ? "a Tensor" : "a " + value.getClass().getSimpleName();
+            String actual = value == null
+                    ? "None"
+                    : value instanceof Tensor
+                            ? "a Tensor"
+                            : "a " + value.getClass().getSimpleName();
             throw new PythonException(
-                    "TypeError", function + " returned " + actual + " where Java expects a " + type.getSimpleName() + ".");
+                    "TypeError",
+                    function + " returned " + actual + " where Java expects a " + type.getSimpleName() + ".");
         }
         return type.cast(value);
     }

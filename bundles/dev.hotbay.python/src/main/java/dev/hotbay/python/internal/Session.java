@@ -22,7 +22,8 @@ final class Session implements AutoCloseable {
 
     Session(Services services) {
         if (!TAKEN.compareAndSet(false, true)) {
-            throw new UnavailableException("Another Hotbay in this process is using Python. Stop its Python bundle first.");
+            throw new UnavailableException(
+                    "Another Hotbay in this process is using Python. Stop its Python bundle first.");
         }
         defaultDevice = new DefaultDevice(services.devices());
         try {
@@ -50,17 +51,21 @@ final class Session implements AutoCloseable {
         return calls.on(
                 Interpreter.MAIN_THREAD,
                 _ -> defaultDevice.duringScript(
-                        device, () -> Arguments.as(hostValue("run", script, arguments), Long.class, "The status").intValue()));
+                        device,
+                        () -> Arguments.as(hostValue("run", script, arguments), Long.class, "The status")
+                                .intValue()));
     }
 
     /** Calls a function. If {@code check} throws, the tensors that it was shown are closed. */
     <T> T call(Device device, String function, List<?> arguments, Function<@Nullable Object, T> check) {
-        return calls.on(workers, tensors -> defaultDevice.duringCall(device, () -> {
-            try (Refs refs = new Refs()) {
-                long result = refs.own(callHost("call", function, arguments));
-                return check.apply(toCaller(result, function, device, tensors));
-            }
-        }));
+        return calls.on(
+                workers,
+                tensors -> defaultDevice.duringCall(device, () -> {
+                    try (Refs refs = new Refs()) {
+                        long result = refs.own(callHost("call", function, arguments));
+                        return check.apply(toCaller(result, function, device, tensors));
+                    }
+                }));
     }
 
     @Override

@@ -50,7 +50,8 @@ sealed interface StreamOrder {
 
     private static StreamOrder rocm(long stream) {
         if (stream == 1 || stream == 2) {
-            throw new IllegalArgumentException("stream=" + stream + " is not supported on ROCm. Pass 0 for the default stream.");
+            throw new IllegalArgumentException(
+                    "stream=" + stream + " is not supported on ROCm. Pass 0 for the default stream.");
         }
         return new Queued(stream);
     }

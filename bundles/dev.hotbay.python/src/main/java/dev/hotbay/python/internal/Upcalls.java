@@ -1,5 +1,6 @@
 package dev.hotbay.python.internal;
 
+import dev.hotbay.dlpack.internal.process.NativeDestructors;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
@@ -21,6 +22,7 @@ final class Upcalls {
     private volatile @Nullable Thread finalizer;
 
     void enter() {
+        NativeDestructors.noteUpcall();
         active.incrementAndGet();
         if (isTooLate()) {
             CApi.EVAL_SAVE_THREAD.call();

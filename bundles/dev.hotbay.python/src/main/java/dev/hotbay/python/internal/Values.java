@@ -73,7 +73,9 @@ final class Values {
                 case String _, Path _ -> Py.string(value.toString());
                 case Tensor tensor -> objects.wrap(share(tensor));
                 case List<?> list -> {
-                    long[] items = list.stream().mapToLong(item -> refs.own(toPython(item, depth + 1))).toArray();
+                    long[] items = list.stream()
+                            .mapToLong(item -> refs.own(toPython(item, depth + 1)))
+                            .toArray();
                     yield Py.check(CApi.SEQUENCE_LIST.call(refs.own(Py.tuple(items))));
                 }
                 case Map<?, ?> map -> {
@@ -119,7 +121,8 @@ final class Values {
         if (Py.has(object, FLOAT)) {
             return Py.asDouble(object);
         }
-        throw new IllegalArgumentException("A " + Py.typeName(object) + " is not a tensor, and has no other Java form.");
+        throw new IllegalArgumentException(
+                "A " + Py.typeName(object) + " is not a tensor, and has no other Java form.");
     }
 
     private List<@Nullable Object> toList(long sequence, LongFunction<Tensor> tensors, int depth) {

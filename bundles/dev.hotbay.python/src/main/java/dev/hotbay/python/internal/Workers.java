@@ -2,13 +2,13 @@ package dev.hotbay.python.internal;
 
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
 import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.TimeoutException;
-import java.util.concurrent.Executor;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 
 /**
  * The threads on which Java enters Python. No other thread of the application ever waits for the interpreter lock: it
@@ -19,11 +19,21 @@ final class Workers implements Executor, AutoCloseable {
     private static final long DELETER_WAIT_MILLIS = 250;
 
     private final ThreadPoolExecutor pool = new ThreadPoolExecutor(
-            0, Integer.MAX_VALUE, IDLE_SECONDS, TimeUnit.SECONDS, new SynchronousQueue<>(), Interpreter.threads("hotbay-python"));
+            0,
+            Integer.MAX_VALUE,
+            IDLE_SECONDS,
+            TimeUnit.SECONDS,
+            new SynchronousQueue<>(),
+            Interpreter.threads("hotbay-python"));
 
     /** One thread, so that a busy interpreter does not collect a thread for each waiting deleter. */
     private final ThreadPoolExecutor deleters = new ThreadPoolExecutor(
-            0, 1, IDLE_SECONDS, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), Interpreter.threads("hotbay-python-deleter"));
+            0,
+            1,
+            IDLE_SECONDS,
+            TimeUnit.SECONDS,
+            new LinkedBlockingQueue<>(),
+            Interpreter.threads("hotbay-python-deleter"));
 
     private volatile Future<?> overdue = CompletableFuture.completedFuture(null);
 

@@ -139,7 +139,8 @@ final class World implements AutoCloseable {
     // The communicator checks these too, but forming it would already involve the other ranks.
     private static Tensor source(Tensor tensor) {
         if (!tensor.isContiguous()) {
-            throw new IllegalArgumentException("A collective needs contiguous tensors, and got " + tensor.layout() + ".");
+            throw new IllegalArgumentException(
+                    "A collective needs contiguous tensors, and got " + tensor.layout() + ".");
         }
         tensor.queuedWork().forEach(Completion::await);
         return tensor;

@@ -1,10 +1,5 @@
 package dev.hotbay.dlpack.internal.process;
 
-import static java.lang.foreign.ValueLayout.ADDRESS;
-
-import java.lang.foreign.FunctionDescriptor;
-import java.lang.foreign.Linker;
-import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.util.Deque;
@@ -37,21 +32,6 @@ public final class ExitOrder {
     /** Whether it is too late to count on a step added by {@link #last}. */
     public static boolean hasReachedLastStep() {
         return REACHED_LAST.get();
-    }
-
-    /**
-     * Returns an action that makes the process end, with the status that it would have had, before any native destructor
-     * runs. It does nothing where the C library is not glibc.
-     */
-    public static MethodHandle skippingDestructors() {
-        Linker linker = Linker.nativeLinker();
-        MemorySegment exitNow = linker.defaultLookup().findOrThrow("_exit");
-        // Exit handlers run last first, and those of on_exit are given the status.
-        return linker.defaultLookup()
-                .find("on_exit")
-                .map(onExit -> linker.downcallHandle(onExit, FunctionDescriptor.ofVoid(ADDRESS, ADDRESS)))
-                .map(onExit -> MethodHandles.insertArguments(onExit, 0, exitNow, MemorySegment.NULL))
-                .orElseGet(() -> MethodHandles.zero(void.class));
     }
 
     private static Runnable runnable(MethodHandle step) {

@@ -35,7 +35,8 @@ public final class JdkHandles {
     /** Prints what the handle throws and returns zero, since an exception that leaves an upcall ends the JVM. */
     public static MethodHandle reportingFailures(MethodHandle body) {
         MethodHandle print = MethodHandles.filterReturnValue(
-                method(Throwable.class, "printStackTrace", void.class), MethodHandles.zero(body.type().returnType()));
+                method(Throwable.class, "printStackTrace", void.class),
+                MethodHandles.zero(body.type().returnType()));
         return MethodHandles.catchException(body, Throwable.class, print);
     }
 }

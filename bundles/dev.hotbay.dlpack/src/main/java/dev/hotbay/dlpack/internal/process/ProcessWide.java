@@ -62,7 +62,8 @@ public final class ProcessWide {
             } catch (Throwable e) {
                 throw new LinkageError("The system property " + property + " has been changed", e);
             }
-            return (Map<String, Object>) Objects.requireNonNull(System.getProperties().remove(HANDOVER));
+            return (Map<String, Object>)
+                    Objects.requireNonNull(System.getProperties().remove(HANDOVER));
         }
     }
 
