@@ -40,7 +40,7 @@ final class World implements AutoCloseable {
 
     /** Forgets the communicators that have failed, and returns the rank and the size. */
     List<Integer> join() {
-        for (String device : failed) {
+        for (String device : List.copyOf(failed)) {
             Communicator broken = communicators.remove(device);
             if (failed.remove(device) && broken != null) {
                 broken.close();
