@@ -22,5 +22,10 @@
       <groupId>dev.hotbay</groupId>
       <artifactId>dev.hotbay.dlpack</artifactId>
     </dependency>
+    <dependency>
+      <groupId>dev.hotbay</groupId>
+      <artifactId>hotbay-shared</artifactId>
+      <scope>provided</scope>
+    </dependency>
   </dependencies>
 </project>
