@@ -47,6 +47,10 @@ public final class ClassPath {
         return new ClassPath(ClassPath.class.getClassLoader());
     }
 
+    public boolean has(String symbolicName) {
+        return bundles.containsKey(symbolicName);
+    }
+
     /**
      * The bundle of this symbolic name.
      *
