@@ -1,0 +1,177 @@
+package dev.hotbay.device.internal;
+
+import dev.hotbay.core.Lease;
+import dev.hotbay.device.MemoryKind;
+import dev.hotbay.device.internal.cache.Block;
+import dev.hotbay.device.internal.cache.CachingAllocator;
+import dev.hotbay.device.internal.cache.Stripes;
+import dev.hotbay.dlpack.DlDevice;
+import org.jspecify.annotations.Nullable;
+
+/** The bytes behind a buffer and all its views. Running it is the release action of the lease that they share. */
+abstract sealed class Allocation implements Runnable {
+    private static final ScopedValue<Boolean> EXPLICIT_CLOSE = ScopedValue.newInstance();
+
+    final DeviceCore device;
+    final MemoryKind kind;
+    final long address;
+    final long bytes;
+
+    /** A DLPack consumer has seen it, and may have used it on streams that we know nothing of. */
+    volatile boolean exported;
+    /** Work of an earlier owner that may still be running, where a stream has reused it. */
+    volatile @Nullable Work readyAfter;
+
+    private Allocation(DeviceCore device, MemoryKind kind, long address, long bytes) {
+        this.device = device;
+        this.kind = kind;
+        this.address = address;
+        this.bytes = bytes;
+        device.references.increment();
+    }
+
+    /** Takes a block from a cache, charged to a scope unless it is for Hotbay's own brief use. */
+    static Allocation cached(DeviceCore device, CachingAllocator cache, @Nullable OwnerScope scope, long bytes) {
+        if (bytes < 0) {
+            throw new IllegalArgumentException("Cannot allocate " + bytes + " bytes: a size is never negative.");
+        }
+        device.context.checkReady();
+        int stripe = Stripes.current();
+        if (scope != null) {
+            scope.charge(stripe, bytes);
+        }
+        try {
+            MemoryKind kind =
+                    cache != device.memory ? MemoryKind.PINNED : device.host ? MemoryKind.HOST : MemoryKind.DEVICE;
+            return new Cached(device, kind, bytes == 0 ? null : cache.take(stripe, bytes), bytes, scope, stripe);
+        } catch (RuntimeException | Error e) {
+            if (scope != null) {
+                scope.refund(stripe, bytes);
+            }
+            throw e;
+        }
+    }
+
+    DlDevice dlDevice() {
+        return switch (kind) {
+            case DEVICE -> device.info.memory();
+            case PINNED -> device.info.pinnedMemory();
+            case HOST -> new DlDevice(DlDevice.CPU, 0);
+        };
+    }
+
+    /** Closes a lease on behalf of a caller who asked for just that. */
+    void closeExplicitly(Lease lease) {
+        lease.close();
+    }
+
+    void chargeTo(OwnerScope scope) {}
+
+    /** Whether a stream may hand it out again as new memory of that scope and size. */
+    boolean canStandIn(OwnerScope scope, long size) {
+        return false;
+    }
+
+    /** A block of ours. */
+    private static final class Cached extends Allocation {
+        private final @Nullable Block block;
+        private final int stripe;
+        private @Nullable OwnerScope scope;
+
+        Cached(
+                DeviceCore device,
+                MemoryKind kind,
+                @Nullable Block block,
+                long bytes,
+                @Nullable OwnerScope scope,
+                int stripe) {
+            super(device, kind, block == null ? 0 : block.address(), bytes);
+            this.block = block;
+            this.scope = scope;
+            this.stripe = stripe;
+        }
+
+        @Override
+        synchronized void chargeTo(OwnerScope next) {
+            if (scope != null && scope != next) {
+                next.charge(stripe, bytes);
+                scope.refund(stripe, bytes);
+                scope = next;
+            }
+        }
+
+        @Override
+        boolean canStandIn(OwnerScope owner, long size) {
+            return bytes == size && scope == owner && !exported && block != null && block.isFrom(device.memory);
+        }
+
+        @Override
+        public void run() {
+            if (scope != null) {
+                scope.refund(stripe, bytes);
+            }
+            device.references.decrement();
+            if (block != null && exported && !device.host) {
+                device.reaper.afterSynchronize(block::giveBack);
+            } else if (block != null) {
+                block.giveBack();
+            }
+        }
+    }
+
+    /** Memory that something else allocated, with that party's deleter. */
+    static final class Foreign extends Allocation {
+        private final DlDevice origin;
+        private final Runnable deleter;
+
+        Foreign(DeviceCore device, MemoryKind kind, long address, long bytes, @Nullable DlDevice origin, Runnable deleter) {
+            super(device, kind, address, bytes);
+            this.origin = origin != null ? origin : super.dlDevice();
+            this.deleter = deleter;
+        }
+
+        @Override
+        DlDevice dlDevice() {
+            return origin;
+        }
+
+        @Override
+        void closeExplicitly(Lease lease) {
+            ScopedValue.where(EXPLICIT_CLOSE, true).run(lease::close);
+        }
+
+        /** A deleter may take its own locks, such as Python's, so it never borrows a thread that did not ask. */
+        @Override
+        public void run() {
+            device.references.decrement();
+            boolean now = EXPLICIT_CLOSE.isBound();
+            if (kind != MemoryKind.HOST) {
+                device.reaper.foreign(deleter, now);
+            } else if (now) {
+                Reaper.runLogged(deleter);
+            } else {
+                device.runtime.background.execute(() -> Reaper.runLogged(deleter));
+            }
+        }
+    }
+
+    /** Host memory that is page-locked for a while. */
+    static final class Registered extends Allocation {
+        private final Runnable unregister;
+
+        Registered(DeviceCore device, long address, long bytes, Runnable unregister) {
+            super(device, MemoryKind.PINNED, address, bytes);
+            this.unregister = unregister;
+        }
+
+        @Override
+        public void run() {
+            device.references.decrement();
+            if (exported) {
+                device.reaper.afterSynchronize(unregister);
+            } else {
+                device.reaper.later(unregister);
+            }
+        }
+    }
+}

@@ -1,0 +1,52 @@
+package dev.hotbay.device.internal;
+
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+
+/** Platform threads, made on demand. None stays once there is nothing to do. */
+final class Background implements Executor {
+    private final ThreadPoolExecutor threads = new ThreadPoolExecutor(
+            0, Integer.MAX_VALUE, 5, TimeUnit.SECONDS, new SynchronousQueue<>(), Background::newThread);
+
+    @Override
+    public void execute(Runnable task) {
+        threads.execute(task);
+    }
+
+    /** For calls that depend on the OS thread, which a virtual thread may change at any wait. */
+    void runOnPlatformThread(Runnable call) {
+        if (!Thread.currentThread().isVirtual()) {
+            call.run();
+            return;
+        }
+        try {
+            CompletableFuture.runAsync(call, threads).join();
+        } catch (CompletionException e) {
+            switch (e.getCause()) {
+                case RuntimeException failure -> throw failure;
+                case Error failure -> throw failure;
+                case null, default -> throw e;
+            }
+        }
+    }
+
+    /** Ends idle threads. Memory can outlive the bundle, so later releases still get a thread. */
+    void stop() {
+        threads.setKeepAliveTime(1, TimeUnit.NANOSECONDS);
+    }
+
+    private static Thread newThread(Runnable task) {
+        Thread thread = Thread.ofPlatform()
+                .name("hotbay-device")
+                .daemon()
+                .inheritInheritableThreadLocals(false)
+                .unstarted(task);
+        // The inherited loader would be that of whichever application happened to need the thread.
+        thread.setContextClassLoader(Background.class.getClassLoader());
+        return thread;
+    }
+}

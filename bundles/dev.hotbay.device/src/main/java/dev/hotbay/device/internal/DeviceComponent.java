@@ -1,0 +1,152 @@
+package dev.hotbay.device.internal;
+
+import dev.hotbay.core.Scopes;
+import dev.hotbay.core.StatusSource;
+import dev.hotbay.device.Device;
+import dev.hotbay.device.Devices;
+import dev.hotbay.device.spi.Driver;
+import dev.hotbay.device.spi.PinnedCaches;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import org.osgi.annotation.bundle.Capability;
+import org.osgi.framework.Bundle;
+import org.osgi.framework.BundleContext;
+import org.osgi.framework.BundleEvent;
+import org.osgi.framework.Constants;
+import org.osgi.framework.FrameworkUtil;
+import org.osgi.framework.ServiceFactory;
+import org.osgi.framework.ServiceReference;
+import org.osgi.framework.ServiceRegistration;
+import org.osgi.framework.SynchronousBundleListener;
+import org.osgi.service.component.annotations.Activate;
+import org.osgi.service.component.annotations.Component;
+import org.osgi.service.component.annotations.Deactivate;
+import org.osgi.service.component.annotations.Modified;
+import org.osgi.service.component.annotations.Reference;
+import org.osgi.service.component.annotations.ReferenceCardinality;
+import org.osgi.service.component.annotations.ReferencePolicy;
+import org.osgi.service.metatype.annotations.Designate;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Turns {@link Driver} services into {@link Device} services, each seen from the using bundle's scope. */
+@Component(immediate = true, configurationPid = "hotbay.device")
+@Designate(ocd = DeviceSettings.Config.class)
+@Capability(namespace = "osgi.service", attribute = "objectClass:List<String>=dev.hotbay.device.Device")
+@Capability(namespace = "osgi.service", attribute = "objectClass:List<String>=dev.hotbay.device.Devices")
+@Capability(namespace = "osgi.service", attribute = "objectClass:List<String>=dev.hotbay.core.Scopes")
+@Capability(namespace = "osgi.service", attribute = "objectClass:List<String>=dev.hotbay.device.spi.PinnedCaches")
+public final class DeviceComponent {
+    private static final Logger LOG = LoggerFactory.getLogger(DeviceComponent.class);
+    /** Above the host's, so that a reference with no target gets the first accelerator. */
+    private static final int ACCELERATOR_RANKING = 1000;
+
+    private final BundleContext context;
+    private final Map<DeviceCore, ServiceRegistration<Device>> devices = new ConcurrentHashMap<>();
+    private final DeviceRuntime runtime = new DeviceRuntime(new Publisher());
+    private final SynchronousBundleListener bundles = this::bundleChanged;
+    private final List<ServiceRegistration<?>> services;
+
+    @Activate
+    public DeviceComponent(BundleContext context, Map<String, Object> properties) {
+        this.context = context;
+        configure(properties);
+        context.addBundleListener(bundles);
+        services = List.of(
+                context.registerService(
+                        Scopes.class, perBundle(user -> runtime.scopes.viewFrom(scopeOf(user))), null),
+                context.registerService(Devices.class, perBundle(user -> new DevicesView(runtime, scopeOf(user))), null),
+                context.registerService(PinnedCaches.class, runtime.pinnedCaches(), null),
+                context.registerService(StatusSource.class, runtime.status(), null));
+    }
+
+    @Reference(cardinality = ReferenceCardinality.MULTIPLE, policy = ReferencePolicy.DYNAMIC)
+    void addDriver(Driver driver, ServiceReference<Driver> reference) {
+        Bundle bundle = reference.getBundle();
+        if (bundle != null) {
+            runtime.drivers.add(driver, bundle.getVersion());
+        }
+    }
+
+    void removeDriver(Driver driver) {
+        runtime.removeDriver(driver);
+    }
+
+    @Modified
+    void configure(Map<String, Object> properties) {
+        try {
+            runtime.configure(properties);
+        } catch (IllegalArgumentException e) {
+            LOG.error("The settings of hotbay.device are unchanged. {}", e.getMessage());
+        }
+    }
+
+    @Deactivate
+    void deactivate() {
+        services.forEach(ServiceRegistration::unregister);
+        runtime.drivers.removeAll();
+        context.removeBundleListener(bundles);
+        if (context.getBundle(Constants.SYSTEM_BUNDLE_ID).getState() == Bundle.STOPPING) {
+            runtime.close();
+        } else {
+            runtime.stop(); // Applications outlive this bundle, and keep what they hold.
+        }
+    }
+
+    private void bundleChanged(BundleEvent event) {
+        if (event.getType() == BundleEvent.STOPPED) {
+            runtime.bundleStopped(event.getBundle().getBundleId());
+        }
+    }
+
+    private OwnerScope scopeOf(Bundle user) {
+        String name = user.getBundleId() == Constants.SYSTEM_BUNDLE_ID
+                ? "application"
+                : Objects.requireNonNullElse(user.getSymbolicName(), "bundle " + user.getBundleId());
+        return runtime.scopes.ofBundle(user.getBundleId(), name);
+    }
+
+    private static <S> ServiceFactory<S> perBundle(Function<Bundle, S> view) {
+        return new ServiceFactory<>() {
+            @Override
+            public S getService(Bundle user, ServiceRegistration<S> registration) {
+                return view.apply(user);
+            }
+
+            @Override
+            public void ungetService(Bundle user, ServiceRegistration<S> registration, S service) {
+                // A scope closes with its bundle, never because a service went away.
+            }
+        };
+    }
+
+    private final class Publisher implements Drivers.Listener {
+        @Override
+        public void arrived(DeviceCore device) {
+            Map<String, Object> properties = Map.of(
+                    Device.ID,
+                    device.id,
+                    Device.KIND,
+                    device.context.link.kind,
+                    Constants.SERVICE_RANKING,
+                    (device.host ? 0 : ACCELERATOR_RANKING) - device.ordinal);
+            devices.put(
+                    device,
+                    context.registerService(
+                            Device.class,
+                            DeviceComponent.<Device>perBundle(user -> new DeviceView(device, scopeOf(user))),
+                            FrameworkUtil.asDictionary(properties)));
+        }
+
+        @Override
+        public void leaving(DeviceCore device) {
+            ServiceRegistration<Device> registration = devices.remove(device);
+            if (registration != null) {
+                registration.unregister();
+            }
+        }
+    }
+}

@@ -1,0 +1,242 @@
+package dev.hotbay.device.internal.cache;
+
+import dev.hotbay.core.MemoryExhaustedException;
+import dev.hotbay.core.WaitInterruptedException;
+import dev.hotbay.device.CacheStats;
+import dev.hotbay.device.MemoryCache;
+import dev.hotbay.device.internal.cache.Ledger.Figure;
+import dev.hotbay.device.spi.Owned;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+
+/** Hands out blocks of rounded sizes and keeps them for reuse. Leases decide when a block comes back. */
+public final class CachingAllocator implements MemoryCache {
+    private static final long PAUSE_NANOS = 200_000;
+    /** However short the wait for blocks in flight, a request has this long to give back idle ones. */
+    private static final long GIVE_BACK_NANOS = TimeUnit.SECONDS.toNanos(10);
+
+    private final String name;
+    private final String side;
+    private final Upstream upstream;
+    private final IdleBlocks idle = new IdleBlocks();
+    private final Ledger active = new Ledger();
+    private final Ledger held = new Ledger();
+    private final Timing allocTime = new Timing();
+    private final Timing freeTime = new Timing();
+
+    private volatile CachePolicy policy;
+    /** Bytes that count against the cap: from before the driver allocates them until after it has freed them. */
+    private volatile long reserved;
+
+    private volatile long growths;
+    private long freeing;
+
+    /**
+     * Makes an empty cache.
+     *
+     * @param name as in "512 bytes of pinned memory for cuda:0"
+     * @param side "host" or "device", as the names of the figures have it
+     */
+    public CachingAllocator(String name, String side, Upstream upstream, CachePolicy policy) {
+        this.name = name;
+        this.side = side;
+        this.upstream = upstream;
+        this.policy = policy;
+    }
+
+    public Block take(int stripe, long bytes) {
+        if (bytes > SizeClass.LARGEST) {
+            throw new MemoryExhaustedException("Cannot allocate " + bytes + " bytes of " + name + ": no machine has that much.");
+        }
+        long size = SizeClass.round(bytes);
+        Block block = idle.take(stripe, size);
+        if (block == null) {
+            block = grow(stripe, size);
+        }
+        block.stripe = stripe;
+        block.requested = bytes;
+        active.add(stripe, block.size, bytes);
+        return block;
+    }
+
+    void giveBack(Block block) {
+        active.remove(block.stripe, block.size, block.requested);
+        if (block.size > policy.maxIdleBytes()) {
+            free(block);
+            return;
+        }
+        block.idleSince = growths;
+        idle.put(block);
+        CachePolicy now = policy; // Read after the put, so that a concurrent change of policy cannot miss the block.
+        if (reserved > Math.min(now.maxIdleBytes(), now.maxBytes())) {
+            trim(0);
+        }
+    }
+
+    public CachePolicy policy() {
+        return policy;
+    }
+
+    public void setPolicy(CachePolicy policy) {
+        this.policy = policy;
+        trim(0);
+    }
+
+    @Override
+    public void emptyCache() {
+        upstream.retireFinishedWork();
+        upstream.awaitReleases(); // Exported blocks come back through the reaper.
+        idle.takeAll().forEach(this::free);
+        upstream.awaitReleases();
+    }
+
+    @Override
+    public CacheStats stats() {
+        upstream.retireFinishedWork();
+        Map<String, Long> figures = new HashMap<>();
+        held.report(Figure.BLOCKS, "allocations", figures);
+        held.report(Figure.BYTES, "allocated_bytes", figures);
+        active.report(Figure.BLOCKS, "active_requests", figures);
+        active.report(Figure.BYTES, "active_bytes", figures);
+        active.report(Figure.REQUESTED_BYTES, "requested_bytes", figures);
+        allocTime.report(side + "_alloc", figures);
+        freeTime.report(side + "_free", figures);
+        return new CacheStats(figures);
+    }
+
+    @Override
+    public void resetPeakStats() {
+        held.resetPeaks();
+        active.resetPeaks();
+        allocTime.resetExtremes();
+        freeTime.resetExtremes();
+    }
+
+    @Override
+    public void resetAccumulatedStats() {
+        held.resetTotals();
+        active.resetTotals();
+        allocTime.resetTotals();
+        freeTime.resetTotals();
+    }
+
+    /** At the cap: give back idle blocks, then wait briefly for blocks in flight, then fail. */
+    private Block grow(int stripe, long size) {
+        long start = System.nanoTime();
+        while (size <= policy.maxBytes()) {
+            upstream.retireFinishedWork();
+            Block block = idle.take(stripe, size);
+            if (block != null) {
+                return block;
+            }
+            if (reserve(size)) {
+                return allocate(size);
+            }
+            long waited = System.nanoTime() - start;
+            if (upstream.isCapturing()) {
+                // Nothing can be freed now, and a block that is too large beats a failure.
+                block = idle.takeSmallestOfAtLeast(size);
+                if (block != null) {
+                    return block;
+                }
+            } else if (waited < GIVE_BACK_NANOS && trim(size)) {
+                upstream.awaitReleases();
+                continue;
+            }
+            if (waited >= TimeUnit.NANOSECONDS.convert(policy.maxWait())) {
+                break;
+            }
+            LockSupport.parkNanos(PAUSE_NANOS);
+            if (Thread.currentThread().isInterrupted()) {
+                throw new WaitInterruptedException("Interrupted while waiting for " + name + ".");
+            }
+        }
+        throw new MemoryExhaustedException("Cannot allocate %d bytes of %s: %d of the cap of %d are in use%s. %s"
+                .formatted(
+                        size,
+                        name,
+                        active.current(Figure.BYTES),
+                        policy.maxBytes(),
+                        upstream.isCapturing() ? ", and an open capture keeps idle blocks from being freed" : "",
+                        "Close buffers, reset graphs, or raise the setting max_bytes."));
+    }
+
+    private Block allocate(long size) {
+        try {
+            Owned memory = allocateOrMakeRoom(size);
+            held.add(0, size, size);
+            return new Block(this, memory, size);
+        } catch (RuntimeException | Error e) {
+            unreserve(size, 0);
+            throw e;
+        }
+    }
+
+    private Owned allocateOrMakeRoom(long size) {
+        for (int attempt = 0; ; attempt++) {
+            long start = System.nanoTime();
+            try {
+                Owned memory = policy.source().apply(size);
+                allocTime.addSince(start);
+                return memory;
+            } catch (MemoryExhaustedException e) {
+                if (attempt > 1 || (attempt == 1 && !upstream.awaitQueuedWork(policy.maxWait()))) {
+                    throw new MemoryExhaustedException(
+                            "Out of %s, with %d bytes in use and the cache emptied. %s"
+                                    .formatted(name, active.current(Figure.BYTES), e.getMessage()),
+                            e);
+                }
+                upstream.emptyCaches();
+            }
+        }
+    }
+
+    /** Frees idle blocks until both caps hold with some room to spare, and says whether that room is on its way. */
+    private boolean trim(long room) {
+        CachePolicy now = policy;
+        while (idle.bytes() > now.maxIdleBytes() || (reserved > now.maxBytes() - room && !willFit(room))) {
+            Block stalest = idle.takeStalest();
+            if (stalest == null) {
+                return false;
+            }
+            free(stalest);
+        }
+        return true;
+    }
+
+    private void free(Block block) {
+        synchronized (this) {
+            freeing += block.size;
+        }
+        upstream.releaseLater(() -> {
+            long start = System.nanoTime();
+            try {
+                block.memory.release().run();
+            } finally {
+                freeTime.addSince(start);
+                held.remove(0, block.size, block.size);
+                unreserve(block.size, block.size);
+            }
+        });
+    }
+
+    private synchronized boolean willFit(long size) {
+        return reserved - freeing <= policy.maxBytes() - size;
+    }
+
+    private synchronized boolean reserve(long size) {
+        if (reserved > policy.maxBytes() - size) {
+            return false;
+        }
+        reserved += size;
+        growths++;
+        return true;
+    }
+
+    private synchronized void unreserve(long size, long freed) {
+        reserved -= size;
+        freeing -= freed;
+    }
+}
