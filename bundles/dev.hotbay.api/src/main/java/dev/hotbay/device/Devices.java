@@ -31,7 +31,7 @@ public interface Devices {
     /**
      * Picks the default device.
      *
-     * @return the first accelerator, else {@code host:0}
+     * @return the one that the setting {@code preferred} names, else the first accelerator, else {@code host:0}
      * @throws dev.hotbay.core.UnavailableException if there is no device at all
      */
     Device preferred();

@@ -27,6 +27,9 @@ final class Copies {
         long bytes = source.byteSize;
         DeviceCore sourceDevice = deviceOf(source.allocation);
         DeviceCore targetDevice = deviceOf(target.allocation);
+        if (sourceDevice == null && targetDevice == null && !on.host) {
+            return null; // Not every vendor's stream copies within the host.
+        }
         if (sourceDevice == null || targetDevice == null || sourceDevice == targetDevice) {
             CopyKind kind = sourceDevice == null
                     ? (targetDevice == null ? CopyKind.HOST_TO_HOST : CopyKind.HOST_TO_DEVICE)

@@ -71,6 +71,11 @@ public final class DeviceComponent {
         }
     }
 
+    /** Its library setting may have changed. */
+    void updatedDriver(Driver driver) {
+        runtime.drivers.rescan(driver.kind());
+    }
+
     void removeDriver(Driver driver) {
         runtime.removeDriver(driver);
     }

@@ -55,6 +55,10 @@ record DevicesView(DeviceRuntime runtime, OwnerScope scope) implements Devices {
 
     @Override
     public Device preferred() {
+        String chosen = runtime.settings().preferred();
+        if (!chosen.isEmpty()) {
+            return get(chosen);
+        }
         List<DeviceCore> devices = runtime.drivers.devices();
         if (devices.isEmpty()) {
             throw new UnavailableException("There is no device. Install a driver, such as dev.hotbay.driver.host. "

@@ -95,7 +95,7 @@ final class Drivers implements StatusSource {
                 .toList();
     }
 
-    private synchronized void rescan(String kind) {
+    synchronized void rescan(String kind) {
         newestFirst(kind).forEach(each -> each.refusal = null);
         choose(kind);
     }

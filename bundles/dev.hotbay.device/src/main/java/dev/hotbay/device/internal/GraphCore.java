@@ -99,6 +99,16 @@ final class GraphCore implements Leasable {
         }
     }
 
+    @Nullable
+    RuntimeException memberFailure() {
+        for (GraphMember member : members) {
+            if (member.failure() instanceof RuntimeException failure) {
+                return failure;
+            }
+        }
+        return null;
+    }
+
     synchronized boolean touches(Allocation allocation) {
         return holds.stream().anyMatch(held -> held.touches(allocation));
     }

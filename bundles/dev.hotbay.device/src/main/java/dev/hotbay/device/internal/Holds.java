@@ -2,6 +2,7 @@ package dev.hotbay.device.internal;
 
 import dev.hotbay.core.Leasable;
 import dev.hotbay.core.Lease;
+import dev.hotbay.device.spi.GraphMember;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -83,6 +84,24 @@ final class Holds {
             }
         }
         return false;
+    }
+
+    /** Why the work cannot have succeeded, if something that it holds knows: an aborted communicator, say. */
+    @Nullable
+    RuntimeException memberFailure() {
+        for (Leasable held : named) {
+            RuntimeException failure =
+                    switch (held) {
+                        case MemoryHandle _ -> null;
+                        case GraphCore graph -> graph.memberFailure();
+                        case GraphMember member -> member.failure();
+                        default -> null;
+                    };
+            if (failure != null) {
+                return failure;
+            }
+        }
+        return null;
     }
 
     long bytes() {

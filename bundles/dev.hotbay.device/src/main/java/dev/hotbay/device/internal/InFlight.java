@@ -13,6 +13,8 @@ import org.jspecify.annotations.Nullable;
 final class InFlight {
     /** So many failed polls in a row mean that the stream will never be seen to finish. */
     private static final int HOPELESS_POLLS = 8;
+    /** How long an abort has to get a stream moving again. Not every vendor has one. */
+    private static final long ABORT_NANOS = 1_000_000_000;
 
     final ArrayDeque<Work> work = new ArrayDeque<>();
 
@@ -20,6 +22,7 @@ final class InFlight {
     private final long stream;
     private final ArrayDeque<Owned> spareEvents = new ArrayDeque<>();
     private int failedPolls;
+    private @Nullable Long doomedSince;
 
     InFlight(DeviceCore device, long stream) {
         this.device = device;
@@ -57,13 +60,27 @@ final class InFlight {
         if (count == 0) {
             return List.of();
         }
+        doomedSince = null;
         List<Work> ended = new ArrayList<>(count);
         while (ended.size() < count) {
             Work next = work.remove();
             recycleEventOf(next);
+            next.askMembers();
             ended.add(next);
         }
         return ended;
+    }
+
+    /** The failure of the oldest work, if it is known to have failed and the stream has still not moved. */
+    @Nullable
+    RuntimeException stuckOn() {
+        Work oldest = work.getFirst();
+        RuntimeException failure = oldest.sort == Work.Sort.FOREIGN ? oldest.holds.memberFailure() : null;
+        if (failure == null) {
+            return null;
+        }
+        doomedSince = doomedSince != null ? doomedSince : System.nanoTime();
+        return System.nanoTime() - doomedSince > ABORT_NANOS ? failure : null;
     }
 
     void releaseEvents() {

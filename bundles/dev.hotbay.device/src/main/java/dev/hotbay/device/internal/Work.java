@@ -53,6 +53,8 @@ final class Work implements Completion {
     private @Nullable WorkQueue queue;
     private volatile @Nullable CompletableFuture<Boolean> signal;
     private volatile boolean done;
+    /** Waiters have been told that it failed, though the device may never be seen to pass it. */
+    private volatile boolean givenUp;
 
     private Work(Sort sort, Operation operation, @Nullable Runnable task, Holds holds) {
         this.sort = sort;
@@ -101,9 +103,20 @@ final class Work implements Completion {
         operation = Operation.NOTHING;
         task = null;
         done = true;
-        CompletableFuture<Boolean> waiters = signal;
-        if (waiters != null) {
-            waiters.complete(true);
+        wakeWaiters();
+    }
+
+    /** Fails it for those who wait. It keeps what it holds until it really ends. */
+    void giveUp(RuntimeException cause) {
+        failure = cause;
+        givenUp = true;
+        wakeWaiters();
+    }
+
+    /** Takes on the failure of something that it holds, since a vendor lets aborted work end as if all were well. */
+    void askMembers() {
+        if (failure == null && sort == Sort.FOREIGN) {
+            failure = holds.memberFailure();
         }
     }
 
@@ -112,23 +125,27 @@ final class Work implements Completion {
         if (!done) {
             queue().retire();
         }
-        return done;
+        return done || givenUp;
     }
 
     @Override
     public void await(Duration timeout) {
-        if (!done) {
-            awaitEnd(TimeUnit.NANOSECONDS.convert(timeout));
-        }
+        awaitDone(TimeUnit.NANOSECONDS.convert(timeout));
         if (failure != null) {
             throw failure;
         }
     }
 
     /** Waits without taking on its failure. */
+    void awaitDone() {
+        awaitDone(Long.MAX_VALUE);
+    }
+
+    /** Waits until it touches no memory any more, and throws if that may never be. */
     void awaitEnd() {
+        awaitDone();
         if (!done) {
-            awaitEnd(Long.MAX_VALUE);
+            await();
         }
     }
 
@@ -140,7 +157,17 @@ final class Work implements Completion {
                 .minimalCompletionStage();
     }
 
-    private void awaitEnd(long limitNanos) {
+    private void wakeWaiters() {
+        CompletableFuture<Boolean> waiters = signal;
+        if (waiters != null) {
+            waiters.complete(true);
+        }
+    }
+
+    private void awaitDone(long limitNanos) {
+        if (done) {
+            return;
+        }
         WorkQueue owner = queue();
         owner.checkNotWaitingForOwnCapture();
         long start = System.nanoTime();
@@ -176,7 +203,7 @@ final class Work implements Completion {
             made = new CompletableFuture<>();
             signal = made;
         }
-        if (done) {
+        if (done || givenUp) {
             made.complete(true);
         }
         return made;

@@ -124,6 +124,10 @@ final class WorkQueue implements AutoCloseable {
             }
             ended = inFlight.takeEnded();
             if (ended.isEmpty()) {
+                if (inFlight.stuckOn() instanceof RuntimeException failure) {
+                    noteFailure(failure);
+                    pending().forEach(work -> work.giveUp(failure));
+                }
                 return;
             }
             retiring = true;
@@ -173,13 +177,13 @@ final class WorkQueue implements AutoCloseable {
             newest = last;
         }
         if (newest != null) {
-            newest.awaitEnd();
+            newest.awaitDone();
         }
         synchronized (this) { // Work that a vendor refused ends at once, ahead of its turn.
             newest = newest != null && !newest.issued ? lastIssued : null;
         }
         if (newest != null) {
-            newest.awaitEnd();
+            newest.awaitDone();
         }
     }
 
@@ -341,6 +345,9 @@ final class WorkQueue implements AutoCloseable {
                 work.holds.runCallback(work.task);
             } else {
                 device.context.run(work.operation, 0, work.sort);
+            }
+            if (work.sort == Work.Sort.FOREIGN && work.holds.memberFailure() instanceof RuntimeException failure) {
+                throw failure;
             }
         } catch (Throwable e) {
             work.failure = Work.unchecked(e);
