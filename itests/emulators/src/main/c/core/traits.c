@@ -1,0 +1,23 @@
+/* Compiled once for each vendor. */
+#include "internal.h"
+
+const struct traits traits = {
+#if defined(VENDOR_cuda)
+    .name = "Emulated CUDA device",
+    .illegal_address = 700,
+    .legacy_streams = true,
+    .free_waits = true,
+#elif defined(VENDOR_rocm)
+    .name = "Emulated ROCm device",
+    .illegal_address = 700,
+    .implicit_context = true,
+    .legacy_streams = true,
+    .free_waits = true,
+    .blocking_copy_breaks_captures = true,
+#else
+    .name = "Emulated Ascend device",
+    .illegal_address = 507053,
+    .streams_need_their_context = true,
+    .captured_copies_need_pinning = true,
+#endif
+};

@@ -1,0 +1,186 @@
+/* Virtual memory: address ranges, and physical blocks mapped into them. */
+#include "internal.h"
+
+#include <sys/mman.h>
+
+struct physical {
+    void *memory;
+    size_t size;
+    int device;
+    /* One for the handle, and one for each mapped granule. */
+    size_t references;
+};
+
+static bool whole_granules(size_t size) {
+    return size != 0 && size % EMU_GRANULE == 0 && size <= INT64_MAX / 2;
+}
+
+static void *map_aligned(size_t size, size_t alignment) {
+    char *wide = map_anonymous(size + alignment, PROT_NONE);
+    if (wide == NULL)
+        return NULL;
+    size_t lead = -(uintptr_t)wide & (alignment - 1);
+    if (lead != 0)
+        munmap(wide, lead);
+    munmap(wide + lead + size, alignment - lead);
+    return wide + lead;
+}
+
+int emu_reserve(void **address, size_t size, size_t alignment) {
+    EMU_TRY(emu_check_device(0));
+    if (address == NULL || !whole_granules(size) || (alignment & (alignment - 1)) != 0)
+        return EMU_INVALID_VALUE;
+    void *backing = map_anonymous(size, PROT_NONE);
+    void *base = backing != NULL ? map_aligned(size, alignment > EMU_GRANULE ? alignment : EMU_GRANULE) : NULL;
+    if (base == NULL) {
+        if (backing != NULL)
+            munmap(backing, size);
+        return EMU_OUT_OF_MEMORY;
+    }
+    LOCKED;
+    region_add(ADDRESS_RANGE, (uintptr_t)base, size, backing)->granules =
+        zeroed(size / EMU_GRANULE * sizeof(struct granule));
+    emu_tally(EMU_ADDRESS_RANGES, 1);
+    *address = base;
+    return EMU_OK;
+}
+
+struct slice {
+    struct emu_region *region;
+    unsigned char *backing;
+    struct granule *first, *end;
+};
+
+/* Finds whole granules of one range, which must be all mapped or all unmapped. */
+static int find_slice(struct slice *slice, const void *address, size_t size, bool mapped) {
+    struct emu_region *region = region_at((uintptr_t)address);
+    if (region == NULL || region->kind != ADDRESS_RANGE || !whole_granules(size))
+        return EMU_INVALID_VALUE;
+    size_t offset = (uintptr_t)address - region->base;
+    if (offset % EMU_GRANULE != 0 || size > region->size - offset)
+        return EMU_INVALID_VALUE;
+    struct granule *first = region->granules + offset / EMU_GRANULE;
+    *slice = (struct slice){region, region->backing + offset, first, first + size / EMU_GRANULE};
+    for (const struct granule *granule = first; granule < slice->end; granule++) {
+        if ((granule->physical != NULL) != mapped)
+            return EMU_INVALID_VALUE;
+    }
+    return EMU_OK;
+}
+
+int emu_unreserve(const void *address, size_t size) {
+    struct slice slice;
+    LOCKED;
+    EMU_TRY(find_slice(&slice, address, size, false));
+    if (size != slice.region->size)
+        return EMU_INVALID_VALUE;
+    region_remove(slice.region);
+    emu_tally(EMU_ADDRESS_RANGES, -1);
+    return EMU_OK;
+}
+
+int emu_physical_create(void **handle, size_t size, int device) {
+    EMU_TRY(emu_check_device(device == -1 ? 0 : device));
+    if (handle == NULL || !whole_granules(size))
+        return EMU_INVALID_VALUE;
+    LOCKED;
+    EMU_TRY(charge(device, (int64_t)size));
+    void *memory = mmap(NULL, size, PROT_NONE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (memory == MAP_FAILED) {
+        charge(device, -(int64_t)size);
+        return EMU_OUT_OF_MEMORY;
+    }
+    struct physical *physical = zeroed(sizeof *physical);
+    *physical = (struct physical){memory, size, device, 1};
+    emu_tally(EMU_PHYSICAL_BLOCKS, 1);
+    *handle = handle_new(PHYSICAL, physical);
+    return EMU_OK;
+}
+
+static void physical_release(struct physical *physical) {
+    if (--physical->references > 0)
+        return;
+    munmap(physical->memory, physical->size);
+    charge(physical->device, -(int64_t)physical->size);
+    emu_tally(EMU_PHYSICAL_BLOCKS, -1);
+    free(physical);
+}
+
+int emu_physical_release(void *handle) {
+    LOCKED;
+    struct physical *physical = handle_find(PHYSICAL, handle);
+    if (physical == NULL)
+        return EMU_INVALID_VALUE;
+    handle_drop(handle);
+    physical_release(physical);
+    return EMU_OK;
+}
+
+/* With an old size of 0, mremap gives shared pages a second address. */
+static bool alias(const struct physical *physical, const void *address) {
+    return mremap(physical->memory, 0, physical->size, MREMAP_MAYMOVE | MREMAP_FIXED, address) != MAP_FAILED;
+}
+
+int emu_map(const void *address, size_t size, size_t offset, void *handle) {
+    struct slice slice;
+    LOCKED;
+    EMU_TRY(find_slice(&slice, address, size, false));
+    struct physical *physical = handle_find(PHYSICAL, handle);
+    if (physical == NULL)
+        return EMU_INVALID_VALUE;
+    if (offset != 0 || size != physical->size)
+        return EMU_NOT_SUPPORTED;
+    if (!alias(physical, slice.backing) || !alias(physical, address) ||
+        mprotect(slice.backing, size, PROT_READ | PROT_WRITE) != 0)
+        return EMU_OUT_OF_MEMORY;
+    for (struct granule *granule = slice.first; granule < slice.end; granule++, physical->references++)
+        *granule = (struct granule){.physical = physical, .device = physical->device};
+    return EMU_OK;
+}
+
+static bool replace(const void *address, size_t size, int protection) {
+    int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED;
+    return mmap((void *)address, size, protection, flags, -1, 0) != MAP_FAILED;
+}
+
+int emu_unmap(const void *address, size_t size) {
+    struct slice slice;
+    LOCKED;
+    EMU_TRY(find_slice(&slice, address, size, true));
+    /* The backing stays writable, so that work still running on it loses its data and not the process. */
+    if (!replace(address, size, PROT_NONE) || !replace(slice.backing, size, PROT_READ | PROT_WRITE))
+        return EMU_OUT_OF_MEMORY;
+    for (struct granule *granule = slice.first; granule < slice.end; granule++) {
+        physical_release(granule->physical);
+        *granule = (struct granule){0};
+    }
+    return EMU_OK;
+}
+
+size_t emu_range_size(const void *address) {
+    LOCKED;
+    const struct emu_region *region = region_at((uintptr_t)address);
+    return region != NULL ? region->size : 0;
+}
+
+size_t emu_mapping_size(const void *address) {
+    struct slice slice;
+    LOCKED;
+    return find_slice(&slice, address, EMU_GRANULE, true) == EMU_OK ? slice.first->physical->size : 0;
+}
+
+int emu_set_access(const void *address, size_t size, int device, bool allowed) {
+    struct slice slice;
+    EMU_TRY(emu_check_device(device == -1 ? 0 : device));
+    LOCKED;
+    EMU_TRY(find_slice(&slice, address, size, true));
+    for (struct granule *granule = slice.first; granule < slice.end; granule++) {
+        if (device >= 0)
+            granule->device_access = allowed;
+        else if (granule->device >= 0)
+            return EMU_NOT_SUPPORTED;
+    }
+    if (device < 0 && mprotect((void *)address, size, allowed ? PROT_READ | PROT_WRITE : PROT_NONE) != 0)
+        return EMU_OUT_OF_MEMORY;
+    return EMU_OK;
+}

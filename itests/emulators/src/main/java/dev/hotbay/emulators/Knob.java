@@ -1,0 +1,23 @@
+package dev.hotbay.emulators;
+
+/** A number that changes how an emulator behaves. The order is that of {@code emu_knob} in {@code emu.h}. */
+public enum Knob {
+    /** How many devices there are, from 0 to 8. It starts at {@code HOTBAY_EMULATOR_DEVICES}, or 4. */
+    DEVICES,
+    /** The memory of each device. It starts at {@code HOTBAY_EMULATOR_DEVICE_BYTES}, or 16 GiB. */
+    DEVICE_BYTES,
+    /** The most host memory that can be pinned. It starts at 64 GiB. */
+    PINNED_LIMIT,
+    /** A pause before each piece of queued work, which widens races. */
+    DELAY_MICROS,
+    /** With 1, fills and event calls do nothing, and no call is counted or failed: for measuring a call's cost. */
+    HOLLOW,
+    /** The asynchronous error that every communicator reports. */
+    ASYNC_ERROR,
+    /** The most bytes that one direct read or write moves; 0 is no limit. */
+    TRANSFER_LIMIT,
+    /** Fails each direct read or write when it runs: a vendor code above 5000, or else an {@code errno}. */
+    TRANSFER_ERROR,
+    /** With 1, a file that was opened without {@code O_DIRECT} is refused at registration. */
+    NEEDS_O_DIRECT
+}

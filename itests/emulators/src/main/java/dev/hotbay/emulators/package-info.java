@@ -1,0 +1,5 @@
+/** Builds the vendor emulators, and lets a test steer them. */
+@NullMarked
+package dev.hotbay.emulators;
+
+import org.jspecify.annotations.NullMarked;
