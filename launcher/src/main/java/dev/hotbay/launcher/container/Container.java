@@ -122,6 +122,8 @@ public final class Container implements AutoCloseable {
         properties.put("felix.service.urlhandlers", "false");
         // The bundles are on the class path too, where their private classes must stay out of reach.
         properties.put("felix.bootdelegation.implicit", "false");
+        // The flight recorder rewrites event classes to call its own, which no module exports.
+        properties.put(Constants.FRAMEWORK_BOOTDELEGATION, "jdk.jfr.internal.*");
         properties.put("felix.log.logger", new FrameworkLog());
         properties.put("felix.cm.pm", "memory");
         // Otherwise a delayed component is torn down and rebuilt between two of its users.

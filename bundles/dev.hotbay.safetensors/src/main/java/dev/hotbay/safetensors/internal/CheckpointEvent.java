@@ -2,17 +2,17 @@ package dev.hotbay.safetensors.internal;
 
 import dev.hotbay.checkpoint.Weights;
 import dev.hotbay.device.Device;
+import dev.hotbay.shared.recording.LazyEvent;
 import java.nio.file.Path;
 import jdk.jfr.Category;
 import jdk.jfr.DataAmount;
-import jdk.jfr.Event;
 import jdk.jfr.Label;
 import jdk.jfr.Name;
 
 @Name("dev.hotbay.CheckpointLoad")
 @Label("Checkpoint Load")
 @Category("Hotbay")
-final class CheckpointEvent extends Event {
+final class CheckpointEvent extends LazyEvent {
     @Label("Checkpoint")
     String checkpoint = "";
 

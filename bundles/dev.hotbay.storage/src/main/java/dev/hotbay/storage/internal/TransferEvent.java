@@ -1,9 +1,9 @@
 package dev.hotbay.storage.internal;
 
+import dev.hotbay.shared.recording.LazyEvent;
 import jdk.jfr.Category;
 import jdk.jfr.DataAmount;
 import jdk.jfr.Description;
-import jdk.jfr.Event;
 import jdk.jfr.Label;
 import jdk.jfr.Name;
 import jdk.jfr.StackTrace;
@@ -13,7 +13,7 @@ import jdk.jfr.StackTrace;
 @Description("A read or write between a file and memory, from its submission to its end")
 @Category("Hotbay")
 @StackTrace(false)
-final class TransferEvent extends Event {
+final class TransferEvent extends LazyEvent {
     @Label("File")
     String file = "";
 
