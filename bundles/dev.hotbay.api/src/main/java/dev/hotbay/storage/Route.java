@@ -16,7 +16,7 @@ public record Route(Kind kind, String reason) {
 
     /** The ways there are, from the best to the worst. A transfer that took several reports the worst. */
     public enum Kind {
-        /** With no copy by Hotbay: straight to or from host memory, or by a vendor that does not fall back. */
+        /** To or from memory that the host addresses, or by a vendor's library that does not fall back. */
         DIRECT,
 
         /** By a vendor's library that may have fallen back to ordinary I/O without saying so. */

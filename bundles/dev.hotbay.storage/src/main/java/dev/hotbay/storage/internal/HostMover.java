@@ -4,24 +4,17 @@ import dev.hotbay.storage.Route;
 import dev.hotbay.storage.StorageFile.Extent;
 import java.util.List;
 
-/** Reads and writes memory that the host can address, in place. */
-record HostMover(Descriptor file, Direction direction, long address) implements Mover {
-    static final Route ROUTE = new Route(Route.Kind.DIRECT, "the host addresses this memory itself");
-
+/** Reads and writes memory that the host can address, with no staging. */
+record HostMover(HostIo io, long address) implements Mover {
     @Override
     public Route route() {
-        return ROUTE;
+        return HostIo.CACHED;
     }
 
     @Override
     public void move(List<Extent> pieces, Tally tally) {
         for (Extent piece : pieces) {
-            for (long done = 0; done < piece.byteSize(); ) {
-                long moved = file.moveSome(
-                        direction, address + piece.offset() + done, piece.byteSize() - done, piece.position() + done);
-                tally.add(moved, ROUTE);
-                done += moved;
-            }
+            io.move(address + piece.offset(), piece.byteSize(), piece.position(), tally);
         }
     }
 }

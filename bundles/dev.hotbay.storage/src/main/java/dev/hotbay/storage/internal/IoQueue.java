@@ -102,10 +102,7 @@ final class IoQueue implements ThreadFactory {
     @Override
     public Thread newThread(Runnable worker) {
         threads.removeIf(thread -> thread.getState() == Thread.State.TERMINATED);
-        // It inherits nothing from the submitter, whose bundle may be gone before it is.
-        var thread = new Thread(null, worker, "hotbay-storage-" + threadNumbers.incrementAndGet(), 0, false);
-        thread.setContextClassLoader(null);
-        thread.setDaemon(true);
+        var thread = new IoThread(worker, "hotbay-storage-" + threadNumbers.incrementAndGet());
         threads.add(thread);
         return thread;
     }

@@ -23,6 +23,8 @@ final class Libc {
     static final int O_TMPFILE = 0x400000 | O_DIRECTORY;
     static final int SEEK_CUR = 1;
     static final int SEEK_END = 2;
+    static final int PROT_NONE = 0;
+    static final int MAP_SHARED = 1;
     static final int AT_FDCWD = -100;
     static final int AT_SYMLINK_FOLLOW = 0x400;
 
@@ -35,6 +37,9 @@ final class Libc {
     static final CFunction LINKAT = CFunction.of("linkat", JAVA_INT, JAVA_INT, ADDRESS, JAVA_INT, ADDRESS, JAVA_INT);
     static final CFunction RENAME = CFunction.of("rename", JAVA_INT, ADDRESS, ADDRESS);
     static final CFunction UNLINK = CFunction.of("unlink", JAVA_INT, ADDRESS);
+    static final CFunction MMAP = CFunction.of("mmap", ADDRESS, ADDRESS, JAVA_LONG, JAVA_INT, JAVA_INT, JAVA_INT, JAVA_LONG);
+    static final CFunction MUNMAP = CFunction.of("munmap", JAVA_INT, ADDRESS, JAVA_LONG);
+    static final CFunction MINCORE = CFunction.of("mincore", JAVA_INT, ADDRESS, JAVA_LONG, ADDRESS);
     static final CFunction FCHMOD = CFunction.of("fchmod", JAVA_INT, JAVA_INT, JAVA_INT);
 
     private Libc() {}

@@ -182,7 +182,7 @@ final class OpenFile implements StorageFile {
         try {
             holds.file = hold();
             holds.memory = memory.lease();
-            Mover mover = router.moverFor(memory, direction, queue.settings().direct());
+            Mover mover = router.moverFor(memory, direction, queue.settings());
             if (direction == Direction.WRITE) {
                 unfinishedWrites.incrementAndGet();
             }

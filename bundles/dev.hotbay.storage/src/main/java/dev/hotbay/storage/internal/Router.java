@@ -14,6 +14,7 @@ final class Router implements AutoCloseable {
     private final Descriptor file;
     private final boolean writable;
     private final Providers providers;
+    private final ColdReads cold;
     // Weak, so that an open file does not keep a provider's bundle loaded. A provider holds its own registrations.
     private final Map<Provider, WeakReference<Registration>> registrations = new WeakHashMap<>();
     private final Map<Provider, String> refusals = new WeakHashMap<>();
@@ -22,6 +23,7 @@ final class Router implements AutoCloseable {
         this.file = file;
         this.writable = writable;
         this.providers = providers;
+        this.cold = new ColdReads(file);
     }
 
     static StorageException forbidden(Descriptor file, StorageException refusal) {
@@ -31,24 +33,26 @@ final class Router implements AutoCloseable {
                 refusal);
     }
 
-    Mover moverFor(Memory memory, Direction direction, Direct setting) {
+    Mover moverFor(Memory memory, Direction direction, StorageSettings settings) {
+        Direct setting = settings.direct();
+        var io = new HostIo(file, direction, direction == Direction.READ && settings.bypassCache() ? cold : null);
         if (memory.kind().isHostAccessible() || memory.byteSize() == 0) {
-            return new HostMover(file, direction, memory.address());
+            return new HostMover(io, memory.address());
         }
         if (setting == Direct.OFF) {
-            return new StagedMover(file, direction, memory, "storage.direct is off");
+            return new StagedMover(io, memory, "storage.direct is off");
         }
         try {
-            return direct(memory, direction, setting == Direct.REQUIRED);
+            return direct(memory, io, setting == Direct.REQUIRED);
         } catch (StorageException refusal) {
             if (setting == Direct.REQUIRED) {
                 throw forbidden(file, refusal);
             }
-            return new StagedMover(file, direction, memory, String.valueOf(refusal.getMessage()));
+            return new StagedMover(io, memory, String.valueOf(refusal.getMessage()));
         }
     }
 
-    private Mover direct(Memory memory, Direction direction, boolean required) {
+    private Mover direct(Memory memory, HostIo io, boolean required) {
         Device device = memory.device();
         Provider provider = providers.of(device);
         if (provider == null) {
@@ -64,8 +68,8 @@ final class Router implements AutoCloseable {
         Registration.Hold registered = hold(provider, device, required);
         StagedMover fallback = null;
         try {
-            fallback = required ? null : new StagedMover(file, direction, memory, "");
-            return new DirectMover(provider, registered, file, direction, memory, fallback);
+            fallback = required ? null : new StagedMover(io, memory, "");
+            return new DirectMover(provider, registered, file, io.direction(), memory, fallback);
         } catch (RuntimeException e) {
             registered.lease().close();
             if (fallback != null) {
@@ -100,6 +104,7 @@ final class Router implements AutoCloseable {
 
     @Override
     public synchronized void close() {
+        cold.close();
         for (WeakReference<Registration> known : registrations.values()) {
             Registration registration = known.get();
             if (registration != null) {

@@ -13,14 +13,12 @@ import java.util.List;
  * file I/O.
  */
 final class StagedMover implements Mover {
-    private final Descriptor file;
-    private final Direction direction;
+    private final HostIo io;
     private final Buffer memory;
     private volatile Route route;
 
-    StagedMover(Descriptor file, Direction direction, Memory memory, String reason) {
-        this.file = file;
-        this.direction = direction;
+    StagedMover(HostIo io, Memory memory, String reason) {
+        this.io = io;
         this.route = new Route(Route.Kind.STAGED, reason);
         // A view of its own, as the caller may close theirs at once.
         this.memory = switch (memory) {
@@ -70,13 +68,14 @@ final class StagedMover implements Mover {
         long byteSize = end(run.getLast()) - start;
         try (Buffer pinned = staging.slice(stagingOffset, byteSize);
                 Buffer device = memory.slice(start, byteSize)) {
-            if (direction == Direction.WRITE) {
+            if (io.direction() == Direction.WRITE) {
                 device.copyTo(pinned);
             }
+            var uncounted = new Tally(route);
             for (Extent piece : run) {
-                file.moveAll(direction, pinned.address() + piece.offset() - start, piece.byteSize(), piece.position());
+                io.move(pinned.address() + piece.offset() - start, piece.byteSize(), piece.position(), uncounted);
             }
-            if (direction == Direction.READ) {
+            if (io.direction() == Direction.READ) {
                 pinned.copyTo(device);
             }
         }

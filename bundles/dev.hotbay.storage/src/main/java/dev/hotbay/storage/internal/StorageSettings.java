@@ -7,7 +7,7 @@ import org.osgi.service.metatype.annotations.AttributeDefinition;
 import org.osgi.service.metatype.annotations.ObjectClassDefinition;
 
 /** The checked settings of this bundle. */
-record StorageSettings(Direct direct, int threads, long chunkBytes, int queueDepth, Duration queueTimeout) {
+record StorageSettings(Direct direct, boolean bypassCache, int threads, long chunkBytes, int queueDepth, Duration queueTimeout) {
     private static final int FEWEST_DEFAULT_THREADS = 4;
     private static final int MOST_DEFAULT_THREADS = 16;
 
@@ -24,6 +24,9 @@ record StorageSettings(Direct direct, int threads, long chunkBytes, int queueDep
                 description = "For accelerator memory: auto tries the vendor's direct path and else stages, required"
                         + " makes any fallback an error, off always stages")
         String direct() default "auto";
+
+        @AttributeDefinition(description = "Read large ranges that are not in the page cache past it, with O_DIRECT")
+        boolean bypass__cache() default true;
 
         @AttributeDefinition(description = "Threads that read and write; 0 is one for each processor, from 4 to 16")
         int threads() default 0;
@@ -44,6 +47,7 @@ record StorageSettings(Direct direct, int threads, long chunkBytes, int queueDep
         int processors = Runtime.getRuntime().availableProcessors();
         return new StorageSettings(
                 settings.choice("direct", Direct.class),
+                settings.flag("bypass_cache"),
                 threads > 0 ? threads : Math.clamp(processors, FEWEST_DEFAULT_THREADS, MOST_DEFAULT_THREADS),
                 settings.bytes("chunk_bytes", 4096, 1L << 30),
                 settings.integer("queue_depth", 1, Integer.MAX_VALUE),

@@ -1,23 +1,27 @@
 package dev.hotbay.storage.internal;
 
 import dev.hotbay.storage.Route;
+import java.util.HashMap;
+import java.util.Map;
 
-/** How far a transfer has come, and the worst way that any of its bytes took. */
+/** How far a transfer has come, and which way. Of the worst kind that any byte took, it names the most used. */
 final class Tally {
+    private final Map<String, Long> bytesByReason = new HashMap<>();
     private long bytesDone;
-    private Route route = HostMover.ROUTE;
-    private boolean onlyPlanned = true;
+    private Route route;
 
-    synchronized void plan(Route planned) {
+    Tally(Route planned) {
         route = planned;
     }
 
     synchronized void add(long bytes, Route taken) {
-        bytesDone += bytes;
-        if (onlyPlanned || taken.kind().compareTo(route.kind()) >= 0) {
+        long byThatWay = bytesByReason.getOrDefault(taken.reason(), 0L) + bytes;
+        bytesByReason.put(taken.reason(), byThatWay);
+        int worse = bytesDone == 0 ? 1 : taken.kind().compareTo(route.kind());
+        if (worse > 0 || (worse == 0 && byThatWay > bytesByReason.getOrDefault(route.reason(), 0L))) {
             route = taken;
-            onlyPlanned = false;
         }
+        bytesDone += bytes;
     }
 
     synchronized long bytesDone() {

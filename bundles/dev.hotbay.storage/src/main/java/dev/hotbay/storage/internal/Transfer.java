@@ -23,7 +23,7 @@ final class Transfer implements Submission {
     private final IoQueue queue;
     private final Mover mover;
     private final Ending ending;
-    private final Tally tally = new Tally();
+    private final Tally tally;
     private final AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
     private final AtomicBoolean ended = new AtomicBoolean();
     private final CompletableFuture<@Nullable Void> future = new CompletableFuture<>();
@@ -38,7 +38,7 @@ final class Transfer implements Submission {
         this.queue = queue;
         this.mover = mover;
         this.ending = ending;
-        tally.plan(mover.route());
+        this.tally = new Tally(mover.route());
     }
 
     void start(List<Extent> extents, long byteSize) {

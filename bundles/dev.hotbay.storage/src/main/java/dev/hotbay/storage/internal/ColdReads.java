@@ -1,0 +1,93 @@
+package dev.hotbay.storage.internal;
+
+import dev.hotbay.ffm.NativeMemory;
+import dev.hotbay.ffm.Scratch;
+import dev.hotbay.storage.StorageException;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads large ranges that are not in the page cache with O_DIRECT. That is faster than filling the cache, and keeps a
+ * model from being in memory twice.
+ */
+final class ColdReads implements AutoCloseable {
+    /** O_DIRECT moves whole blocks, between aligned places. No disk's block is larger than this. */
+    static final long BLOCK = 4096;
+
+    static final long BUFFER_BYTES = (4 << 20) + BLOCK;
+
+    private static final long SMALLEST = 1 << 20;
+    private static final long LARGEST_PAGE = 64 << 10;
+
+    private final Descriptor file;
+    private @Nullable Descriptor direct;
+    private volatile @Nullable String refusal;
+
+    ColdReads(Descriptor file) {
+        this.file = file;
+    }
+
+    /** Why the file system would not do it, once that has happened. */
+    @Nullable
+    String refusal() {
+        return refusal;
+    }
+
+    /** Returns the bytes read from the start of the range, or 0 to leave them, and any error, to an ordinary read. */
+    long readSome(long address, long byteSize, long position) {
+        if (byteSize < SMALLEST
+                || refusal != null
+                || !(Thread.currentThread() instanceof IoThread thread)
+                || isCached(position + byteSize / 2)) {
+            return 0;
+        }
+        try {
+            if ((address | position) % BLOCK == 0) {
+                return read(address, byteSize - byteSize % BLOCK, position);
+            }
+            MemorySegment buffer = thread.buffer();
+            long lead = position % BLOCK;
+            long blocks = Math.min(Math.ceilDiv(lead + byteSize, BLOCK) * BLOCK, BUFFER_BYTES);
+            // The last block may reach past the end of the file, which is no error.
+            long useful = Math.clamp(read(buffer.address(), blocks, position - lead) - lead, 0, byteSize);
+            MemorySegment.copy(buffer, lead, NativeMemory.ALL, address, useful);
+            return useful;
+        } catch (StorageException e) {
+            refusal = e.getMessage();
+            return 0;
+        }
+    }
+
+    @Override
+    public synchronized void close() {
+        if (direct != null) {
+            direct.close();
+        }
+    }
+
+    private long read(long address, long byteSize, long position) {
+        long result = Posix.call(Libc.PREAD, direct().number(), address, byteSize, position);
+        return Posix.check(result, "pread with O_DIRECT", file.path());
+    }
+
+    private synchronized Descriptor direct() {
+        if (direct == null) {
+            direct = file.reopenDirect(false);
+        }
+        return direct;
+    }
+
+    /** Asks about one page, and says yes where Linux will not tell. The mapping is never touched, so it cannot fault. */
+    private boolean isCached(long position) {
+        long page = position - position % LARGEST_PAGE;
+        long mapping = Posix.call(Libc.MMAP, 0, 1, Libc.PROT_NONE, Libc.MAP_SHARED, file.number(), page);
+        if (mapping < 0) {
+            return true;
+        }
+        try (Scratch resident = Scratch.take(Long.BYTES)) {
+            return Posix.call(Libc.MINCORE, mapping, 1, resident.address()) < 0 || resident.getLong(0) != 0;
+        } finally {
+            Posix.call(Libc.MUNMAP, mapping, 1);
+        }
+    }
+}
