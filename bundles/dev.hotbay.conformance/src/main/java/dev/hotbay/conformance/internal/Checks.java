@@ -18,6 +18,7 @@ final class Checks {
         checks.addAll(PinnedSettingsChecks.all());
         checks.addAll(PinnedCaptureChecks.all());
         checks.addAll(DlpackChecks.all());
+        checks.addAll(StorageChecks.all());
         return checks;
     }
 }
