@@ -137,10 +137,9 @@ final class PinnedChecks {
         CacheStats after = pool.stats();
         for (String timer : List.of("host_alloc_time", "host_free_time")) {
             expectEqual(timer + ".count", 2, growth(pool, before, timer + ".count"));
-            expectEqual(
-                    timer + ".avg",
-                    after.get(timer + ".total") / after.get(timer + ".count"),
-                    after.get(timer + ".avg"));
+            // Each figure is rounded to a microsecond by itself.
+            long mean = after.get(timer + ".total") / after.get(timer + ".count");
+            expect(Math.abs(after.get(timer + ".avg") - mean) <= 1, timer + ".avg is not the total over the count.");
             expect(after.get(timer + ".min") <= after.get(timer + ".max"), timer + ".min is above its maximum.");
             expect(after.get(timer + ".max") <= after.get(timer + ".total"), timer + ".max is above its total.");
         }
