@@ -1,9 +1,9 @@
 package dev.hotbay.device.internal;
 
+import dev.hotbay.shared.recording.LazyEvent;
 import jdk.jfr.Category;
 import jdk.jfr.DataAmount;
 import jdk.jfr.Description;
-import jdk.jfr.Event;
 import jdk.jfr.Label;
 import jdk.jfr.Name;
 
@@ -11,7 +11,7 @@ import jdk.jfr.Name;
 @Label("Allocation")
 @Category("Hotbay")
 @Description("Device or pinned memory taken from a cache or from the driver")
-final class AllocationEvent extends Event {
+final class AllocationEvent extends LazyEvent {
     @Label("Device")
     String device = "";
 

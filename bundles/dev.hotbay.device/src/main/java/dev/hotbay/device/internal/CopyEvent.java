@@ -1,9 +1,9 @@
 package dev.hotbay.device.internal;
 
+import dev.hotbay.shared.recording.LazyEvent;
 import jdk.jfr.Category;
 import jdk.jfr.DataAmount;
 import jdk.jfr.Description;
-import jdk.jfr.Event;
 import jdk.jfr.Label;
 import jdk.jfr.Name;
 import jdk.jfr.StackTrace;
@@ -13,7 +13,7 @@ import jdk.jfr.StackTrace;
 @Category("Hotbay")
 @Description("A blocking copy, or the queuing of one on a stream")
 @StackTrace(false)
-final class CopyEvent extends Event {
+final class CopyEvent extends LazyEvent {
     @Label("Source")
     String source = "";
 
