@@ -165,6 +165,7 @@ final class Interpreter {
                 FINALIZE_SECONDS,
                 TimeUnit.SECONDS);
         MethodHandle step = MethodHandles.dropReturn(MethodHandles.filterReturnValue(submit, await));
-        return MethodHandles.catchException(step, Exception.class, NativeDestructors.skipping());
+        MethodHandle giveUp = MethodHandles.dropArguments(NativeDestructors.skipping(), 0, Exception.class);
+        return MethodHandles.catchException(step, Exception.class, giveUp);
     }
 }
