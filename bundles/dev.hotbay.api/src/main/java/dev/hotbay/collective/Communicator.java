@@ -48,6 +48,7 @@ public interface Communicator extends Operations, AutoCloseable {
      *
      * @param bytes the size of each rank's buffer
      * @return uninitialised memory, which the caller closes
+     * @throws dev.hotbay.core.MemoryExhaustedException on every rank, if there is no room; the communicator stays usable
      */
     Buffer allocate(long bytes);
 

@@ -50,6 +50,7 @@ public interface HostTransport extends Transport {
      * @param bytes the size of each rank's memory, above 0
      * @param call a barrier, which carries the time-out
      * @return this rank's memory; empty if the transport has none
+     * @throws dev.hotbay.core.MemoryExhaustedException on every rank, if there is no room; the transport stays usable
      */
     default Optional<SharedMemory> allocate(long bytes, Call call) {
         return Optional.empty();

@@ -94,7 +94,10 @@ public abstract class VendorDriver<R extends VendorRuntime> implements Driver {
     protected final void configure(Map<String, ?> properties) {
         if (setting.update(properties) && loaded != null) {
             LoggerFactory.getLogger(VendorDriver.class)
-                    .warn("{} stays in use until the {} driver's bundle is restarted.", runtime().library(), kind);
+                    .warn(
+                            "{} stays in use until the {} driver's bundle is restarted.",
+                            runtime().library(),
+                            kind);
         }
     }
 

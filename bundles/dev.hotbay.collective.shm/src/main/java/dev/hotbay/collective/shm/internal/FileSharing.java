@@ -1,6 +1,8 @@
 package dev.hotbay.collective.shm.internal;
 
 import dev.hotbay.collective.CollectiveException;
+import dev.hotbay.core.MemoryExhaustedException;
+import dev.hotbay.ffm.Errno;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -48,8 +50,11 @@ final class FileSharing {
         try {
             return attempt(bytes, exchange);
         } catch (Refusal refusal) {
-            // Every rank has seen the same refusal. A full file system is the one that a name cannot help.
-            if (needsName || refusal.lacksSpace()) {
+            // Every rank has seen the same refusal, so all of them give up or try again together.
+            if (refusal.lacksSpace()) {
+                throw new MemoryExhaustedException(refusal.reason, Errno.ENOSPC);
+            }
+            if (needsName) {
                 throw new CollectiveException(refusal.reason);
             }
             needsName = true;
@@ -126,7 +131,7 @@ final class FileSharing {
         }
 
         boolean lacksSpace() {
-            return reason.contains("ENOSPC");
+            return reason.contains(Errno.name(Errno.ENOSPC));
         }
     }
 }

@@ -2,6 +2,7 @@ package dev.hotbay.collective.shm.internal;
 
 import dev.hotbay.collective.CollectiveException;
 import dev.hotbay.collective.spi.CollectiveProvider;
+import dev.hotbay.collective.spi.CollectiveProvider.Reach;
 import dev.hotbay.collective.spi.Roster;
 import dev.hotbay.collective.spi.Transport;
 import dev.hotbay.ffm.NativeAccess;

@@ -5,6 +5,8 @@ import static dev.hotbay.ffm.NativeMemory.ALL;
 import dev.hotbay.collective.CollectiveException;
 import dev.hotbay.collective.spi.Call;
 import dev.hotbay.collective.spi.HostTransport;
+import dev.hotbay.collective.spi.HostTransport.SharedMemory;
+import dev.hotbay.core.MemoryExhaustedException;
 import dev.hotbay.shared.collective.Signature;
 import java.lang.foreign.Arena;
 import java.util.ArrayList;
@@ -78,6 +80,8 @@ final class ShmTransport implements HostTransport {
             try (SharedFile memory = sharing.share(total, message -> exchange(message, call))) {
                 return Optional.of(regions.add(memory, rank, bytes));
             }
+        } catch (MemoryExhaustedException e) {
+            throw e;
         } catch (RuntimeException e) {
             throw announced(e);
         }

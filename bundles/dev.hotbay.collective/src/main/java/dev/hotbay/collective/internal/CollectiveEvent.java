@@ -1,0 +1,65 @@
+package dev.hotbay.collective.internal;
+
+import dev.hotbay.collective.Communicator;
+import dev.hotbay.collective.spi.Call;
+import java.util.List;
+import jdk.jfr.Category;
+import jdk.jfr.DataAmount;
+import jdk.jfr.Description;
+import jdk.jfr.Label;
+import jdk.jfr.Name;
+import jdk.jfr.StackTrace;
+import org.jspecify.annotations.Nullable;
+
+/** One call. For a queued one, the duration is that of queueing it. */
+@Name("dev.hotbay.Collective")
+@Label("Collective")
+@Description("A collective operation, send or receive")
+@Category("Hotbay")
+@StackTrace(false)
+final class CollectiveEvent extends jdk.jfr.Event {
+    private static final CollectiveEvent PROBE = new CollectiveEvent();
+
+    @Label("Operation")
+    String operation = "";
+
+    @Label("Transport")
+    String transport = "";
+
+    @Label("Device")
+    String device = "";
+
+    @Label("Rank")
+    int rank;
+
+    @Label("Ranks")
+    int size;
+
+    @Label("Bytes for each rank")
+    @DataAmount
+    long bytes;
+
+    @Label("Queued on a stream")
+    boolean queued;
+
+    /** Null unless a recording wants it, so that a call allocates nothing for it. */
+    static @Nullable CollectiveEvent start() {
+        if (!PROBE.isEnabled()) {
+            return null;
+        }
+        CollectiveEvent event = new CollectiveEvent();
+        event.begin();
+        return event;
+    }
+
+    void finish(Communicator communicator, List<? extends Call> calls, boolean onStream) {
+        operation = calls.size() == 1 ? calls.getFirst().operation().toString() : "group";
+        transport = communicator.route().transport();
+        device = communicator.device().id();
+        rank = communicator.rank();
+        size = communicator.size();
+        bytes = calls.stream().mapToLong(Call::bytes).sum();
+        queued = onStream;
+        commit();
+    }
+}

@@ -1,0 +1,263 @@
+package dev.hotbay.collective.internal;
+
+import dev.hotbay.collective.CollectiveException;
+import dev.hotbay.collective.Collectives;
+import dev.hotbay.collective.Communicator;
+import dev.hotbay.collective.Membership;
+import dev.hotbay.collective.spi.CollectiveProvider;
+import dev.hotbay.core.Status;
+import dev.hotbay.core.StatusSource;
+import dev.hotbay.core.UnavailableException;
+import dev.hotbay.core.WaitInterruptedException;
+import dev.hotbay.device.Device;
+import dev.hotbay.shared.settings.Settings;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import org.osgi.service.component.annotations.Activate;
+import org.osgi.service.component.annotations.Component;
+import org.osgi.service.component.annotations.Deactivate;
+import org.osgi.service.component.annotations.Modified;
+import org.osgi.service.component.annotations.Reference;
+import org.osgi.service.component.annotations.ReferenceCardinality;
+import org.osgi.service.component.annotations.ReferencePolicy;
+import org.osgi.service.metatype.annotations.AttributeDefinition;
+import org.osgi.service.metatype.annotations.Designate;
+import org.osgi.service.metatype.annotations.ObjectClassDefinition;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Forms communicators over whichever providers are installed, and winds them up when their provider leaves. */
+@Component(configurationPid = "hotbay.collective")
+@Designate(ocd = CollectivesComponent.Config.class)
+public final class CollectivesComponent implements Collectives, StatusSource {
+    private static final Logger LOG = LoggerFactory.getLogger(CollectivesComponent.class);
+    /** How long calls that are under way get to finish when their provider leaves, and then to end once aborted. */
+    private static final Duration GRACE = Duration.ofSeconds(5);
+
+    private final Map<String, String> environment;
+    private final List<CollectiveProvider> providers = new CopyOnWriteArrayList<>();
+    private final Map<OpenCommunicator, Choice> open = new ConcurrentHashMap<>();
+    private final Set<String> announced = ConcurrentHashMap.newKeySet();
+    /** All communicators over the world meet under one name, so they are formed one at a time. */
+    private final ReentrantLock formingWorld = new ReentrantLock();
+
+    private volatile Options options = Options.of(Settings.defaults(Config.class));
+    private volatile @Nullable Launch launch;
+    private boolean stopped;
+
+    /** The settings, which apply to communicators that are formed afterwards. */
+    @ObjectClassDefinition(name = "Hotbay collectives")
+    public @interface Config {
+        /** The longest wait. */
+        @AttributeDefinition(description = "The longest wait for another rank, while forming or in a call")
+        String timeout() default "10min";
+
+        /** The transport that must serve. */
+        @AttributeDefinition(description = "auto, or the one transport to use: shm, mpi, nccl, rccl or hccl")
+        String transport() default "auto";
+
+        /** Whether slower paths are allowed. */
+        @AttributeDefinition(description = "Allow a slower path, such as staging through the host; false is an error")
+        boolean fallback() default true;
+
+        /** Whether ranks compare calls where that is not free. */
+        @AttributeDefinition(description = "Compare the ranks' calls on MPI, at the cost of one small all-gather each")
+        boolean check__agreement() default true;
+
+        /** Where ranks meet. */
+        @AttributeDefinition(description = "A folder that all ranks see; the temporary folder if empty")
+        String rendezvous__folder() default "";
+    }
+
+    /** Starts with the given settings, as the rank that the process's environment names. */
+    @Activate
+    public CollectivesComponent(Map<String, ?> properties) {
+        this(properties, System.getenv());
+    }
+
+    CollectivesComponent(Map<String, ?> properties, Map<String, String> environment) {
+        this.environment = environment;
+        configure(properties);
+    }
+
+    @Modified
+    void configure(Map<String, ?> properties) {
+        try {
+            options = Options.of(Settings.read(Config.class, properties));
+        } catch (IllegalArgumentException e) {
+            LOG.error("collective keeps its settings. {}", e.getMessage());
+        }
+    }
+
+    /** Offers a provider to later communicators. */
+    @Reference(cardinality = ReferenceCardinality.MULTIPLE, policy = ReferencePolicy.DYNAMIC)
+    public void addProvider(CollectiveProvider provider) {
+        providers.addFirst(provider);
+    }
+
+    /** Returns once the provider's transports are closed, or have had their time. */
+    public void removeProvider(CollectiveProvider provider) {
+        synchronized (this) {
+            providers.remove(provider);
+        }
+        windUp(choice -> provider.equals(choice.provider()), "its provider, " + provider.name() + ", has stopped.");
+    }
+
+    /** Winds up every communicator. */
+    @Deactivate
+    public void stop() {
+        synchronized (this) {
+            stopped = true;
+        }
+        windUp(_ -> true, "the collective bundle has stopped.");
+    }
+
+    @Override
+    public int rank() {
+        return launch().rank();
+    }
+
+    @Override
+    public int size() {
+        return launch().size();
+    }
+
+    @Override
+    public int localRank() {
+        return launch().localRank();
+    }
+
+    @Override
+    public byte[] newId(Device device) {
+        return Formation.issueTicket(newestProviders(), device, options).toBytes();
+    }
+
+    @Override
+    public Communicator open(Device device, Membership membership) {
+        if (!device.scope().isOpen()) {
+            throw new IllegalStateException("The scope " + device.scope().name() + " is closed.");
+        }
+        Options chosen = options.with(membership);
+        Rules rules = membership.isWorld()
+                ? new Rules(device, rank(), size())
+                : new Rules(device, membership.rank(), membership.size());
+        Formation formation = new Formation(newestProviders(), device, chosen, rules.rank(), rules.size());
+        Formation.Link link = form(formation, membership);
+        OpenCommunicator communicator = new OpenCommunicator(rules, link, chosen);
+        try {
+            register(communicator, link.choice());
+            communicator.joinScope();
+        } catch (RuntimeException e) {
+            communicator.close();
+            throw e;
+        }
+        if (link.choice().isFallback() && announced.add(link.choice().reason())) {
+            LOG.warn("Collectives take a slower path. {}", link.choice().reason());
+        }
+        return communicator;
+    }
+
+    @Override
+    public List<Status> status() {
+        return newestProviders().stream()
+                .sorted(Comparator.comparing(CollectiveProvider::name))
+                .map(provider -> provider.whyUnavailable()
+                        .map(reason -> new Status("collective", provider.name(), false, reason))
+                        .orElseGet(() -> new Status("collective", provider.name(), true, provider.describe())))
+                .toList();
+    }
+
+    @Override
+    public void rescan() {
+        providers.forEach(CollectiveProvider::rescan);
+    }
+
+    private Formation.Link form(Formation formation, Membership membership) {
+        if (!membership.isWorld()) {
+            return membership
+                    .name()
+                    .map(name ->
+                            formation.inFolder("the communicator \"" + name + "\" of the job (" + launch().job() + ")"))
+                    .orElseGet(() ->
+                            formation.withTicket(Ticket.parse(membership.id().orElseThrow())));
+        }
+        try {
+            formingWorld.lockInterruptibly();
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new WaitInterruptedException("Interrupted while forming a communicator.");
+        }
+        try {
+            return formation.asWorld(launch());
+        } finally {
+            formingWorld.unlock();
+        }
+    }
+
+    private synchronized void register(OpenCommunicator communicator, Choice choice) {
+        if (stopped || (choice.provider() != null && !providers.contains(choice.provider()))) {
+            throw new UnavailableException("The provider of the " + communicator + " has stopped.");
+        }
+        open.put(communicator, choice);
+        var _ = communicator.connection().ended().thenRun(() -> open.remove(communicator));
+    }
+
+    private void windUp(Predicate<Choice> affected, String reason) {
+        List<OpenCommunicator> leaving = open.entrySet().stream()
+                .filter(entry -> affected.test(entry.getValue()))
+                .map(Map.Entry::getKey)
+                .toList();
+        leaving.forEach(communicator -> communicator.retire(reason));
+        if (!endInTime(leaving)) {
+            leaving.forEach(communicator -> communicator
+                    .connection()
+                    .fail(new CollectiveException("The " + communicator + " was aborted: " + reason)));
+            if (!endInTime(leaving)) {
+                LOG.warn("A communicator still has work on a stream, although {}", reason);
+            }
+        }
+    }
+
+    private static boolean endInTime(List<OpenCommunicator> communicators) {
+        try {
+            CompletableFuture.allOf(communicators.stream()
+                            .map(communicator -> communicator.connection().ended())
+                            .toArray(CompletableFuture<?>[]::new))
+                    .get(GRACE.toNanos(), TimeUnit.NANOSECONDS);
+            return true;
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            return false;
+        } catch (ExecutionException | TimeoutException e) {
+            return false;
+        }
+    }
+
+    /** Of two revisions of one provider, the one that came later serves. */
+    private List<CollectiveProvider> newestProviders() {
+        Set<String> names = new HashSet<>();
+        return providers.stream().filter(provider -> names.add(provider.name())).toList();
+    }
+
+    private Launch launch() {
+        Launch known = launch;
+        if (known == null) {
+            known = Launch.discover(environment);
+            launch = known;
+        }
+        return known;
+    }
+}

@@ -1,0 +1,350 @@
+package dev.hotbay.collective.internal;
+
+import dev.hotbay.collective.CollectiveException;
+import dev.hotbay.collective.Communicator;
+import dev.hotbay.collective.Communicator.Route;
+import dev.hotbay.collective.Operations;
+import dev.hotbay.collective.ReduceOp;
+import dev.hotbay.collective.spi.CollectiveProvider;
+import dev.hotbay.collective.spi.DeviceTransport;
+import dev.hotbay.collective.spi.HostTransport;
+import dev.hotbay.collective.spi.HostTransport.SharedMemory;
+import dev.hotbay.collective.spi.Operation;
+import dev.hotbay.core.Completion;
+import dev.hotbay.core.Lease;
+import dev.hotbay.core.MemoryExhaustedException;
+import dev.hotbay.core.UnavailableException;
+import dev.hotbay.core.WaitInterruptedException;
+import dev.hotbay.device.Buffer;
+import dev.hotbay.device.Device;
+import dev.hotbay.device.DeviceStream;
+import dev.hotbay.device.MemoryKind;
+import dev.hotbay.device.Tensor;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Puts a communicator's calls in order, holds their memory, and breaks the connection when one fails.
+ *
+ * <p>A lock orders the callers. Queued calls run without it, each after the one before; a blocking call waits for them.
+ */
+final class OpenCommunicator extends Dispatch implements Communicator {
+    private final ReentrantLock order = new ReentrantLock();
+    private final CheckedCall blockingCall = new CheckedCall();
+    private final Route route;
+    private final Connection connection;
+    private final Lane lane;
+    /** Set where a lone blocking call can go straight to the transport, with nothing allocated on the way. */
+    private final @Nullable HostCalls direct;
+
+    private volatile Duration timeout;
+    private volatile @Nullable Supplier<RuntimeException> refusal;
+    private volatile @Nullable Lease adoption;
+    private volatile @Nullable Completion lastReplay;
+    private @Nullable Completion lastQueued;
+    private @Nullable DeviceStream lastStream;
+
+    OpenCommunicator(Rules rules, Formation.Link link, Options options) {
+        super(rules);
+        CollectiveProvider provider = link.choice().provider();
+        String name = provider == null ? "local" : provider.name();
+        String reason = link.choice().reason();
+        boolean onHost = rules.device().isHost();
+        this.timeout = options.timeout();
+        this.connection = new Connection(link.transport(), rules.device());
+        switch (link.transport()) {
+            case HostTransport host -> {
+                HostCalls calls = new HostCalls(host, rules.rank(), rules.size(), link.checkAgreement());
+                var _ = connection.ended().thenRun(calls::close);
+                this.route = new Route(name, !onHost, host.isVectorized(), (reason + " " + host.notice()).strip());
+                this.lane = new HostLane(name, calls, connection, rules.device());
+                this.direct = onHost ? calls : null;
+            }
+            case DeviceTransport vendor -> {
+                Watchdog watchdog = new Watchdog(connection, name + " communicator of rank " + rules.rank());
+                connection.onReplay(replay -> {
+                    lastReplay = replay;
+                    watchdog.watch(replay, "A graph's replay", timeout);
+                });
+                this.route = new Route(name, false, false, reason);
+                this.lane = new DeviceLane(name, vendor, connection, rules, options.fallback(), watchdog);
+                this.direct = null;
+            }
+            case null, default -> {
+                this.route = new Route(name, false, false, reason);
+                this.lane = new LocalLane();
+                this.direct = null;
+            }
+        }
+    }
+
+    /** Has the device's scope close this communicator at the latest. */
+    void joinScope() {
+        adoption = rules.device().scope().adopt(this);
+    }
+
+    Connection connection() {
+        return connection;
+    }
+
+    /** Refuses new calls and further replays, and lets those that are under way finish. */
+    void retire(String reason) {
+        refuse(() -> new UnavailableException("The " + this + " takes no more calls: " + reason));
+        connection.invalidateGraphs(reason);
+    }
+
+    @Override
+    public int rank() {
+        return rules.rank();
+    }
+
+    @Override
+    public int size() {
+        return rules.size();
+    }
+
+    @Override
+    public Device device() {
+        return rules.device();
+    }
+
+    @Override
+    public Route route() {
+        return route;
+    }
+
+    @Override
+    public void setTimeout(Duration limit) {
+        if (!limit.isPositive()) {
+            throw new IllegalArgumentException("A time-out must be positive, not " + limit + ".");
+        }
+        timeout = limit;
+    }
+
+    @Override
+    void dispatch(Operation operation, @Nullable Tensor send, @Nullable Tensor receive, ReduceOp reduction, int peer) {
+        if (direct == null || operation.isPointToPoint()) {
+            run(Group.single(rules, timeout, operation, send, receive, reduction, peer));
+            return;
+        }
+        CollectiveEvent event = CollectiveEvent.start();
+        Lease input = null;
+        Lease result = null;
+        enter();
+        try {
+            input = send == null ? null : send.lease();
+            result = receive == null || receive == send ? null : receive.lease();
+            rules.check(operation, send, receive, reduction, peer, timeout, blockingCall);
+            lane.admit(blockingCall, false);
+            try {
+                awaitQueued();
+                direct.run(blockingCall);
+            } catch (RuntimeException e) {
+                if (direct.isStranded()) {
+                    input = null;
+                    result = null;
+                }
+                throw connection.fail(e);
+            }
+            if (event != null) {
+                event.finish(this, List.of(blockingCall), false);
+            }
+        } finally {
+            exit();
+            letGo(input);
+            letGo(result);
+        }
+    }
+
+    @Override
+    public void group(Consumer<Operations> calls) {
+        run(Group.collect(rules, timeout, calls));
+    }
+
+    @Override
+    public Completion group(DeviceStream stream, Consumer<Operations> calls) {
+        if (!device().isHost() && !stream.device().equals(device())) {
+            throw new IllegalArgumentException(
+                    "The stream is of " + stream.device().id() + ", but the communicator is on " + device().id() + ".");
+        }
+        Batch batch = Group.collect(rules, timeout, calls);
+        CollectiveEvent event = CollectiveEvent.start();
+        try (Lease _ = batch.lease();
+                Lease _ = stream.lease()) {
+            enter();
+            try {
+                return enqueue(batch, stream);
+            } finally {
+                exit();
+                if (event != null) {
+                    event.finish(this, batch.calls(), true);
+                }
+            }
+        }
+    }
+
+    @Override
+    public Buffer allocate(long bytes) {
+        if (bytes < 0 || bytes > Long.MAX_VALUE / 2 / size()) {
+            throw new IllegalArgumentException("Cannot allocate " + bytes + " bytes for each of " + size() + " ranks.");
+        }
+        Optional<SharedMemory> shared;
+        enter();
+        try {
+            awaitQueued();
+            shared = bytes == 0 ? Optional.empty() : lane.allocate(bytes, timeout);
+        } catch (MemoryExhaustedException e) {
+            throw e;
+        } catch (RuntimeException e) {
+            throw connection.fail(e);
+        } finally {
+            exit();
+        }
+        return shared.map(memory -> wrap(device(), memory, bytes)).orElseGet(() -> device().allocate(bytes));
+    }
+
+    @Override
+    public void abort() {
+        connection.fail(new CollectiveException("The " + this + " was aborted."));
+    }
+
+    @Override
+    public void close() {
+        refuse(() -> new IllegalStateException("The " + this + " is closed."));
+        letGo(adoption);
+    }
+
+    @Override
+    public String toString() {
+        return "communicator (rank " + rank() + " of " + size() + ", " + route.transport() + ", " + device().id() + ")";
+    }
+
+    private void run(Batch batch) {
+        CollectiveEvent event = CollectiveEvent.start();
+        Lease tensors = batch.lease();
+        try {
+            enter();
+            try {
+                batch.calls().forEach(call -> lane.admit(call, false));
+                try {
+                    awaitQueued();
+                    lane.run(batch);
+                } catch (RuntimeException e) {
+                    tensors = lane.isStranded() ? null : tensors;
+                    throw connection.fail(e);
+                }
+            } finally {
+                exit();
+            }
+        } finally {
+            letGo(tensors);
+        }
+        if (event != null) {
+            event.finish(this, batch.calls(), false);
+        }
+    }
+
+    private Completion enqueue(Batch batch, DeviceStream stream) {
+        boolean capturing = stream.isCapturing();
+        batch.calls().forEach(call -> lane.admit(call, capturing));
+        try {
+            if (capturing) {
+                return lane.enqueue(batch, stream);
+            }
+            waitIfUnfinished(stream, stream.equals(lastStream) ? null : lastQueued);
+            waitIfUnfinished(stream, lastReplay);
+            Completion end = lane.enqueue(batch, stream);
+            lastQueued = end;
+            lastStream = stream;
+            return end;
+        } catch (RuntimeException e) {
+            throw connection.fail(e);
+        }
+    }
+
+    private static void waitIfUnfinished(DeviceStream stream, @Nullable Completion earlier) {
+        if (earlier != null && !earlier.isDone()) {
+            stream.waitFor(earlier);
+        }
+    }
+
+    private void awaitQueued() {
+        if (lastQueued != null) {
+            lastQueued.await(timeout);
+            lastQueued = null;
+            lastStream = null;
+            connection.requireIntact();
+        }
+        Completion replay = lastReplay;
+        if (replay != null) {
+            replay.await(timeout);
+        }
+    }
+
+    private void enter() {
+        try {
+            if (!order.tryLock()) {
+                order.lockInterruptibly();
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new WaitInterruptedException("Interrupted while another thread was using the " + this + ".");
+        }
+        try {
+            Supplier<RuntimeException> refused = refusal;
+            if (refused != null) {
+                throw refused.get();
+            }
+            connection.requireIntact();
+        } catch (RuntimeException e) {
+            exit();
+            throw e;
+        }
+    }
+
+    private void exit() {
+        order.unlock();
+        if (refusal != null) {
+            dropOwner();
+        }
+    }
+
+    private void refuse(Supplier<RuntimeException> why) {
+        refusal = why;
+        dropOwner();
+    }
+
+    /** The owner's hold covers whoever has the lock. If somebody does, they come here again on their way out. */
+    private void dropOwner() {
+        if (order.tryLock()) {
+            try {
+                lane.refuseMore();
+                connection.dropOwner();
+            } finally {
+                order.unlock();
+            }
+        }
+    }
+
+    private static Buffer wrap(Device device, SharedMemory memory, long bytes) {
+        AutoCloseable release = memory.release();
+        return device.wrapUnchecked(memory.address(), bytes, MemoryKind.HOST, () -> {
+            try {
+                release.close();
+            } catch (Exception e) {
+                throw new CollectiveException("Cannot free a shared buffer: " + e, e);
+            }
+        });
+    }
+
+    private static void letGo(@Nullable Lease lease) {
+        if (lease != null) {
+            lease.close();
+        }
+    }
+}

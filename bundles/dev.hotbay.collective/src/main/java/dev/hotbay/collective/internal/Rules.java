@@ -1,0 +1,115 @@
+package dev.hotbay.collective.internal;
+
+import dev.hotbay.collective.ReduceOp;
+import dev.hotbay.collective.spi.Call;
+import dev.hotbay.collective.spi.Operation;
+import dev.hotbay.device.Device;
+import dev.hotbay.device.MemoryKind;
+import dev.hotbay.device.Tensor;
+import dev.hotbay.dlpack.DataType;
+import dev.hotbay.dlpack.Layout;
+import dev.hotbay.shared.collective.Element;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/** Checks a call's arguments, before any other rank hears of it. */
+record Rules(Device device, int rank, int size) {
+    /** Throws, or describes the call in {@code call}. A tensor is null exactly where this rank has no use for it. */
+    void check(
+            Operation operation,
+            @Nullable Tensor send,
+            @Nullable Tensor receive,
+            ReduceOp reduction,
+            int peer,
+            Duration timeout,
+            CheckedCall call) {
+        if (peer < 0 || peer >= size) {
+            throw refused(operation, "names rank " + peer + ", but the ranks are 0 to " + (size - 1) + ".");
+        }
+        boolean sendsAll = operation == Operation.REDUCE_SCATTER || operation == Operation.SCATTER;
+        Tensor measured = sendsAll || send == null ? receive : send;
+        if (measured == null) {
+            call.setKind(operation, DataType.UINT8, reduction, peer, timeout);
+            call.setMemory(0, 0, 0, 0);
+            return;
+        }
+        long from = send == null ? 0 : addressOf(operation, send);
+        long to = receive == null ? 0 : receive == send ? from : addressOf(operation, receive);
+        if (receive != null && receive.isReadOnly()) {
+            throw refused(operation, "would write to a read-only tensor.");
+        }
+        Layout layout = measured.layout();
+        if (operation.reduces()) {
+            Element.of(layout.dataType());
+        }
+        long count = layout.elementCount();
+        long bytes = measured.byteSize();
+        if (operation == Operation.ALL_TO_ALL) {
+            requireDivisible(count, bytes);
+            count /= size;
+            bytes /= size;
+        }
+        call.setKind(operation, layout.dataType(), reduction, peer, timeout);
+        call.setMemory(operation == Operation.BROADCAST && send == null ? to : from, to, count, bytes);
+        if (operation == Operation.BROADCAST && receive == null) {
+            call.setMemory(from, from, count, bytes);
+        } else if (send != null && receive != null) {
+            checkPair(call, send, receive, sendsAll);
+        }
+    }
+
+    private long addressOf(Operation operation, Tensor tensor) {
+        if (!tensor.isContiguous()) {
+            throw refused(operation, "needs contiguous tensors, not " + tensor.layout() + ". Copy it to a dense one.");
+        }
+        boolean inPlace = device.isHost()
+                ? tensor.kind().isHostAccessible()
+                : tensor.kind() == MemoryKind.DEVICE && tensor.device().equals(device);
+        if (!inPlace) {
+            throw refused(
+                    operation,
+                    "got " + tensor.kind() + " memory of " + tensor.device().id() + ", but the communicator is on "
+                            + device.id() + ".");
+        }
+        return tensor.address();
+    }
+
+    private void requireDivisible(long count, long bytes) {
+        if (count % size != 0 || bytes % size != 0) {
+            throw refused(Operation.ALL_TO_ALL, "cannot split " + count + " elements among " + size + " ranks.");
+        }
+    }
+
+    private void checkPair(Call call, Tensor send, Tensor receive, boolean sendsAll) {
+        Operation operation = call.operation();
+        boolean receivesAll = operation == Operation.ALL_GATHER || operation == Operation.GATHER;
+        if (send == receive && !sendsAll && !receivesAll) {
+            return;
+        }
+        if (!send.dataType().equals(receive.dataType())) {
+            throw refused(
+                    operation, "has an input of " + send.dataType() + " and a result of " + receive.dataType() + ".");
+        }
+        long sent = send.layout().elementCount();
+        long received = receive.layout().elementCount();
+        int parts = sendsAll || receivesAll ? size : 1;
+        Tensor whole = sendsAll ? send : receive;
+        Tensor part = sendsAll ? receive : send;
+        if (whole.layout().elementCount() != Math.multiplyExact(part.layout().elementCount(), parts)
+                || whole.byteSize() != Math.multiplyExact(part.byteSize(), parts)) {
+            throw refused(
+                    operation,
+                    "among " + size + " ranks has " + sent + " elements of input and " + received + " of result, but"
+                            + (parts == 1 ? " needs as many of each." : " needs one whole-byte part for each rank."));
+        }
+        long offset = part.address() - whole.address();
+        boolean apart = offset >= whole.byteSize() || offset <= -part.byteSize();
+        if (!apart && offset != (parts == 1 ? 0 : rank * part.byteSize())) {
+            throw refused(operation, "has an input and a result that overlap, but not exactly in place.");
+        }
+    }
+
+    private static IllegalArgumentException refused(Operation operation, String why) {
+        return new IllegalArgumentException("The " + operation + " " + why);
+    }
+}
