@@ -19,6 +19,8 @@ final class Checks {
         checks.addAll(PinnedCaptureChecks.all());
         checks.addAll(DlpackChecks.all());
         checks.addAll(StorageChecks.all());
+        checks.addAll(CollectiveChecks.all());
+        checks.addAll(CollectiveFailureChecks.all());
         return checks;
     }
 }
