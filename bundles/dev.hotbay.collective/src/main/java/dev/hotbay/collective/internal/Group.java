@@ -6,6 +6,7 @@ import dev.hotbay.device.Tensor;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -59,7 +60,7 @@ final class Group extends Dispatch {
             Tensor send = request.send();
             Tensor receive = request.receive();
             addIfGiven(batch.tensors(), send);
-            addIfGiven(batch.tensors(), receive == send ? null : receive);
+            addIfGiven(batch.tensors(), Objects.equals(receive, send) ? null : receive);
             if (!request.call().operation().isPointToPoint()) {
                 batch.collectives().add(request);
             } else if (request.call().peer() != rules.rank()) {

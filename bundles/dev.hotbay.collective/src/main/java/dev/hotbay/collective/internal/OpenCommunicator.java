@@ -138,7 +138,7 @@ final class OpenCommunicator extends Dispatch implements Communicator {
         enter();
         try {
             input = send == null ? null : send.lease();
-            result = receive == null || receive == send ? null : receive.lease();
+            result = receive == null || receive.equals(send) ? null : receive.lease();
             rules.check(operation, send, receive, reduction, peer, timeout, blockingCall);
             lane.admit(blockingCall, false);
             try {

@@ -34,7 +34,7 @@ record Rules(Device device, int rank, int size) {
             return;
         }
         long from = send == null ? 0 : addressOf(operation, send);
-        long to = receive == null ? 0 : receive == send ? from : addressOf(operation, receive);
+        long to = receive == null ? 0 : receive.equals(send) ? from : addressOf(operation, receive);
         if (receive != null && receive.isReadOnly()) {
             throw refused(operation, "would write to a read-only tensor.");
         }
@@ -83,7 +83,7 @@ record Rules(Device device, int rank, int size) {
     private void checkPair(Call call, Tensor send, Tensor receive, boolean sendsAll) {
         Operation operation = call.operation();
         boolean receivesAll = operation == Operation.ALL_GATHER || operation == Operation.GATHER;
-        if (send == receive && !sendsAll && !receivesAll) {
+        if (send.equals(receive) && !sendsAll && !receivesAll) {
             return;
         }
         if (!send.dataType().equals(receive.dataType())) {

@@ -67,10 +67,11 @@ final class Steps {
         for (int peer = 0; peer < board.ranks; peer++) {
             if (peer != rank) {
                 long line = board.line(peer, next);
-                long theirs;
+                long theirs = Board.acquire(line);
                 waiter.reset();
-                while (stepOf(theirs = Board.acquire(line)) != next) {
+                while (stepOf(theirs) != next) {
                     waiter.pause(peer, call);
+                    theirs = Board.acquire(line);
                 }
                 if (theirs != stamp || Board.get(line + COUNT) != count) {
                     throw disagreement(signature, count, peer, line);
