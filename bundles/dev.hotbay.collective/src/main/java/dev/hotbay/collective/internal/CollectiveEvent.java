@@ -2,10 +2,12 @@ package dev.hotbay.collective.internal;
 
 import dev.hotbay.collective.Communicator;
 import dev.hotbay.collective.spi.Call;
+import dev.hotbay.shared.recording.LazyEvent;
 import java.util.List;
 import jdk.jfr.Category;
 import jdk.jfr.DataAmount;
 import jdk.jfr.Description;
+import jdk.jfr.FlightRecorder;
 import jdk.jfr.Label;
 import jdk.jfr.Name;
 import jdk.jfr.StackTrace;
@@ -17,9 +19,7 @@ import org.jspecify.annotations.Nullable;
 @Description("A collective operation, send or receive")
 @Category("Hotbay")
 @StackTrace(false)
-final class CollectiveEvent extends jdk.jfr.Event {
-    private static final CollectiveEvent PROBE = new CollectiveEvent();
-
+final class CollectiveEvent extends LazyEvent {
     @Label("Operation")
     String operation = "";
 
@@ -44,12 +44,12 @@ final class CollectiveEvent extends jdk.jfr.Event {
 
     /** Null unless a recording wants it, so that a call allocates nothing for it. */
     static @Nullable CollectiveEvent start() {
-        if (!PROBE.isEnabled()) {
+        if (!FlightRecorder.isInitialized()) {
             return null;
         }
         CollectiveEvent event = new CollectiveEvent();
         event.begin();
-        return event;
+        return event.isEnabled() ? event : null;
     }
 
     void finish(Communicator communicator, List<? extends Call> calls, boolean onStream) {

@@ -27,10 +27,10 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
-/** What needs ranks in processes of their own. {@code -Dhotbay.kills=50} is the full run. */
+/** What needs ranks in processes of their own. {@code HOTBAY_TEST_FULL=1} kills 50 times. */
 @Timeout(value = 10, unit = TimeUnit.MINUTES)
 class ProcessTest {
-    private static final int KILLS = Integer.getInteger("hotbay.kills", 3);
+    private static final int KILLS = System.getenv("HOTBAY_TEST_FULL") == null ? 3 : 50;
     private static final String FOREVER = "" + Long.MAX_VALUE;
 
     private final List<Process> started = new ArrayList<>();
