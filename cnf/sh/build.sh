@@ -41,6 +41,16 @@ build_if_changed() {
     [ -n "${HOTBAY_NO_BUILD:-}" ] || is_built || locked "$build_lock" build
 }
 
+build_emulators_if_wanted() {
+    for argument; do
+        case $argument in --emulate | --emulate=*)
+            "$hotbay_root/itests/emulators/build.sh" >&2 </dev/null || fail 1 "the emulators did not build."
+            return
+            ;;
+        esac
+    done
+}
+
 run_tests() {
     for argument; do
         shift

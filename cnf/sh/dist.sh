@@ -9,6 +9,8 @@ dist_modules=$dist_modules,jdk.management.agent,jdk.unsupported,jdk.zipfs
 make_distribution() {
     [ $# -eq 0 ] || fail 2 "hotbay dist takes no arguments. It writes the distribution under target/dist/."
     build_if_changed
+    [ -n "${HOTBAY_NO_BUILD:-}" ] ||
+        locked "$build_lock" maven --quiet --projects features --also-make -Dmaven.test.skip=true package >&2
     version=$(sed -n 's|^  <version>\(.*\)</version>$|\1|p' "$hotbay_root/pom.xml")
     dist=$hotbay_root/target/dist
     name=hotbay-$version
@@ -23,6 +25,7 @@ make_distribution() {
     cp "$hotbay_root/launcher/src/main/sh/hotbay" "$home/bin/"
     cp "$hotbay_root/launcher/src/main/sh/jvm.sh" "$hotbay_jar" "$home/lib/"
     cp -R "$hotbay_lib" "$home/lib/jars"
+    cp -R "$hotbay_root/features/target/repository" "$home/"
     cp -R "$hotbay_root/LICENSE" "$hotbay_root/README.md" "$hotbay_root/docs" "$home/"
     (
         hotbay_root=''

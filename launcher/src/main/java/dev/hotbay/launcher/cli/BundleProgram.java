@@ -2,7 +2,7 @@ package dev.hotbay.launcher.cli;
 
 import dev.hotbay.launcher.container.BundleFile;
 import dev.hotbay.launcher.container.Container;
-import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
@@ -81,14 +81,19 @@ final class BundleProgram {
                             + state.failure.lines().filter(line -> !line.startsWith("\t")).toList().getLast());
                 }
                 if (component.properties.containsKey(MAIN) && state.unsatisfiedReferences.length > 0) {
-                    List<String> missing = new ArrayList<>();
-                    for (UnsatisfiedReferenceDTO reference : state.unsatisfiedReferences) {
-                        missing.add(reference.name + (reference.target == null ? "" : " " + reference.target));
-                    }
-                    throw new IllegalStateException(component.name + " cannot run, as no service matches its reference "
-                            + String.join(", ", missing) + ". 'hotbay devices' shows what is available.");
+                    throw new IllegalStateException(component.name + " cannot run, as there is no service "
+                            + wanted(component, state.unsatisfiedReferences[0]) + ". 'hotbay devices' shows what is available.");
                 }
             }
         }
+    }
+
+    private static String wanted(ComponentDescriptionDTO component, UnsatisfiedReferenceDTO missing) {
+        String type = Arrays.stream(component.references)
+                .filter(reference -> reference.name.equals(missing.name))
+                .findAny()
+                .orElseThrow()
+                .interfaceName;
+        return missing.target == null ? type : type + " that matches " + missing.target;
     }
 }

@@ -53,12 +53,12 @@ final class DevicesCommand implements Callable<Integer> {
         return statuses;
     }
 
-    private void printJson(List<Device> devices, List<Status> statuses) throws IOException {
+    private static void printJson(List<Device> devices, List<Status> statuses) throws IOException {
         Terminal.json(out -> {
             Terminal.jsonArray(out, "devices", devices, device -> {
                 out.writeStringField("id", device.id());
                 out.writeStringField("kind", device.kind());
-                out.writeStringField("name", name(device));
+                out.writeStringField("name", device.name());
             });
             List<Status> unavailable =
                     statuses.stream().filter(status -> !status.available()).toList();
@@ -69,10 +69,10 @@ final class DevicesCommand implements Callable<Integer> {
         });
     }
 
-    private void printTables(List<Device> devices, List<Status> statuses) throws IOException {
+    private static void printTables(List<Device> devices, List<Status> statuses) throws IOException {
         List<List<String>> rows = new ArrayList<>();
         rows.add(List.of("DEVICE", "MEMORY", "NAME"));
-        devices.forEach(device -> rows.add(List.of(device.id(), Sizes.format(device.totalMemory()), name(device))));
+        devices.forEach(device -> rows.add(List.of(device.id(), Sizes.format(device.totalMemory()), device.name())));
         Terminal.table(rows);
 
         rows.clear();
@@ -81,9 +81,5 @@ final class DevicesCommand implements Callable<Integer> {
         statuses.forEach(status -> rows.add(List.of(
                 status.role(), status.kind(), status.available() ? "available" : "unavailable", status.detail())));
         Terminal.table(rows);
-    }
-
-    private String name(Device device) {
-        return device.name() + start.label(device.kind());
     }
 }

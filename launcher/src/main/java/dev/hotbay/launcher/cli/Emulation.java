@@ -1,10 +1,12 @@
 package dev.hotbay.launcher.cli;
 
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** A vendor stack whose libraries a checkout can stand in for. The bundles are unchanged: only settings differ. */
 enum Emulation {
@@ -22,27 +24,12 @@ enum Emulation {
         if (checkout == null) {
             throw new BadInputException("--emulate works only in a checkout: the distribution has no emulators.");
         }
-        Map<String, String> settings = new HashMap<>();
-        libraries().forEach((bundle, name) -> {
-            Path library = Path.of(checkout, "itests/emulators/target/lib", name);
-            if (!Files.exists(library)) {
-                throw new IllegalStateException(library + " has not been built. Run ./hotbay without HOTBAY_NO_BUILD.");
-            }
-            settings.put(bundle + ".library", library.toString());
-        });
-        if (this == CUDA) {
-            settings.put("storage.cufile.check_kernel_modules", "false");
+        Path file = Path.of(checkout, "itests/emulators/target/lib", kind() + ".properties");
+        try (Stream<String> lines = Files.lines(file)) {
+            return lines.map(line -> line.split("=", 2)).collect(Collectors.toMap(pair -> pair[0], pair -> pair[1]));
+        } catch (IOException e) {
+            throw new IllegalStateException(
+                    "The " + kind() + " emulator has not been built. itests/emulators/README.md says what it needs.", e);
         }
-        return settings;
-    }
-
-    private Map<String, String> libraries() {
-        return switch (this) {
-            case CUDA ->
-                Map.of("driver.cuda", "libcuda.so.1", "collective.nccl", "libnccl.so.2", "storage.cufile", "libcufile.so.0");
-            case ROCM ->
-                Map.of("driver.rocm", "libamdhip64.so.7", "collective.rccl", "librccl.so.1", "storage.hipfile", "libhipfile.so.0");
-            case ASCEND -> Map.of("driver.ascend", "libascendcl.so", "collective.hccl", "libhccl.so");
-        };
     }
 }

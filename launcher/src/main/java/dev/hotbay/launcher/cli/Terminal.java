@@ -89,7 +89,7 @@ final class Terminal {
     /** Sets the log up before its first use. The user's own system properties win. */
     static void configureLog(boolean verbose, boolean server) {
         Map.of(
-                        "defaultLogLevel", verbose || server ? "info" : "warn",
+                        "defaultLogLevel", verbose ? "info" : "warn",
                         "log.dev.hotbay", verbose ? "debug" : server ? "info" : "warn",
                         "showDateTime", String.valueOf(server),
                         "dateTimeFormat", "yyyy-MM-dd HH:mm:ss.SSS",
