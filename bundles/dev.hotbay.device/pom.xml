@@ -31,5 +31,10 @@
       <artifactId>hotbay-shared</artifactId>
       <scope>provided</scope>
     </dependency>
+    <dependency>
+      <groupId>dev.hotbay</groupId>
+      <artifactId>dev.hotbay.driver.host</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>
