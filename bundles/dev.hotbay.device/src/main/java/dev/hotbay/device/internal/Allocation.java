@@ -1,6 +1,7 @@
 package dev.hotbay.device.internal;
 
 import dev.hotbay.core.Lease;
+import dev.hotbay.core.MemoryExhaustedException;
 import dev.hotbay.device.MemoryKind;
 import dev.hotbay.device.internal.cache.Block;
 import dev.hotbay.device.internal.cache.CachingAllocator;
@@ -11,6 +12,8 @@ import org.jspecify.annotations.Nullable;
 /** The bytes behind a buffer and all its views. Running it is the release action of the lease that they share. */
 abstract sealed class Allocation implements Runnable {
     private static final ScopedValue<Boolean> EXPLICIT_CLOSE = ScopedValue.newInstance();
+    /** Far above any memory, and far enough below 2^63 that sums of sizes cannot overflow. */
+    private static final long LARGEST = 1L << 50;
 
     final DeviceCore device;
     final MemoryKind kind;
@@ -34,6 +37,9 @@ abstract sealed class Allocation implements Runnable {
     static Allocation cached(DeviceCore device, CachingAllocator cache, @Nullable OwnerScope scope, long bytes) {
         if (bytes < 0) {
             throw new IllegalArgumentException("Cannot allocate " + bytes + " bytes: a size is never negative.");
+        }
+        if (bytes > LARGEST) {
+            throw new MemoryExhaustedException("Cannot allocate " + bytes + " bytes: no machine has that much.");
         }
         device.context.checkReady();
         int stripe = Stripes.current();
@@ -124,7 +130,13 @@ abstract sealed class Allocation implements Runnable {
         private final DlDevice origin;
         private final Runnable deleter;
 
-        Foreign(DeviceCore device, MemoryKind kind, long address, long bytes, @Nullable DlDevice origin, Runnable deleter) {
+        Foreign(
+                DeviceCore device,
+                MemoryKind kind,
+                long address,
+                long bytes,
+                @Nullable DlDevice origin,
+                Runnable deleter) {
             super(device, kind, address, bytes);
             this.origin = origin != null ? origin : super.dlDevice();
             this.deleter = deleter;

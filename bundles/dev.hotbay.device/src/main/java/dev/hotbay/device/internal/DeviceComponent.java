@@ -56,9 +56,9 @@ public final class DeviceComponent {
         configure(properties);
         context.addBundleListener(bundles);
         services = List.of(
+                context.registerService(Scopes.class, perBundle(user -> runtime.scopes.viewFrom(scopeOf(user))), null),
                 context.registerService(
-                        Scopes.class, perBundle(user -> runtime.scopes.viewFrom(scopeOf(user))), null),
-                context.registerService(Devices.class, perBundle(user -> new DevicesView(runtime, scopeOf(user))), null),
+                        Devices.class, perBundle(user -> new DevicesView(runtime, scopeOf(user))), null),
                 context.registerService(PinnedCaches.class, runtime.pinnedCaches(), null),
                 context.registerService(StatusSource.class, runtime.status(), null));
     }

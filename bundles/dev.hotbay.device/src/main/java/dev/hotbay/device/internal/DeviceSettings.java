@@ -23,6 +23,7 @@ record DeviceSettings(long maxIdleBytes, boolean traceAllocations, String prefer
 
     static DeviceSettings read(Map<String, ?> properties) {
         Settings settings = Settings.read(Config.class, properties);
-        return new DeviceSettings(settings.bytes("max_cached_bytes"), settings.flag("trace_allocations"), settings.text("preferred"));
+        return new DeviceSettings(
+                settings.bytes("max_cached_bytes"), settings.flag("trace_allocations"), settings.text("preferred"));
     }
 }

@@ -170,8 +170,8 @@ final class DeviceView implements Device {
 
     @Override
     public Completion releaseForeign(Runnable release) {
-        return Completion.of(
-                CompletableFuture.runAsync(() -> releaseWithContextIfAny(release), task -> core.reaper.foreign(task, false)));
+        return Completion.of(CompletableFuture.runAsync(
+                () -> releaseWithContextIfAny(release), task -> core.reaper.foreign(task, false)));
     }
 
     @Override

@@ -45,7 +45,8 @@ record DevicesView(DeviceRuntime runtime, OwnerScope scope) implements Devices {
         DeviceCore fallback = null;
         for (DeviceCore device : runtime.drivers.devices()) {
             if (device.info.memory().equals(memory)
-                    || (wanted.type() != DlDevice.CPU && device.info.pinnedMemory().type() == wanted.type())) {
+                    || (wanted.type() != DlDevice.CPU
+                            && device.info.pinnedMemory().type() == wanted.type())) {
                 return Optional.of(view(device));
             }
             fallback = fallback == null && device.host && wanted.isHost() ? device : fallback;

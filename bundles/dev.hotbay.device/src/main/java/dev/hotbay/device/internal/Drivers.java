@@ -53,7 +53,10 @@ final class Drivers implements StatusSource {
         Installed gone;
         DriverStack leaving = null;
         synchronized (this) {
-            gone = installed.stream().filter(each -> each.is(driver)).findFirst().orElse(null);
+            gone = installed.stream()
+                    .filter(each -> each.is(driver))
+                    .findFirst()
+                    .orElse(null);
             if (gone == null) {
                 return;
             }
@@ -174,7 +177,11 @@ final class Drivers implements StatusSource {
                 sentences.add(String.valueOf(lost.getMessage()));
             }
         }
-        return new Status("driver", kind, available, String.join(" ", sentences.stream().distinct().toList()));
+        return new Status(
+                "driver",
+                kind,
+                available,
+                String.join(" ", sentences.stream().distinct().toList()));
     }
 
     private static final class Installed {

@@ -36,7 +36,8 @@ final class EventHandle implements DeviceEvent {
             work = Work.host(() -> value.set(System.nanoTime()), Holds.NONE);
             lease = Lease.of(() -> {});
         } else {
-            Owned event = device.context.create(0, (revision, context) -> revision.streams().createEvent(context, true));
+            Owned event = device.context.create(
+                    0, (revision, context) -> revision.streams().createEvent(context, true));
             value.set(event.handle());
             lease = Lease.of(() -> device.reaper.later(event.release()));
             work = Work.of(Operation.NOTHING, Holds.NONE);
@@ -67,7 +68,8 @@ final class EventHandle implements DeviceEvent {
             long to = value.get();
             return Duration.ofNanos(
                     device.nativeStreams
-                            ? device.context.call((revision, context) -> revision.streams().elapsedNanos(context, from, to))
+                            ? device.context.call(
+                                    (revision, context) -> revision.streams().elapsedNanos(context, from, to))
                             : to - from);
         }
     }

@@ -90,13 +90,12 @@ final class Holds {
     @Nullable
     RuntimeException memberFailure() {
         for (Leasable held : named) {
-            RuntimeException failure =
-                    switch (held) {
-                        case MemoryHandle _ -> null;
-                        case GraphCore graph -> graph.memberFailure();
-                        case GraphMember member -> member.failure();
-                        default -> null;
-                    };
+            RuntimeException failure = switch (held) {
+                case MemoryHandle _ -> null;
+                case GraphCore graph -> graph.memberFailure();
+                case GraphMember member -> member.failure();
+                default -> null;
+            };
             if (failure != null) {
                 return failure;
             }

@@ -52,8 +52,8 @@ final class Imports {
         if (asDeviceMemory(origin).equals(own)) {
             return MemoryKind.DEVICE;
         }
-        throw new IllegalArgumentException(
-                "A tensor on %s cannot be imported on %s. Find its device with Devices.find.".formatted(origin, device.id));
+        throw new IllegalArgumentException("A tensor on %s cannot be imported on %s. Find its device with Devices.find."
+                .formatted(origin, device.id));
     }
 
     /** Managed memory is treated as its device's: touching it from the host during a kernel can fault. */
@@ -64,8 +64,7 @@ final class Imports {
     private static void check(DeviceCore device, long address, long bytes, MemoryKind kind) {
         device.context.checkReady();
         if (bytes < 0 || (kind.isHostAccessible() && (address < 0 || address + bytes < 0))) {
-            throw new IllegalArgumentException(
-                    "%d bytes at 0x%x are not a range of memory.".formatted(bytes, address));
+            throw new IllegalArgumentException("%d bytes at 0x%x are not a range of memory.".formatted(bytes, address));
         }
     }
 }

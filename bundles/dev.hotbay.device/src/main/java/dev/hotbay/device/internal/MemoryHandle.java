@@ -41,7 +41,8 @@ abstract sealed class MemoryHandle implements Leasable, AutoCloseable permits Bu
         this.address = address;
         this.byteSize = byteSize;
         this.readOnly = readOnly;
-        tracked = view.scope.track(this, lease, view.core, this instanceof BufferHandle ? "buffer" : "tensor", byteSize);
+        tracked =
+                view.scope.track(this, lease, view.core, this instanceof BufferHandle ? "buffer" : "tensor", byteSize);
     }
 
     static MemoryHandle of(Memory memory) {

@@ -90,8 +90,10 @@ final class PinnedCache implements PinnedCaches.Cache {
             long page = vendor.call((revision, context) -> segments(revision).granularity(context));
             return new ExpandableSpace(
                     page,
-                    bytes -> vendor.create(0, (revision, context) -> segments(revision).reserve(context, bytes)),
-                    at -> vendor.create(page, (revision, context) -> segments(revision).commit(context, at, page)),
+                    bytes -> vendor.create(
+                            0, (revision, context) -> segments(revision).reserve(context, bytes)),
+                    at -> vendor.create(
+                            page, (revision, context) -> segments(revision).commit(context, at, page)),
                     device.reaper::later);
         } catch (HotbayException e) {
             LOG.warn(
@@ -172,8 +174,10 @@ final class PinnedCache implements PinnedCaches.Cache {
             }
             device.reaper.awaitQueued(); // Vendors refuse a range whose last registration has yet to be undone.
             return device.context
-                    .create(0, (revision, context) -> revision.ability(HostRegistration.class)
-                            .register(context, address, bytes))
+                    .create(
+                            0,
+                            (revision, context) ->
+                                    revision.ability(HostRegistration.class).register(context, address, bytes))
                     .release();
         }
 

@@ -48,7 +48,8 @@ final class Recording implements AutoCloseable {
             queue.beginRecording(capture);
             if (capture.byVendor) {
                 device.context.run(
-                        (revision, context, stream) -> revision.ability(Graphs.class).beginCapture(context, stream),
+                        (revision, context, stream) ->
+                                revision.ability(Graphs.class).beginCapture(context, stream),
                         queue.handle,
                         Work.Sort.DRIVER);
             }
@@ -121,7 +122,9 @@ final class Recording implements AutoCloseable {
             try {
                 if (byVendor) {
                     executable = device.context.create(
-                            0, (revision, context) -> revision.ability(Graphs.class).endCapture(context, queue.handle));
+                            0,
+                            (revision, context) ->
+                                    revision.ability(Graphs.class).endCapture(context, queue.handle));
                 }
             } catch (RuntimeException e) {
                 failure = failure != null ? failure : e;
@@ -202,7 +205,8 @@ final class Recording implements AutoCloseable {
         }
 
         private static IllegalStateException neverRuns() {
-            return new IllegalStateException("This work was captured, not run. Wait for a replay of its graph instead.");
+            return new IllegalStateException(
+                    "This work was captured, not run. Wait for a replay of its graph instead.");
         }
     }
 }

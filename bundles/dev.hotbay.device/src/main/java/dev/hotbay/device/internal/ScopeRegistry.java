@@ -113,7 +113,9 @@ final class ScopeRegistry {
                     "{} dropped a {} without closing it. It has been reclaimed.{}",
                     record.scope,
                     record.describe(),
-                    record.origin == null ? " Set device.trace_allocations=true to see where such things are made." : "");
+                    record.origin == null
+                            ? " Set device.trace_allocations=true to see where such things are made."
+                            : "");
             OwnerScope.closeLogged(record.resource);
         }
     }

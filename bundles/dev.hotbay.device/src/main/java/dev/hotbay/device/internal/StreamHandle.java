@@ -108,8 +108,8 @@ final class StreamHandle implements DeviceStream {
         Holds holds = Holds.take(named);
         Background background = device.runtime.background;
         return submit(Work.foreign(
-                (revision, context, stream) -> background.runOnPlatformThread(() ->
-                        revision.driver.withContext(context, () -> holds.runCallback(() -> work.accept(stream)))),
+                (revision, context, stream) -> background.runOnPlatformThread(
+                        () -> revision.driver.withContext(context, () -> holds.runCallback(() -> work.accept(stream)))),
                 holds));
     }
 
@@ -250,8 +250,8 @@ final class StreamHandle implements DeviceStream {
     private static MemoryHandle contiguous(Memory memory) {
         MemoryHandle handle = MemoryHandle.of(memory);
         if (!handle.isContiguous()) {
-            throw new IllegalArgumentException(
-                    "A stream copies and fills contiguous memory only, not a " + handle + ". Use copyTo or fill on it.");
+            throw new IllegalArgumentException("A stream copies and fills contiguous memory only, not a " + handle
+                    + ". Use copyTo or fill on it.");
         }
         return handle;
     }

@@ -32,7 +32,8 @@ final class Transfers {
                 download(source, held, layout.lowestOffset(), all);
                 Runs.forEach(
                         layout,
-                        (at, dense, bytes) -> MemorySegment.copy(all, at - layout.lowestOffset(), target, dense, bytes));
+                        (at, dense, bytes) ->
+                                MemorySegment.copy(all, at - layout.lowestOffset(), target, dense, bytes));
             }
         }
     }
@@ -67,7 +68,8 @@ final class Transfers {
         event.begin();
         try (Lease from = source.lease();
                 Lease to = target.lease()) {
-            DeviceCore device = Copies.deviceOf(target.kind().isHostAccessible() ? source.allocation : target.allocation);
+            DeviceCore device =
+                    Copies.deviceOf(target.kind().isHostAccessible() ? source.allocation : target.allocation);
             if (!source.isContiguous() || !target.isContiguous()) {
                 copyThroughHost(source, target, source.byteSize);
             } else if (device == null) {
@@ -96,7 +98,8 @@ final class Transfers {
         if (target.kind().isHostAccessible()) {
             NativeMemory.ALL.asSlice(target.address + offset, bytes).fill(value);
         } else if (bytes > 0) {
-            target.allocation.device.runBlocking(Copies.fill(target.address + offset, value, bytes), Holds.sharing(held));
+            target.allocation.device.runBlocking(
+                    Copies.fill(target.address + offset, value, bytes), Holds.sharing(held));
         }
     }
 

@@ -66,7 +66,8 @@ final class WorkQueue implements AutoCloseable {
             return wrap(device, scope, 0);
         }
         device.context.checkReady();
-        Owned stream = device.context.create(0, (revision, context) -> revision.streams().createStream(context));
+        Owned stream = device.context.create(
+                0, (revision, context) -> revision.streams().createStream(context));
         return new WorkQueue(device, scope, stream.handle(), stream.release()).listed();
     }
 
@@ -368,7 +369,8 @@ final class WorkQueue implements AutoCloseable {
         try (Revision revision = device.context.link.enter()) {
             long context = device.context.handle(revision);
             if (work.event == null) {
-                work.event = device.context.create(0, (same, _) -> same.streams().createEvent(context, false));
+                work.event =
+                        device.context.create(0, (same, _) -> same.streams().createEvent(context, false));
             }
             if (work.sort == Work.Sort.FOREIGN) {
                 failure = issueForeign(work, revision, context);
@@ -376,7 +378,8 @@ final class WorkQueue implements AutoCloseable {
                 work.operation.issue(revision, context, handle);
             }
             started = true;
-            revision.streams().recordEvent(context, Objects.requireNonNull(work.event).handle(), handle);
+            revision.streams()
+                    .recordEvent(context, Objects.requireNonNull(work.event).handle(), handle);
             recorded = true;
         } catch (Throwable e) {
             failure = failure != null ? failure : Work.unchecked(e);

@@ -33,7 +33,9 @@ class CacheTest {
             test.device.allocate(3 * MIB).close();
             try (Buffer _ = test.device.allocate(4 * MIB)) {
                 assertThatThrownBy(() -> test.device.allocate(1))
-                        .isInstanceOfSatisfying(MemoryExhaustedException.class, e -> assertThat(e.code()).hasValue(2))
+                        .isInstanceOfSatisfying(
+                                MemoryExhaustedException.class,
+                                e -> assertThat(e.code()).hasValue(2))
                         .hasMessageContaining("4194304 bytes in use");
             }
             assertThat(test.scopes.own().usedBytes()).isZero();
@@ -156,7 +158,8 @@ class CacheTest {
             assertThat(loaded.isOpen()).isFalse();
             Scope again = test.runtime.scopesFor(2, "app").named("models");
             assertThat(again.usedBytes()).isEqualTo(64);
-            assertThat(again.kept("weights", Buffer.class).orElseThrow().toByteArray()).isEqualTo(bytes(64, 0));
+            assertThat(again.kept("weights", Buffer.class).orElseThrow().toByteArray())
+                    .isEqualTo(bytes(64, 0));
         }
     }
 }

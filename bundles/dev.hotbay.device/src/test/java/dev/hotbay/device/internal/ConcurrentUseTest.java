@@ -82,8 +82,9 @@ class ConcurrentUseTest {
                     try {
                         for (int step = 0; step < 20; step++) {
                             switch (random.nextInt(40) / 13) {
-                                case 0 -> assertThat(buffer.segment().get(ValueLayout.JAVA_LONG, 3 << 20))
-                                        .isZero();
+                                case 0 ->
+                                    assertThat(buffer.segment().get(ValueLayout.JAVA_LONG, 3 << 20))
+                                            .isZero();
                                 case 1 -> buffer.slice(8, 8).close();
                                 case 2 -> buffer.fill((byte) 0);
                                 default -> buffer.close();

@@ -121,7 +121,8 @@ class DriverLifecycleTest {
 
             last.await();
             assertThat(pinned.toByteArray()).isEqualTo(bytes(4, 6));
-            assertThat(test.devices.holdings()).contains(new Holding("fake:0", DeviceState.GONE, "test", "export", 1, 4));
+            assertThat(test.devices.holdings())
+                    .contains(new Holding("fake:0", DeviceState.GONE, "test", "export", 1, 4));
             export.close();
         }
     }

@@ -174,7 +174,9 @@ class FakeGpu implements Driver, Streams, Graphs {
         synchronized (gpu) {
             long stream = handle(1);
             Owned owned = make(
-                    "createStream", stream, () -> require(gpu.streams.remove(stream).isEmpty(), "busy stream destroyed"));
+                    "createStream",
+                    stream,
+                    () -> require(gpu.streams.remove(stream).isEmpty(), "busy stream destroyed"));
             gpu.streams.put(stream, new ArrayDeque<>());
             return owned;
         }
@@ -300,7 +302,8 @@ class FakeGpu implements Driver, Streams, Graphs {
 
     private MemorySegment at(long address, long bytes) {
         var block = gpu.memory.floorEntry(address);
-        if (block != null && address - block.getKey() + bytes <= block.getValue().byteSize()) {
+        if (block != null
+                && address - block.getKey() + bytes <= block.getValue().byteSize()) {
             return block.getValue().asSlice(address - block.getKey(), bytes);
         }
         if (address >= 1L << 60) {

@@ -153,7 +153,9 @@ class GraphTest {
                 assertThatThrownBy(() -> replay.await(PATIENCE)).isSameAs(member.failure);
                 assertThatThrownBy(stream::synchronize).isSameAs(member.failure);
                 assertThat(test.gpu().gpu.graphs).isEmpty();
-                assertThat(member.held.holders()).as("held while the replay may run").isEqualTo(2);
+                assertThat(member.held.holders())
+                        .as("held while the replay may run")
+                        .isEqualTo(2);
                 assertThatThrownBy(() -> graph.replay(stream)).hasMessageContaining("Rank 2 died.");
                 resume.run();
                 eventually(() -> member.held.holders() == 1);

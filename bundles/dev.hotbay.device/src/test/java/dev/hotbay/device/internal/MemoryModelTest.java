@@ -181,7 +181,8 @@ class MemoryModelTest {
             lane.resume.run();
             lane.stream.synchronize();
             for (Upload upload : lane.unchecked) {
-                assertThat(upload.target.toByteArray()).isEqualTo(TestDevice.bytes(upload.source.size, upload.source.value));
+                assertThat(upload.target.toByteArray())
+                        .isEqualTo(TestDevice.bytes(upload.source.size, upload.source.value));
                 upload.target.close();
             }
             lane.unchecked.clear();

@@ -126,8 +126,11 @@ class StreamTest {
             List<Boolean> virtual = new CopyOnWriteArrayList<>();
             Thread.ofVirtual()
                     .start(() -> {
-                        stream.enqueueForeign(List.of(), _ -> virtual.add(Thread.currentThread().isVirtual()));
-                        test.device.runForeign(() -> virtual.add(Thread.currentThread().isVirtual()));
+                        stream.enqueueForeign(
+                                List.of(),
+                                _ -> virtual.add(Thread.currentThread().isVirtual()));
+                        test.device.runForeign(
+                                () -> virtual.add(Thread.currentThread().isVirtual()));
                     })
                     .join();
             stream.synchronize();
@@ -213,7 +216,8 @@ class StreamTest {
             assertThatThrownBy(fill::await).isInstanceOf(DeviceLostException.class);
             assertThat(test.device.state()).isEqualTo(DeviceState.LOST);
             assertThatThrownBy(() -> test.device.allocate(1))
-                    .isInstanceOfSatisfying(DeviceLostException.class, e -> assertThat(e.code()).hasValue(700));
+                    .isInstanceOfSatisfying(
+                            DeviceLostException.class, e -> assertThat(e.code()).hasValue(700));
             assertThat(test.runtime.status().status().getFirst().detail()).contains("fake:0 is lost");
             test.gpu().synchronizer(0).run();
         }

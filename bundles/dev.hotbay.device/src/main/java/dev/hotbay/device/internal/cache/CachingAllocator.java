@@ -47,9 +47,6 @@ public final class CachingAllocator implements MemoryCache {
     }
 
     public Block take(int stripe, long bytes) {
-        if (bytes > SizeClass.LARGEST) {
-            throw new MemoryExhaustedException("Cannot allocate " + bytes + " bytes of " + name + ": no machine has that much.");
-        }
         long size = SizeClass.round(bytes);
         Block block = idle.take(stripe, size);
         if (block == null) {

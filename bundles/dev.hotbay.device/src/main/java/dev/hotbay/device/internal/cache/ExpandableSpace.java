@@ -73,7 +73,8 @@ public final class ExpandableSpace {
             Owned block = new Owned(space.handle() + offset, () -> free(offset, size, touched));
             try {
                 for (long at = offset & -pageSize; at < offset + size; at += pageSize) {
-                    Page page = pages.computeIfAbsent(at, start -> new Page(start, commit.apply(space.handle() + start)));
+                    Page page =
+                            pages.computeIfAbsent(at, start -> new Page(start, commit.apply(space.handle() + start)));
                     page.blocks++;
                     touched.add(page);
                 }

@@ -7,9 +7,6 @@ final class SizeClass {
     private static final int SMALLEST_STEP_BITS = 9;
     private static final int LARGEST_STEP_BITS = 21;
 
-    /** The largest request that can be rounded up without overflow. */
-    static final long LARGEST = Long.MAX_VALUE >> 1;
-
     private SizeClass() {}
 
     static long round(long bytes) {
