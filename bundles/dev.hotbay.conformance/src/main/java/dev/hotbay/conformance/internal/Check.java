@@ -4,10 +4,10 @@ package dev.hotbay.conformance.internal;
  * One behaviour that every driver must show.
  *
  * @param name {@code topic.what-holds}
- * @param needsIdleDevice whether it is skipped while anything else uses the device
+ * @param needsIdleDevices whether it is skipped while anything else uses any device
  * @param body passes by returning, and fails by throwing
  */
-record Check(String name, boolean needsIdleDevice, Body body) {
+record Check(String name, boolean needsIdleDevices, Body body) {
     /** A check that neither disturbs a running application nor is disturbed by one. */
     static Check of(String name, Body body) {
         return new Check(name, false, body);

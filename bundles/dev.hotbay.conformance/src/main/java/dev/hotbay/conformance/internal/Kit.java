@@ -97,11 +97,11 @@ public final class Kit implements Conformance {
     }
 
     private void run(Check check, Device device) throws Exception {
-        if (check.needsIdleDevice()) {
-            Set<String> users = otherUsers(device);
+        if (check.needsIdleDevices()) {
+            Set<String> users = otherUsers();
             if (!users.isEmpty()) {
                 throw new Trial.Skipped(
-                        "It needs an idle device, and this one is used by " + String.join(", ", users) + ".");
+                        "It needs idle devices, and they are used by " + String.join(", ", users) + ".");
             }
         }
         try (Scope scope = scopes.named(SCOPE)) {
@@ -116,11 +116,11 @@ public final class Kit implements Conformance {
         }
     }
 
-    private Set<String> otherUsers(Device device) {
+    /** On any device, since they all share one set of settings. */
+    private Set<String> otherUsers() {
         Set<String> users = new TreeSet<>();
         for (Holding holding : devices.holdings()) {
-            if (holding.device().equals(device.id())
-                    && !holding.scope().startsWith(SCOPE)
+            if (!holding.scope().startsWith(SCOPE)
                     && !holding.scope().equals(scopes.own().name())) {
                 users.add(holding.scope());
             }
