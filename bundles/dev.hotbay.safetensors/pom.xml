@@ -36,5 +36,10 @@
       <artifactId>hotbay-rig</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>dev.hotbay</groupId>
+      <artifactId>dev.hotbay.storage</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

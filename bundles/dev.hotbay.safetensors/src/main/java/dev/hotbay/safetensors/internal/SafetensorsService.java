@@ -9,6 +9,7 @@ import dev.hotbay.core.DriverGoneException;
 import dev.hotbay.core.Scopes;
 import dev.hotbay.device.Device;
 import dev.hotbay.device.Tensor;
+import dev.hotbay.safetensors.internal.format.HeaderReader;
 import dev.hotbay.storage.Storage;
 import java.nio.file.Path;
 import java.util.Map;
@@ -35,6 +36,7 @@ public final class SafetensorsService implements Checkpoints, AutoCloseable {
     public SafetensorsService(@Reference Storage storage, @Reference Scopes scopes) {
         this.storage = storage;
         this.scopes = scopes;
+        HeaderReader.prepare();
     }
 
     @Override

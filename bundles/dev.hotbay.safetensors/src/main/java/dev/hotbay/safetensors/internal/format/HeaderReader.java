@@ -8,6 +8,7 @@ import com.fasterxml.jackson.core.JsonToken;
 import dev.hotbay.checkpoint.TensorInfo;
 import dev.hotbay.dlpack.Layout;
 import dev.hotbay.safetensors.internal.format.Header.Entry;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -32,6 +33,12 @@ public final class HeaderReader implements Json.Members {
     private HeaderReader(long dataStart, boolean keep) {
         this.dataStart = dataStart;
         this.keep = keep;
+    }
+
+    /** Loads the parser's classes, which would otherwise add a quarter to the first load of a gigabyte. */
+    public static void prepare() {
+        byte[] sample = "{\"t\":{\"dtype\":\"U8\",\"shape\":[0],\"data_offsets\":[0,0]}}".getBytes(UTF_8);
+        Json.readObject(new ByteArrayInputStream(sample), UTF_8, "the sample", new HeaderReader(0, true));
     }
 
     public static Header read(FileBytes file) {
