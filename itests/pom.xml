@@ -21,6 +21,7 @@
   <modules>
     <module>rig</module>
     <module>emulators</module>
+    <module>drivers</module>
     <module>osgi</module>
     <module>system</module>
   </modules>

@@ -24,7 +24,6 @@ public final class RecordedCalls implements Runnable {
     public static final RecordedCalls NONE = new RecordedCalls(new Step[0]);
 
     private static final int SLOTS = 8;
-    private static final int[] NO_CODES = {};
 
     private final Step[] steps;
 
@@ -91,16 +90,16 @@ public final class RecordedCalls implements Runnable {
     }
 
     /**
-     * Lets the last call return other codes than 0 without failing.
+     * Lets the last call return one more code without failing.
      *
-     * @param codes the results that are harmless
+     * @param code a result that is harmless
      * @return the changed list
      * @throws IndexOutOfBoundsException if the list is empty
      */
-    public RecordedCalls tolerating(int... codes) {
+    public RecordedCalls tolerating(int code) {
         Step[] changed = steps.clone();
         Step last = steps[steps.length - 1];
-        changed[steps.length - 1] = new Step(last.mode, last.function, last.arguments, codes.clone());
+        changed[steps.length - 1] = new Step(last.mode, last.function, last.arguments, code);
         return new RecordedCalls(changed);
     }
 
@@ -146,7 +145,7 @@ public final class RecordedCalls implements Runnable {
     private RecordedCalls with(Mode mode, NativeFunction function, Argument[] arguments) {
         function.checkArity(arguments.length);
         Step[] longer = Arrays.copyOf(steps, steps.length + 1);
-        longer[steps.length] = new Step(mode, function, arguments, NO_CODES);
+        longer[steps.length] = new Step(mode, function, arguments, 0);
         return new RecordedCalls(longer);
     }
 
@@ -219,13 +218,18 @@ public final class RecordedCalls implements Runnable {
         }
 
         /**
-         * Passes what an earlier call wrote to a slot, and skips the call where that is 0.
+         * Passes what an earlier call wrote to a slot, and skips the call where that is 0 or one other value.
          *
          * @param slot from 0 to 7
+         * @param unwanted the other value
          * @return the argument
          */
-        public static Argument savedOrSkip(int slot) {
-            return new Argument(Source.SLOT_CONTENT_OR_SKIP, slot, 0);
+        public static Argument savedOrSkip(int slot, long unwanted) {
+            return new Argument(Source.SLOT_CONTENT_OR_SKIP, slot, unwanted);
+        }
+
+        private boolean skips(long resolved) {
+            return source == Source.SLOT_CONTENT_OR_SKIP && (resolved == 0 || resolved == value);
         }
 
         private long resolve(Scratch slots) {
@@ -259,9 +263,9 @@ public final class RecordedCalls implements Runnable {
         final Mode mode;
         final NativeFunction function;
         final Argument[] arguments;
-        final int[] tolerated;
+        final int tolerated;
 
-        Step(Mode mode, NativeFunction function, Argument[] arguments, int[] tolerated) {
+        Step(Mode mode, NativeFunction function, Argument[] arguments, int tolerated) {
             this.tolerated = tolerated;
             this.mode = mode;
             this.function = function;
@@ -273,12 +277,12 @@ public final class RecordedCalls implements Runnable {
             long[] words = new long[arguments.length];
             for (int i = 0; i < words.length; i++) {
                 words[i] = arguments[i].resolve(slots);
-                if (words[i] == 0 && arguments[i].source == Source.SLOT_CONTENT_OR_SKIP) {
+                if (arguments[i].skips(words[i])) {
                     return null;
                 }
             }
             int code = (int) function.call(words);
-            return code == 0 || Arrays.stream(tolerated).anyMatch(harmless -> harmless == code)
+            return code == 0 || code == tolerated
                     ? null
                     : new NativeCallException(function.name(), code);
         }

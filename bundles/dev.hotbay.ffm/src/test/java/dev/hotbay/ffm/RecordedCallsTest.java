@@ -66,7 +66,7 @@ class RecordedCallsTest {
         RecordedCalls.NONE
                 .then(returning, 5)
                 .tolerating(5)
-                .defer(append, Argument.of(log.address()), Argument.savedOrSkip(0))
+                .defer(append, Argument.of(log.address()), Argument.savedOrSkip(0, 1))
                 .then(append, note('a'))
                 .run();
         assertThat(NativeMemory.string(log.address())).isEqualTo("a");

@@ -17,6 +17,7 @@ import java.lang.foreign.ValueLayout;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
+import org.slf4j.LoggerFactory;
 
 /** A vendor's loaded library: how its calls fail, and how a thread enters and leaves one of its contexts. */
 public abstract class VendorRuntime {
@@ -173,7 +174,7 @@ public abstract class VendorRuntime {
         try {
             release.run();
         } catch (NativeCallException refused) {
-            Visit.report(failure(refused.function(), refused.code()));
+            LoggerFactory.getLogger(VendorRuntime.class).warn("Could not release what a call had made: {}", failure(refused.function(), refused.code()).getMessage());
         }
     }
 

@@ -40,8 +40,7 @@ public final class Visit implements AutoCloseable {
         }
     }
 
-    /** Logs a failure to tidy up after a call. */
-    static void report(HotbayException failure) {
-        LoggerFactory.getLogger(Visit.class).warn("Could not tidy up after a call: {}", failure.getMessage());
+    private static void report(HotbayException failure) {
+        LoggerFactory.getLogger(Visit.class).warn("Could not restore the thread after a call: {}", failure.getMessage());
     }
 }

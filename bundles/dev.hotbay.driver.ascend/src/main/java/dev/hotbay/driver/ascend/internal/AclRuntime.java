@@ -46,7 +46,8 @@ final class AclRuntime extends VendorRuntime {
         try (Visit _ = restoring(current())) {
             call(Acl.SET_DEVICE, ordinal);
             try {
-                return new Owned(getLong(Acl.GET_CURRENT_CONTEXT), closing(ordinal));
+                long context = getLong(Acl.GET_CURRENT_CONTEXT);
+                return new Owned(context, closing(ordinal, context));
             } catch (HotbayException failure) {
                 tryCall(Acl.RESET_DEVICE, ordinal);
                 throw failure;
@@ -71,7 +72,7 @@ final class AclRuntime extends VendorRuntime {
     @Override
     protected RecordedCalls entering(long context) {
         return saving().then(function(Acl.SET_CURRENT_CONTEXT), context)
-                .defer(function(Acl.SET_CURRENT_CONTEXT), Argument.savedOrSkip(0));
+                .defer(function(Acl.SET_CURRENT_CONTEXT), Argument.savedOrSkip(0, context));
     }
 
     @Override
@@ -106,9 +107,8 @@ final class AclRuntime extends VendorRuntime {
     }
 
     /** The thread's context may be the very one that the reset destroys, and then there is nothing to restore. */
-    private RecordedCalls closing(int ordinal) {
-        return saving().defer(function(Acl.SET_CURRENT_CONTEXT), Argument.savedOrSkip(0))
-                .tolerating(AclErrors.ACL_ERROR_RT_PARAM_INVALID, AclErrors.ACL_ERROR_RT_CONTEXT_NULL)
+    private RecordedCalls closing(int ordinal, long context) {
+        return saving().defer(function(Acl.SET_CURRENT_CONTEXT), Argument.savedOrSkip(0, context))
                 .then(function(Acl.RESET_DEVICE), ordinal);
     }
 

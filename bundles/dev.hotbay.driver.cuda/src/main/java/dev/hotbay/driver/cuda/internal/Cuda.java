@@ -28,6 +28,7 @@ final class Cuda {
     static final int CUDA_ERROR_LAUNCH_TIMEOUT = 702;
     static final int CUDA_ERROR_CONTEXT_IS_DESTROYED = 709;
     static final int CUDA_ERROR_ASSERT = 710;
+    static final int CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED = 712;
     static final int CUDA_ERROR_HARDWARE_STACK_ERROR = 714;
     static final int CUDA_ERROR_ILLEGAL_INSTRUCTION = 715;
     static final int CUDA_ERROR_MISALIGNED_ADDRESS = 716;

@@ -44,6 +44,9 @@ final class Hip {
     @CName("hipErrorAssert")
     static final int HIP_ERROR_ASSERT = 710;
 
+    @CName("hipErrorHostMemoryAlreadyRegistered")
+    static final int HIP_ERROR_HOST_MEMORY_ALREADY_REGISTERED = 712;
+
     @CName("hipErrorLaunchFailure")
     static final int HIP_ERROR_LAUNCH_FAILURE = 719;
 

@@ -108,9 +108,12 @@ final class HipRuntime extends VendorRuntime {
 
     @Override
     protected String remedy(int code) {
-        return code == Hip.HIP_ERROR_NO_DEVICE || code == Hip.HIP_ERROR_INVALID_DEVICE
-                ? "No such AMD GPU is visible. Check amd-smi, HIP_VISIBLE_DEVICES and this user's access to /dev/kfd."
-                : super.remedy(code);
+        return switch (code) {
+            case Hip.HIP_ERROR_NO_DEVICE, Hip.HIP_ERROR_INVALID_DEVICE ->
+                "No such AMD GPU is visible. Check amd-smi, HIP_VISIBLE_DEVICES and this user's access to /dev/kfd.";
+            case Hip.HIP_ERROR_HOST_MEMORY_ALREADY_REGISTERED -> "Part of the range is pinned already: use it as it is.";
+            default -> super.remedy(code);
+        };
     }
 
     private DeviceInfo describe(int ordinal, String version) {
