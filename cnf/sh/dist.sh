@@ -28,14 +28,13 @@ make_distribution() {
     cp -R "$hotbay_root/features/target/repository" "$home/"
     cp -R "$hotbay_root/LICENSE" "$hotbay_root/README.md" "$hotbay_root/docs" "$home/"
     (
-        hotbay_root=''
         hotbay_java=$home/runtime/bin/java
         hotbay_jar=$home/lib/hotbay.jar
         hotbay_lib=$home/lib/jars
         hotbay_aot=$home/lib/hotbay.aot
-        hotbay_train
+        make_start_up_cache
     )
-    [ -f "$home/lib/hotbay.aot" ] || fail 1 "the distribution does not start. Try $home/bin/hotbay devices --verbose."
+    [ -f "$home/lib/hotbay.aot" ] || fail 1 "the training run for the start-up cache failed. Try $home/bin/hotbay devices --verbose."
     tar -C "$dist" --owner=0 --group=0 --numeric-owner -czf "$archive" "$name"
     echo "$home/bin/hotbay"
     echo "$archive ($(($(wc -c <"$archive") / 1048576)) MiB)"

@@ -2,10 +2,11 @@
 # How the hotbay command starts its JVM, the same in a checkout and in the distribution.
 # The caller sets hotbay_java (the java program), hotbay_jar, hotbay_lib (the other jars' folder) and hotbay_aot.
 
-# Replaces this shell with the JVM. The first argument is the option that reads or writes the start-up cache.
+# Replaces this shell with the JVM. Usage: hotbay_exec START_UP_CACHE_OPTION MAIN_CLASS ARGUMENT...
 hotbay_exec() {
     cache_option=$1
-    shift
+    main_class=dev.hotbay.launcher.cli.$2
+    shift 2
     class_path=$hotbay_jar
     # A start-up cache fits one order only, which neither Java's own wildcard nor the user's locale would keep.
     for jar in $(cd "$hotbay_lib" && LC_ALL=C ls); do
@@ -21,7 +22,7 @@ hotbay_exec() {
         --add-exports=java.base/jdk.internal.module=ALL-UNNAMED \
         --add-exports=jdk.compiler/com.sun.tools.javac.launcher=ALL-UNNAMED \
         ${hotbay_root:+"-Dhotbay.root=$hotbay_root"} ${TMPDIR:+"-Djava.io.tmpdir=$TMPDIR"} ${HOTBAY_JAVA_OPTS:-} \
-        -cp "$class_path" dev.hotbay.launcher.cli.Main "$@"
+        -cp "$class_path" "$main_class" "$@"
 }
 
 hotbay_run() {
@@ -29,13 +30,17 @@ hotbay_run() {
     case ${LC_ALL:-${LC_CTYPE:-${LANG:-C}}} in
     C | POSIX) if [ -n "${LC_ALL:-}" ]; then export LC_ALL=C.UTF-8; else export LC_CTYPE=C.UTF-8; fi ;;
     esac
+    if [ "${1:-}" = devices ]; then
+        # It is over before the optimising compiler could repay its cost.
+        HOTBAY_JAVA_OPTS="-XX:TieredStopAtLevel=1 ${HOTBAY_JAVA_OPTS:-}"
+    fi
     for argument; do
         case $argument in *.[pP][yY]) hotbay_chain_signals && break ;; esac
     done
     if [ -f "$hotbay_aot" ]; then
-        hotbay_exec "-XX:AOTCache=$hotbay_aot" "$@"
+        hotbay_exec "-XX:AOTCache=$hotbay_aot" Main "$@"
     fi
-    hotbay_exec -Xshare:auto "$@"
+    hotbay_exec -Xshare:auto Main "$@"
 }
 
 # Python code such as faulthandler replaces the JVM's signal handlers, which is fatal unless libjsig chains them.
@@ -45,13 +50,5 @@ hotbay_chain_signals() {
     case $libjsig in *' '*) return ;; esac
     if [ -f "$libjsig" ]; then
         export LD_PRELOAD="$libjsig${LD_PRELOAD:+:$LD_PRELOAD}"
-    fi
-}
-
-# Writes the start-up cache: the classes of one run, already parsed and linked. Hotbay works without it.
-hotbay_train() {
-    rm -f "$hotbay_aot"
-    if (HOTBAY_JAVA_OPTS='' hotbay_exec "-XX:AOTCacheOutput=$hotbay_aot.new" devices) >/dev/null 2>&1 </dev/null; then
-        mv "$hotbay_aot.new" "$hotbay_aot"
     fi
 }

@@ -10,10 +10,10 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.Callable;
 import org.osgi.framework.BundleContext;
 import org.osgi.framework.InvalidSyntaxException;
-import org.osgi.framework.ServiceReference;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
@@ -27,7 +27,7 @@ final class DevicesCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException, InvalidSyntaxException {
-        try (Container container = start.start()) {
+        try (Container container = start.startUnmonitored()) {
             List<Device> devices = container.service(Devices.class).list();
             List<Status> statuses = statuses(container.context());
             if (json.wanted()) {
@@ -40,17 +40,15 @@ final class DevicesCommand implements Callable<Integer> {
     }
 
     private static List<Status> statuses(BundleContext context) throws InvalidSyntaxException {
-        List<Status> statuses = new ArrayList<>();
-        for (ServiceReference<StatusSource> reference : context.getServiceReferences(StatusSource.class, null)) {
-            StatusSource source = context.getService(reference);
-            if (source != null) {
-                statuses.addAll(source.status());
-            }
-        }
-        statuses.sort(Comparator.comparing((Status status) -> !status.role().equals("driver"))
-                .thenComparing(Status::role)
-                .thenComparing(Status::kind));
-        return statuses;
+        // In parallel, since each may have a library to load or an interpreter to ask.
+        return context.getServiceReferences(StatusSource.class, null).parallelStream()
+                .map(context::getService)
+                .filter(Objects::nonNull)
+                .flatMap(source -> source.status().stream())
+                .sorted(Comparator.comparing((Status status) -> !status.role().equals("driver"))
+                        .thenComparing(Status::role)
+                        .thenComparing(Status::kind))
+                .toList();
     }
 
     private static void printJson(List<Device> devices, List<Status> statuses) throws IOException {

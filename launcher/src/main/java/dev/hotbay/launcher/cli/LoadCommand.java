@@ -56,7 +56,7 @@ final class LoadCommand implements Callable<Integer> {
         if (ranks.launches()) {
             return ranks.launch(true);
         }
-        try (Container container = start.start()) {
+        try (Container container = start.startUnmonitored()) {
             Checkpoints checkpoints = container.service(Checkpoints.class);
             Device device = deviceOption.choose(container, start);
             try (Communicator world = Ranks.isRank() ? container.service(Collectives.class).world(device) : null) {

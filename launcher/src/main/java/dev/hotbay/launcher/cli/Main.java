@@ -57,6 +57,10 @@ public final class Main {
     public static void main(String[] arguments) {
         Ranks.dieWithLauncher();
         VectorModule.add();
+        exit(run(arguments));
+    }
+
+    static int run(String... arguments) {
         Main main = new Main();
         CommandLine command = new CommandLine(main)
                 // A file's name may begin with @, and a later option overrides an earlier one.
@@ -69,7 +73,7 @@ public final class Main {
                 .setExecutionStrategy(main::execute);
         // What follows the application's name is the application's own.
         command.getSubcommands().computeIfPresent("run", (_, run) -> run.setStopAtPositional(true));
-        exit(command.execute(arguments));
+        return command.execute(arguments);
     }
 
     private static void exit(int status) {

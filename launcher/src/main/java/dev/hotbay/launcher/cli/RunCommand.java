@@ -56,7 +56,7 @@ final class RunCommand implements Callable<Integer> {
         }
         if (!start.settings().isEmpty()) {
             // A mistake in the options is reported as one, and not as the program's exception.
-            try (Container container = start.start()) {
+            try (Container container = start.startUnmonitored()) {
                 device.check(container);
             }
             start.settings().forEach((key, value) -> System.setProperty(Container.SETTING_PROPERTY + key, value));

@@ -52,6 +52,11 @@ final class StartOptions {
         return start(Container.builder());
     }
 
+    /** Starts for work that is over before anyone could look at it, and so saves the start-up time of JMX. */
+    Container startUnmonitored() {
+        return start(Container.builder().without("dev.hotbay.monitor"::equals));
+    }
+
     Container start(Container.Builder builder) {
         bundles.forEach(jar -> builder.with(bundle(jar)));
         try {

@@ -1,7 +1,5 @@
 package dev.hotbay.launcher.cli;
 
-import java.lang.module.ModuleFinder;
-
 /**
  * Adds the Vector API to the running JVM, as the JDK does for an agent's modules. With {@code --add-modules} every run
  * would begin with a warning on standard error, and the start-up cache could not hold linked classes.
@@ -12,16 +10,12 @@ final class VectorModule {
     private VectorModule() {}
 
     static void add() {
-        if (ModuleLayer.boot().findModule(NAME).isPresent()
-                || ModuleFinder.ofSystem().find(NAME).isEmpty()) {
-            return;
-        }
         try {
             Class.forName("jdk.internal.module.Modules")
                     .getMethod("loadModule", String.class)
                     .invoke(null, NAME);
         } catch (ReflectiveOperationException _) {
-            // Collectives then take their scalar path, and say so.
+            // This runtime lacks the module, or keeps it closed. Collectives then take their scalar path, and say so.
         }
     }
 }

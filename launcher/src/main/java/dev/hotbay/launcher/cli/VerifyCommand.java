@@ -29,7 +29,7 @@ final class VerifyCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException {
         List<Result> all = new ArrayList<>();
-        try (Container container = start.start()) {
+        try (Container container = start.startUnmonitored()) {
             List<Device> devices = only.id == null
                     ? container.service(Devices.class).list()
                     : List.of(only.choose(container, start));
