@@ -126,7 +126,8 @@ final class DeviceView implements Device {
 
     @Override
     public Buffer allocatePinned(long bytes) {
-        return allocate(core.pinnedPool instanceof PinnedCache pool ? pool.allocator : core.staging, bytes);
+        PinnedCache pool = core.pinnedPool;
+        return allocate(pool != null ? pool.allocator : core.staging, bytes);
     }
 
     @Override

@@ -173,7 +173,8 @@ final class Drivers implements StatusSource {
             }
         }
         for (DeviceCore device : devices) {
-            if (device.context.link.kind.equals(kind) && device.context.lost() instanceof DeviceLostException lost) {
+            DeviceLostException lost = device.context.lost();
+            if (lost != null && device.context.link.kind.equals(kind)) {
                 sentences.add(String.valueOf(lost.getMessage()));
             }
         }

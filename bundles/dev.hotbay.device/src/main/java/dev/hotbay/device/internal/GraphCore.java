@@ -102,7 +102,8 @@ final class GraphCore implements Leasable {
     @Nullable
     RuntimeException memberFailure() {
         for (GraphMember member : members) {
-            if (member.failure() instanceof RuntimeException failure) {
+            RuntimeException failure = member.failure();
+            if (failure != null) {
                 return failure;
             }
         }

@@ -173,6 +173,8 @@ abstract sealed class MemoryHandle implements Leasable, AutoCloseable permits Bu
         }
     }
 
+    // The arena closes with this handle, and the fence is there to be captured rather than run.
+    @SuppressWarnings({"MustBeClosedChecker", "ReachabilityFenceUsage"})
     public MemorySegment segment() {
         try (Lease _ = lease()) {
             Lasting made;

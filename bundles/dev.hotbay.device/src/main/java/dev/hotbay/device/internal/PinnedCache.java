@@ -139,7 +139,10 @@ final class PinnedCache implements PinnedCaches.Cache {
             if (host.kind() != MemoryKind.HOST) {
                 throw new IllegalArgumentException("Only ordinary host memory can be registered, not a " + host + ".");
             }
-            Holds held = Holds.take(host::lease);
+            Holds held;
+            try (Lease ready = host.lease()) {
+                held = Holds.sharing(ready);
+            }
             Runnable unlock = held.releaseOnFailure(() -> lock(host.address, host.byteSize));
             Allocation pinned = new Allocation.Registered(device, host.address, host.byteSize, () -> {
                 unlock.run();

@@ -38,7 +38,8 @@ final class Recording implements AutoCloseable {
 
     static Recording begin(WorkQueue queue, PrivatePool pool) {
         DeviceCore device = queue.device;
-        if (device.pinnedPool instanceof PinnedCache pinned && pinned.isExpandable()) {
+        PinnedCache pinned = device.pinnedPool;
+        if (pinned != null && pinned.isExpandable()) {
             throw new IllegalStateException("A capture cannot begin on " + device.id + " while the setting "
                     + "pin_memory_expandable_segments is on. Turn it off in the configuration hotbay.pinned.");
         }
@@ -131,12 +132,11 @@ final class Recording implements AutoCloseable {
             }
             graph.complete(executable);
             if (failure != null && wanted) {
-                throw device.context.lost() instanceof RuntimeException lost
-                        ? lost
-                        : new HotbayException(
-                                "The capture on " + device.id + " failed; its stream can be used again. "
-                                        + failure.getMessage(),
-                                failure);
+                device.context.checkNotLost();
+                throw new HotbayException(
+                        "The capture on " + device.id + " failed; its stream can be used again. "
+                                + failure.getMessage(),
+                        failure);
             }
             graph.checkValid();
             return graph;

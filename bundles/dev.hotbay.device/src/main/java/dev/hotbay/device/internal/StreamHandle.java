@@ -1,7 +1,6 @@
 package dev.hotbay.device.internal;
 
 import dev.hotbay.core.Completion;
-import dev.hotbay.core.DeviceLostException;
 import dev.hotbay.core.Leasable;
 import dev.hotbay.core.Lease;
 import dev.hotbay.device.Buffer;
@@ -78,7 +77,8 @@ final class StreamHandle implements DeviceStream {
         }
         CopyEvent event = new CopyEvent();
         event.begin();
-        Completion end = Copies.between(device, from, to) instanceof Operation operation
+        Operation operation = Copies.between(device, from, to);
+        Completion end = operation != null
                 ? submit(Work.of(operation, Holds.take(from, to)))
                 : enqueueHost(List.of(from, to), () -> Transfers.copy(from, to));
         event.report(from, to, true);
@@ -169,12 +169,11 @@ final class StreamHandle implements DeviceStream {
             mark();
         }
         queue.awaitQueued();
-        if (queue.takeFailure() instanceof RuntimeException failure) {
+        RuntimeException failure = queue.takeFailure();
+        if (failure != null) {
             throw failure;
         }
-        if (device.context.lost() instanceof DeviceLostException lost) {
-            throw lost;
-        }
+        device.context.checkNotLost();
     }
 
     @Override
@@ -221,7 +220,8 @@ final class StreamHandle implements DeviceStream {
     Completion submit(Work work) {
         try {
             for (Leasable held : work.holds.named) {
-                if (held instanceof MemoryHandle memory && memory.allocation.readyAfter instanceof Work earlier) {
+                Work earlier = held instanceof MemoryHandle memory ? memory.allocation.readyAfter : null;
+                if (earlier != null && !earlier.hasEnded()) {
                     work.holds.releaseOnFailure(() -> orderAfter(earlier));
                 }
             }

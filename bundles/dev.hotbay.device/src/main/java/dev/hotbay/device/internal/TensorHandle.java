@@ -16,8 +16,8 @@ final class TensorHandle extends MemoryHandle implements Tensor {
     private final Layout layout;
 
     TensorHandle(DeviceView view, Allocation allocation, Lease lease, long address, Layout layout, boolean readOnly) {
-        this.layout = layout;
         super(view, allocation, lease, address, layout.byteSize(), readOnly);
+        this.layout = layout;
     }
 
     @Override

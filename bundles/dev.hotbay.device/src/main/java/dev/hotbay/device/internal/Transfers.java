@@ -70,11 +70,12 @@ final class Transfers {
                 Lease to = target.lease()) {
             DeviceCore device =
                     Copies.deviceOf(target.kind().isHostAccessible() ? source.allocation : target.allocation);
+            Operation operation = device == null ? null : Copies.between(device, source, target);
             if (!source.isContiguous() || !target.isContiguous()) {
                 copyThroughHost(source, target, source.byteSize);
             } else if (device == null) {
                 MemorySegment.copy(NativeMemory.ALL, source.address, NativeMemory.ALL, target.address, source.byteSize);
-            } else if (Copies.between(device, source, target) instanceof Operation operation) {
+            } else if (operation != null) {
                 device.runBlocking(operation, Holds.sharing(from, to));
             } else {
                 copyThroughHost(source, target, CHUNK_BYTES);

@@ -47,6 +47,10 @@ final class VendorContext {
         if (gone && !Holds.isInsideQueuedWork()) {
             throw link.gone();
         }
+        checkNotLost();
+    }
+
+    void checkNotLost() {
         DeviceLostException lost = lost();
         if (lost != null) {
             throw lost;

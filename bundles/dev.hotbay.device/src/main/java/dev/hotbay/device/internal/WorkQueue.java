@@ -106,7 +106,8 @@ final class WorkQueue implements AutoCloseable {
         if (capture != null) {
             return capture.add(work);
         }
-        if (!deferred && issue(work, false) instanceof RuntimeException failure) {
+        RuntimeException failure = deferred ? null : issue(work, false);
+        if (failure != null) {
             throw failure;
         }
         return work;
@@ -125,7 +126,8 @@ final class WorkQueue implements AutoCloseable {
             }
             ended = inFlight.takeEnded();
             if (ended.isEmpty()) {
-                if (inFlight.stuckOn() instanceof RuntimeException failure) {
+                RuntimeException failure = inFlight.stuckOn();
+                if (failure != null) {
                     noteFailure(failure);
                     pending().forEach(work -> work.giveUp(failure));
                 }
@@ -339,19 +341,17 @@ final class WorkQueue implements AutoCloseable {
             if (before != null) {
                 before.awaitEnd();
             }
-            if (device.context.lost() instanceof DeviceLostException lost) {
-                throw lost;
-            }
+            device.context.checkNotLost();
             if (work.task != null) {
                 work.holds.runCallback(work.task);
             } else {
                 device.context.run(work.operation, 0, work.sort);
             }
-            if (work.sort == Work.Sort.FOREIGN && work.holds.memberFailure() instanceof RuntimeException failure) {
-                throw failure;
-            }
+            work.askMembers();
         } catch (Throwable e) {
             work.failure = Work.unchecked(e);
+        }
+        if (work.failure != null) {
             synchronized (this) {
                 noteFailure(work.failure);
             }
