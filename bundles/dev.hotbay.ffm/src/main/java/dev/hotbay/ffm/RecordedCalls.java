@@ -282,9 +282,7 @@ public final class RecordedCalls implements Runnable {
                 }
             }
             int code = (int) function.call(words);
-            return code == 0 || code == tolerated
-                    ? null
-                    : new NativeCallException(function.name(), code);
+            return code == 0 || code == tolerated ? null : new NativeCallException(function.name(), code);
         }
     }
 }

@@ -174,7 +174,10 @@ public abstract class VendorRuntime {
         try {
             release.run();
         } catch (NativeCallException refused) {
-            LoggerFactory.getLogger(VendorRuntime.class).warn("Could not release what a call had made: {}", failure(refused.function(), refused.code()).getMessage());
+            LoggerFactory.getLogger(VendorRuntime.class)
+                    .warn(
+                            "Could not release what a call had made: {}",
+                            failure(refused.function(), refused.code()).getMessage());
         }
     }
 

@@ -26,21 +26,23 @@ public final class Visit implements AutoCloseable {
     /** Never throws: the caller would take it that work already queued, or an object already made, does not exist. */
     @Override
     public void close() {
+        HotbayException failure = null;
         try {
             if (previousMode != runtime.relaxedMode()) {
                 runtime.exchangeCaptureMode(previousMode);
             }
-        } catch (HotbayException failure) {
-            report(failure);
+        } catch (HotbayException e) {
+            failure = e;
         }
         try {
             runtime.leave(previousContext);
-        } catch (HotbayException failure) {
-            report(failure);
+        } catch (HotbayException e) {
+            failure = e;
         }
-    }
-
-    private static void report(HotbayException failure) {
-        LoggerFactory.getLogger(Visit.class).warn("Could not restore the thread after a call: {}", failure.getMessage());
+        if (failure != null) {
+            // Only now: logging may block, and move a virtual thread to another carrier.
+            LoggerFactory.getLogger(Visit.class)
+                    .warn("Could not restore the thread after a call: {}", failure.getMessage());
+        }
     }
 }

@@ -100,7 +100,9 @@ class AbsenceTest extends OnEmulators {
         Driver old = without(vendor, symbol);
         assertThat(abilities(whole)).contains(ability);
         assertThat(abilities(old))
-                .isEqualTo(abilities(whole).stream().filter(name -> !name.equals(ability)).toList());
+                .isEqualTo(abilities(whole).stream()
+                        .filter(name -> !name.equals(ability))
+                        .toList());
         assertThat(old.limitations()).hasSize(whole.limitations().size() + 1).anyMatch(why -> why.contains(symbol));
         try (Tour tour = new Tour(old, () -> {})) {
             tour.run();
@@ -108,7 +110,10 @@ class AbsenceTest extends OnEmulators {
     }
 
     @ParameterizedTest
-    @CsvSource({"CUDA, cuEventElapsedTime_v2", "ASCEND, aclrtGetDeviceInfo aclrtDeviceGetUuid aclmdlRICaptureThreadExchangeMode"})
+    @CsvSource({
+        "CUDA, cuEventElapsedTime_v2",
+        "ASCEND, aclrtGetDeviceInfo aclrtDeviceGetUuid aclmdlRICaptureThreadExchangeMode"
+    })
     void anOlderWayServesWhereThereIsOne(Vendor vendor, String symbols) {
         Driver old = without(vendor, symbols.split(" "));
         assertThat(old.limitations()).isEqualTo(vendor.started().limitations());
@@ -119,7 +124,8 @@ class AbsenceTest extends OnEmulators {
     }
 
     @ParameterizedTest
-    @CsvSource({"CUDA, cuStreamQuery", "ROCM, hipEventQuery", "ASCEND, aclrtStreamQuery", "ASCEND, aclmdlRICaptureBegin"})
+    @CsvSource({"CUDA, cuStreamQuery", "ROCM, hipEventQuery", "ASCEND, aclrtStreamQuery", "ASCEND, aclmdlRICaptureBegin"
+    })
     void softwareStreamsAndGraphsStandInForTheVendors(Vendor vendor, String symbol) {
         vendor.emulator.set(Knob.DELAY_MICROS, 2000);
         try (Rig rig = Rig.of(without(vendor, symbol));
@@ -143,7 +149,8 @@ class AbsenceTest extends OnEmulators {
     }
 
     private static List<String> abilities(Driver driver) {
-        return Stream.of(Streams.class, Graphs.class, HostRegistration.class, PeerCopies.class, ExpandableSegments.class)
+        return Stream.of(
+                        Streams.class, Graphs.class, HostRegistration.class, PeerCopies.class, ExpandableSegments.class)
                 .filter(type -> driver.ability(type).isPresent())
                 .map(Class::getSimpleName)
                 .toList();

@@ -31,6 +31,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongConsumer;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -61,7 +62,9 @@ class DeviceFailureTest extends OnEmulators {
             assertThatThrownBy(() -> queued.await(PATIENCE)).isInstanceOf(DeviceLostException.class);
             assertThat(device.state()).isEqualTo(DeviceState.LOST);
             assertThatThrownBy(() -> device.allocate(1))
-                    .isInstanceOfSatisfying(DeviceLostException.class, lost -> assertThat(lost.code()).isPresent())
+                    .isInstanceOfSatisfying(
+                            DeviceLostException.class,
+                            lost -> assertThat(lost.code()).isPresent())
                     .hasMessageContaining(vendor.pick("nvidia-smi", "amd-smi", "npu-smi"));
             try (Buffer other = rig.device(vendor.id(1)).allocateZeroed(8)) {
                 assertThat(other.toByteArray()).isEqualTo(new byte[8]);
@@ -76,12 +79,29 @@ class DeviceFailureTest extends OnEmulators {
         try (Rig rig = Rig.of(vendor.driver())) {
             Device device = rig.device(vendor.id(3));
             assertThatThrownBy(() -> device.allocate(128L << 20))
-                    .isInstanceOfSatisfying(MemoryExhaustedException.class, e -> assertThat(e.code()).isPresent())
+                    .isInstanceOfSatisfying(
+                            MemoryExhaustedException.class,
+                            e -> assertThat(e.code()).isPresent())
                     .hasMessageContainingAll(
                             vendor.pick("cuMemAlloc_v2", "hipMalloc", "aclrtMalloc") + " of 134217728 bytes",
-                            vendor.pick("CUDA_ERROR_OUT_OF_MEMORY", "hipErrorOutOfMemory", "ACL_ERROR_RT_MEMORY_ALLOCATION"));
+                            vendor.pick(
+                                    "CUDA_ERROR_OUT_OF_MEMORY",
+                                    "hipErrorOutOfMemory",
+                                    "ACL_ERROR_RT_MEMORY_ALLOCATION"));
             device.allocate(40L << 20).close();
             device.allocate(50L << 20).close();
+        }
+    }
+
+    @Test
+    void anAscendStreamStopsAtAFailureWhereTheChipAllowsIt() {
+        try (Rig rig = Rig.of(Vendor.ASCEND.driver());
+                DeviceStream stream = rig.device().newStream()) {
+            assertThat(Emulator.ASCEND.lastArguments("aclrtSetStreamFailureMode"))
+                    .startsWith(stream.handle(), 1);
+            Emulator.ASCEND.fail("aclrtSetStreamFailureMode", 207_000);
+            rig.device().newStream().close();
+            assertThat(Emulator.ASCEND.failedCall()).hasValue("aclrtSetStreamFailureMode");
         }
     }
 
@@ -107,7 +127,8 @@ class DeviceFailureTest extends OnEmulators {
             if (thrown != null) {
                 assertThat(thrown).hasMessageContaining(" failed with code ");
             }
-            BooleanSupplier excused = () -> refused.contains(failed) || log.text().contains("Could not release");
+            BooleanSupplier excused =
+                    () -> refused.contains(failed) || log.text().contains("Could not release");
             waitUntil(() -> excused.getAsBoolean() || isClean(emulator));
             if (!excused.getAsBoolean()) {
                 assertNothingLeaked(emulator, "after " + failed + " failed: " + log.text());

@@ -61,16 +61,22 @@ class DriverFailureTest extends OnEmulators {
         }
         String when = "after call " + n + ", " + failed + ", failed";
         if (!tour.refusedReleases.isEmpty()) {
-            assertThat(tour.refusedReleases).as(when).first().extracting(NativeCallException::function).isEqualTo(failed);
+            assertThat(tour.refusedReleases)
+                    .as(when)
+                    .first()
+                    .extracting(NativeCallException::function)
+                    .isEqualTo(failed);
             return;
         }
         switch (thrown) {
             case null -> assertThat(log).as(when).containsPattern("Could not (restore|release) .*" + failed);
-            case NativeCallException wait -> assertThat(wait.function()).as(when).isEqualTo(failed);
+            case NativeCallException wait ->
+                assertThat(wait.function()).as(when).isEqualTo(failed);
             case HotbayException failure ->
                 assertThat(failure.getMessage())
                         .as(when)
-                        .containsPattern(failed + ".* failed with code " + failure.code().orElseThrow() + " \\(\\w+\\)\\. \\w");
+                        .containsPattern(
+                                failed + ".* failed with code " + failure.code().orElseThrow() + " \\(\\w+\\)\\. \\w");
             default -> throw new AssertionError(when, thrown);
         }
         if (!log.contains("Could not release")) {

@@ -26,7 +26,8 @@ class LeavingTest extends OnEmulators {
     void memoryOutlivesItsDriversClassesAndIsThenFreed(Vendor vendor) throws Exception {
         try (Rig rig = Rig.of()) {
             Driver driver = inOwnLoader(vendor);
-            WeakReference<ClassLoader> loader = new WeakReference<>(driver.getClass().getClassLoader());
+            WeakReference<ClassLoader> loader =
+                    new WeakReference<>(driver.getClass().getClassLoader());
             rig.runtime().addDriver(driver, "1.0.0");
             Device device = rig.device();
             Buffer memory = device.allocate(4096);

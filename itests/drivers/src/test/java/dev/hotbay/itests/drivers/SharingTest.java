@@ -53,7 +53,8 @@ class SharingTest extends OnEmulators {
         List<Owned> contexts = List.of(driver.openContext(1), driver.openContext(2), driver.openContext(3));
         vendor.setCurrentContext(contexts.get(0).handle());
         assertThatThrownBy(() -> driver.withContext(contexts.get(1).handle(), () -> {
-                    assertThat(vendor.currentContext()).isEqualTo(contexts.get(1).handle());
+                    assertThat(vendor.currentContext())
+                            .isEqualTo(contexts.get(1).handle());
                     vendor.setCurrentContext(contexts.get(2).handle());
                     throw new IllegalStateException("foreign");
                 }))
@@ -64,7 +65,9 @@ class SharingTest extends OnEmulators {
 
     @Test
     void aThreadWithoutACudaContextIsLeftWithout() {
-        try (Tour tour = new Tour(Vendor.CUDA.started(), () -> assertThat(Vendor.CUDA.currentContext()).isZero())) {
+        try (Tour tour = new Tour(
+                Vendor.CUDA.started(),
+                () -> assertThat(Vendor.CUDA.currentContext()).isZero())) {
             tour.run();
         }
     }
@@ -73,7 +76,8 @@ class SharingTest extends OnEmulators {
     void hipsLastErrorIsNotLeftForAnotherLibrary() {
         Driver driver = Vendor.ROCM.started();
         assertThatThrownBy(() -> driver.allocate(0, 1L << 50)).isInstanceOf(MemoryExhaustedException.class);
-        assertThat(Vendor.ROCM.result(CFunction.of("hipGetLastError", JAVA_INT))).isZero();
+        assertThat(Vendor.ROCM.result(CFunction.of("hipGetLastError", JAVA_INT)))
+                .isZero();
     }
 
     @ParameterizedTest
@@ -127,7 +131,8 @@ class SharingTest extends OnEmulators {
                 buffer.get().close();
                 device.cache().emptyCache();
             });
-            assertThat(waitUntil(() -> vendor.emulator.live(Live.DEVICE_BLOCKS) < held)).isTrue();
+            assertThat(waitUntil(() -> vendor.emulator.live(Live.DEVICE_BLOCKS) < held))
+                    .isTrue();
         }
     }
 
@@ -157,7 +162,14 @@ class SharingTest extends OnEmulators {
     }
 
     @ParameterizedTest
-    @CsvSource({"cuda:0,rocm:1", "rocm:0,ascend:2", "ascend:0,cuda:3", "cuda:0,cuda:1", "rocm:2,rocm:0", "ascend:1,ascend:0"})
+    @CsvSource({
+        "cuda:0,rocm:1",
+        "rocm:0,ascend:2",
+        "ascend:0,cuda:3",
+        "cuda:0,cuda:1",
+        "rocm:2,rocm:0",
+        "ascend:1,ascend:0"
+    })
     void bytesCrossBetweenVendorsAndDevices(String from, String to) {
         byte[] data = new byte[(9 << 20) + 3];
         new Random(1).nextBytes(data);

@@ -101,7 +101,8 @@ class StalledStreamTest extends OnEmulators {
                 }
                 assertThat(emulator.live(Live.DEVICE_BLOCKS)).isEqualTo(blocks);
                 try (Graph graph = capture.end()) {
-                    assertThat(waitUntil(() -> emulator.live(Live.DEVICE_BLOCKS) < blocks)).isTrue();
+                    assertThat(waitUntil(() -> emulator.live(Live.DEVICE_BLOCKS) < blocks))
+                            .isTrue();
                     try (Buffer other = pool.acquire(BYTES)) {
                         other.fill((byte) -1);
                         graph.replay(captured).await(PATIENCE);
@@ -119,7 +120,8 @@ class StalledStreamTest extends OnEmulators {
         try (Rig rig = Rig.of(vendor.driver());
                 DeviceStream stream = rig.device().newStream();
                 Buffer source = rig.device().allocate(3 * BYTES);
-                Buffer target = rig.pinned(rig.device(), Map.of("pin_memory_expandable_segments", "true")).acquire(3 * BYTES)) {
+                Buffer target = rig.pinned(rig.device(), Map.of("pin_memory_expandable_segments", "true"))
+                        .acquire(3 * BYTES)) {
             assertThat(vendor.emulator.live(Live.PHYSICAL_BLOCKS)).isGreaterThan(before);
             stream.fill(source, (byte) 9);
             stream.copy(source, target).await(PATIENCE);

@@ -16,9 +16,19 @@ import java.util.Map;
 
 /** A driver with its emulator, and what another library in the process would call. */
 enum Vendor {
-    CUDA(Emulator.CUDA, "cuCtxGetCurrent", "cuCtxSetCurrent", "cuStreamBeginCapture_v2", "cuThreadExchangeStreamCaptureMode"),
+    CUDA(
+            Emulator.CUDA,
+            "cuCtxGetCurrent",
+            "cuCtxSetCurrent",
+            "cuStreamBeginCapture_v2",
+            "cuThreadExchangeStreamCaptureMode"),
     ROCM(Emulator.ROCM, "hipGetDevice", "hipSetDevice", "hipStreamBeginCapture", "hipThreadExchangeStreamCaptureMode"),
-    ASCEND(Emulator.ASCEND, "aclrtGetCurrentContext", "aclrtSetCurrentContext", "aclmdlRICaptureBegin", "aclmdlRICaptureThreadExchangeMode");
+    ASCEND(
+            Emulator.ASCEND,
+            "aclrtGetCurrentContext",
+            "aclrtSetCurrentContext",
+            "aclmdlRICaptureBegin",
+            "aclmdlRICaptureThreadExchangeMode");
 
     static final int GLOBAL_MODE = 0;
 
@@ -93,7 +103,9 @@ enum Vendor {
     }
 
     long result(CFunction function, long... arguments) {
-        return NativeLibrary.open(emulator.driverLibrary().toString()).function(function).call(arguments);
+        return NativeLibrary.open(emulator.driverLibrary().toString())
+                .function(function)
+                .call(arguments);
     }
 
     private void call(CFunction function, long... arguments) {

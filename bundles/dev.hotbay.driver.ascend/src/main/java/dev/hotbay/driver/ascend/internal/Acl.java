@@ -25,6 +25,7 @@ final class Acl {
     static final int ACL_MEM_MALLOC_HUGE_FIRST = 0;
     static final int ACL_HOST_REG_PINNED = 0x10000000;
     static final int ACL_STREAM_STATUS_COMPLETE = 0;
+    static final int ACL_STOP_ON_FAILURE = 0x1;
     static final int ACL_EVENT_SYNC = 0x1;
     static final int ACL_EVENT_CAPTURE_STREAM_PROGRESS = 0x2;
     static final int ACL_EVENT_TIME_LINE = 0x8;
@@ -74,6 +75,8 @@ final class Acl {
             CFunction.of("aclrtMemsetAsync", JAVA_INT, ADDRESS, JAVA_LONG, JAVA_INT, JAVA_LONG, ADDRESS);
 
     static final CFunction CREATE_STREAM = CFunction.of("aclrtCreateStream", JAVA_INT, ADDRESS);
+    static final CFunction SET_STREAM_FAILURE_MODE =
+            CFunction.of("aclrtSetStreamFailureMode", JAVA_INT, ADDRESS, JAVA_LONG);
     static final CFunction DESTROY_STREAM = CFunction.of("aclrtDestroyStream", JAVA_INT, ADDRESS);
     static final CFunction STREAM_QUERY = CFunction.of("aclrtStreamQuery", JAVA_INT, ADDRESS, ADDRESS);
     static final CFunction STREAM_WAIT_EVENT = CFunction.of("aclrtStreamWaitEvent", JAVA_INT, ADDRESS, ADDRESS);

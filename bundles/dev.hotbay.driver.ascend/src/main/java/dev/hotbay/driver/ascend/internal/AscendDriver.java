@@ -1,5 +1,6 @@
 package dev.hotbay.driver.ascend.internal;
 
+import dev.hotbay.core.HotbayException;
 import dev.hotbay.device.spi.CopyKind;
 import dev.hotbay.device.spi.Driver;
 import dev.hotbay.device.spi.ExpandableSegments;
@@ -82,6 +83,7 @@ public final class AscendDriver extends VendorDriver<AclRuntime>
                 Acl.DESTROY_EVENT,
                 Acl.RECORD_EVENT,
                 Acl.QUERY_EVENT_STATUS);
+        abilities.optional("report of failed tasks", Acl.SET_STREAM_FAILURE_MODE);
         abilities.optional("event timing", Acl.EVENT_ELAPSED_TIME);
         abilities.optional(
                 Graphs.class,
@@ -155,7 +157,14 @@ public final class AscendDriver extends VendorDriver<AclRuntime>
 
     @Override
     public Owned createStream(long context) {
-        return calls().create(context, Acl.DESTROY_STREAM, Acl.CREATE_STREAM);
+        Owned stream = calls().create(context, Acl.DESTROY_STREAM, Acl.CREATE_STREAM);
+        try {
+            stopOnFailure(context, stream.handle());
+            return stream;
+        } catch (HotbayException failure) {
+            runtime().undo(stream.release());
+            throw failure;
+        }
     }
 
     @Override
@@ -221,6 +230,16 @@ public final class AscendDriver extends VendorDriver<AclRuntime>
 
     private AclSegments segments(long context) {
         return new AclSegments(runtime(), calls(), context);
+    }
+
+    /** By default a stream goes on after a failed task, and no poll ever hears of it. Some chips have no other mode. */
+    private void stopOnFailure(long context, long stream) {
+        if (runtime().library().find(Acl.SET_STREAM_FAILURE_MODE).isPresent()) {
+            int code = calls().tryRelaxed(context, Acl.SET_STREAM_FAILURE_MODE, stream, Acl.ACL_STOP_ON_FAILURE);
+            if (code != AclErrors.ACL_ERROR_RT_FEATURE_NOT_SUPPORT) {
+                runtime().check(Acl.SET_STREAM_FAILURE_MODE, code);
+            }
+        }
     }
 
     private int status(long context, CFunction query, long handle) {

@@ -115,7 +115,8 @@ final class CudaRuntime extends VendorRuntime {
             case Cuda.CUDA_ERROR_STUB_LIBRARY ->
                 library() + " is only the toolkit's stub for linking. Install the NVIDIA driver.";
             case Cuda.CUDA_ERROR_NO_DEVICE -> "No NVIDIA GPU is visible. Check nvidia-smi and CUDA_VISIBLE_DEVICES.";
-            case Cuda.CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED -> "Part of the range is pinned already: use it as it is.";
+            case Cuda.CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED ->
+                "Part of the range is pinned already: use it as it is.";
             default -> super.remedy(code);
         };
     }

@@ -35,7 +35,8 @@ class HostDriverTest {
         for (Owned block : List.of(driver.allocate(0, bytes), driver.allocatePinned(0, bytes))) {
             assertThat(block.handle() % (bytes >= 2 * MIB ? 2 * MIB : 256)).isZero();
             driver.fill(0, block.handle(), (byte) -2, bytes, 0);
-            assertThat(NativeMemory.ALL.get(JAVA_BYTE, block.handle() + bytes - 1)).isEqualTo((byte) -2);
+            assertThat(NativeMemory.ALL.get(JAVA_BYTE, block.handle() + bytes - 1))
+                    .isEqualTo((byte) -2);
             assertThat(block.release()).isInstanceOf(RecordedCalls.class);
             block.release().run();
         }
@@ -64,11 +65,13 @@ class HostDriverTest {
         transfers.copy(source.handle() + 3, target.handle() + 3, bytes);
         Arrays.fill(expected, 0, 3, (byte) 0);
         expected[bytes + 3] = 0;
-        assertThat(view(target, expected.length).mismatch(MemorySegment.ofArray(expected))).isEqualTo(-1);
+        assertThat(view(target, expected.length).mismatch(MemorySegment.ofArray(expected)))
+                .isEqualTo(-1);
 
         transfers.fill(target.handle() + 3, (byte) 7, bytes);
         Arrays.fill(expected, 3, bytes + 3, (byte) 7);
-        assertThat(view(target, expected.length).mismatch(MemorySegment.ofArray(expected))).isEqualTo(-1);
+        assertThat(view(target, expected.length).mismatch(MemorySegment.ofArray(expected)))
+                .isEqualTo(-1);
         source.release().run();
         target.release().run();
     }
@@ -80,7 +83,8 @@ class HostDriverTest {
         Thread.currentThread().interrupt();
         driver.copy(0, CopyKind.HOST_TO_HOST, block.handle(), block.handle() + 8 * MIB, 8 * MIB, 0);
         assertThat(Thread.interrupted()).isTrue();
-        assertThat(view(block, 8 * MIB).mismatch(view(block, 16 * MIB).asSlice(8 * MIB))).isEqualTo(-1);
+        assertThat(view(block, 8 * MIB).mismatch(view(block, 16 * MIB).asSlice(8 * MIB)))
+                .isEqualTo(-1);
         block.release().run();
     }
 
@@ -93,7 +97,9 @@ class HostDriverTest {
             assertThatThrownBy(() -> driver.allocatePinned(0, bytes)).isInstanceOf(MemoryExhaustedException.class);
         }
         assertThatThrownBy(() -> driver.reserve(0, 1L << 62))
-                .isInstanceOfSatisfying(MemoryExhaustedException.class, e -> assertThat(e.code()).hasValue(Errno.ENOMEM))
+                .isInstanceOfSatisfying(
+                        MemoryExhaustedException.class,
+                        e -> assertThat(e.code()).hasValue(Errno.ENOMEM))
                 .hasMessageContainingAll("mmap", "ENOMEM");
     }
 
@@ -126,9 +132,15 @@ class HostDriverTest {
     @Test
     void aMemlockLimitThatIsTooLowIsMentionedOnce() throws Exception {
         // Root ignores the limit, so the probe also asks for a range that no one can lock.
-        Process process = new ProcessBuilder("sh", "-c", "ulimit -l 0; exec \"$@\"", "sh",
+        Process process = new ProcessBuilder(
+                        "sh",
+                        "-c",
+                        "ulimit -l 0; exec \"$@\"",
+                        "sh",
                         Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                        "--enable-native-access=ALL-UNNAMED", "-cp", System.getProperty("java.class.path"),
+                        "--enable-native-access=ALL-UNNAMED",
+                        "-cp",
+                        System.getProperty("java.class.path"),
                         Pinning.class.getName())
                 .redirectErrorStream(true)
                 .start();
@@ -147,7 +159,8 @@ class HostDriverTest {
         for (String line : Files.readAllLines(Path.of("/proc/self/smaps"))) {
             if (line.matches("[0-9a-f]+-[0-9a-f]+ .*")) {
                 String[] range = line.split("[- ]", 3);
-                inside = Long.parseUnsignedLong(range[0], 16) <= address && address < Long.parseUnsignedLong(range[1], 16);
+                inside = Long.parseUnsignedLong(range[0], 16) <= address
+                        && address < Long.parseUnsignedLong(range[1], 16);
             } else if (inside && line.startsWith(label)) {
                 return line.substring(label.length()).strip();
             }

@@ -111,7 +111,8 @@ final class HipRuntime extends VendorRuntime {
         return switch (code) {
             case Hip.HIP_ERROR_NO_DEVICE, Hip.HIP_ERROR_INVALID_DEVICE ->
                 "No such AMD GPU is visible. Check amd-smi, HIP_VISIBLE_DEVICES and this user's access to /dev/kfd.";
-            case Hip.HIP_ERROR_HOST_MEMORY_ALREADY_REGISTERED -> "Part of the range is pinned already: use it as it is.";
+            case Hip.HIP_ERROR_HOST_MEMORY_ALREADY_REGISTERED ->
+                "Part of the range is pinned already: use it as it is.";
             default -> super.remedy(code);
         };
     }
