@@ -61,8 +61,10 @@ def test_views_keep_their_values(original, copy):
     assert torch.equal(torch.from_dlpack(hotbay.from_dlpack(original), copy=copy), original)
 
 
-def test_a_reversed_view_reaches_torch_as_a_copy():
+def test_a_reversed_view_reaches_torch_only_as_a_copy():
     tensor = hotbay.from_dlpack(np.arange(6).reshape(2, 3)[:, ::-1])
+    with pytest.raises(BufferError, match="negative stride"):
+        torch.from_dlpack(tensor)
     assert torch.from_dlpack(tensor, copy=True).tolist() == [[2, 1, 0], [5, 4, 3]]
 
 

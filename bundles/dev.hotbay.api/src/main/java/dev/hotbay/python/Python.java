@@ -81,7 +81,7 @@ public interface Python {
      * Runs a file as {@code __main__} on the interpreter's main thread, one script at a time, and waits for the threads
      * that it starts. An uncaught exception is printed on standard error, as {@code python} prints it.
      *
-     * @param device the script's default device
+     * @param device the script's default device; what the script allocates belongs to the Python bundle's scope
      * @param script the file
      * @param arguments {@code sys.argv[1:]}
      * @return the exit status that {@code python} would have

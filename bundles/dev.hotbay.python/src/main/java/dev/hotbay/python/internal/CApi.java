@@ -42,6 +42,7 @@ final class CApi {
     static final NativeFunction ERR_SET_STRING = procedure("PyErr_SetString", ADDRESS, ADDRESS);
     static final NativeFunction ERR_NEW_EXCEPTION = function("PyErr_NewException", ADDRESS, ADDRESS, ADDRESS, ADDRESS);
     static final NativeFunction IMPORT_ADD_MODULE = function("PyImport_AddModule", ADDRESS, ADDRESS);
+    static final NativeFunction IMPORT_GET_MODULE_DICT = function("PyImport_GetModuleDict", ADDRESS);
     static final NativeFunction MODULE_GET_DICT = function("PyModule_GetDict", ADDRESS, ADDRESS);
     static final NativeFunction MODULE_ADD_FUNCTIONS = function("PyModule_AddFunctions", JAVA_INT, ADDRESS, ADDRESS);
     static final NativeFunction EVAL_GET_BUILTINS = function("PyEval_GetBuiltins", ADDRESS);

@@ -25,6 +25,8 @@ final class Importer {
     private static final long DLPACK = Py.name("__dlpack__");
     private static final long DLPACK_DEVICE = Py.name("__dlpack_device__");
     private static final long ARRAY_INTERFACE = Py.name("__cuda_array_interface__");
+    private static final long NUMPY = Py.name("numpy");
+    private static final long NDARRAY = Py.name("ndarray");
     private static final long MAX_VERSION = Py.pair(1, 3);
     private static final long WITH_VERSION = Py.tuple(Py.name("max_version"));
     private static final long WITH_STREAM = Py.tuple(Py.name("stream"));
@@ -37,6 +39,9 @@ final class Importer {
     private final Supplier<Device> defaultDevice;
     private final Upcalls upcalls;
     private final Executor deleters;
+
+    /** {@code numpy.ndarray}, once NumPy has been imported. It is always on the host, so it is spared the question. */
+    private long ndarray;
 
     Importer(Devices devices, Supplier<Device> defaultDevice, Upcalls upcalls, Executor deleters) {
         this.devices = devices;
@@ -59,6 +64,9 @@ final class Importer {
         }
         try (Scratch arguments = Scratch.take(3 * Long.BYTES)) {
             arguments.setLong(0, object);
+            if (Py.typeOf(object) == ndarray) {
+                return request(arguments, 0);
+            }
             // Calling first and asking why it failed keeps a look-up off the common path.
             long pair = CApi.OBJECT_VECTORCALL_METHOD.call(DLPACK_DEVICE, arguments.address(), 1, 0);
             if (pair != 0) {
@@ -68,12 +76,22 @@ final class Importer {
                 } finally {
                     Py.release(pair);
                 }
+                noteNumpy();
                 return device.isHost() ? request(arguments, 0) : requestInOrder(arguments, find(device));
             }
             if (!Py.caught(Py.ATTRIBUTE_ERROR)) {
                 throw new Py.Raised();
             }
             return Py.has(object, DLPACK) ? request(arguments, 0) : viewInterface(object, values);
+        }
+    }
+
+    private void noteNumpy() {
+        if (ndarray == 0) {
+            long numpy = CApi.DICT_GET_ITEM.call(CApi.IMPORT_GET_MODULE_DICT.call(), NUMPY);
+            if (numpy != 0 && Py.has(numpy, NDARRAY)) {
+                ndarray = Py.check(CApi.OBJECT_GET_ATTR.call(numpy, NDARRAY));
+            }
         }
     }
 

@@ -14,9 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /** {@code __dlpack__} and {@code __dlpack_device__}, as the array API standard has them. */
 final class Producer {
-    private static final List<String> KEYWORDS = List.of("stream", "max_version", "dl_device", "copy");
-    private static final long[] INTERNED = KEYWORDS.stream().mapToLong(Py::name).toArray();
-
+    private final Keywords keywords = new Keywords("__dlpack__", "stream", "max_version", "dl_device", "copy");
     private final TensorObjects objects;
     private final Devices devices;
     private final Upcalls upcalls;
@@ -33,7 +31,7 @@ final class Producer {
     }
 
     /** Takes its arguments by the vectorcall convention. */
-    long dlpack(long self, long arguments, long positional, long keywords) {
+    long dlpack(long self, long arguments, long positional, long names) {
         if (positional != 0) {
             throw Py.raise(Py.TYPE_ERROR, "__dlpack__() takes only keyword arguments.");
         }
@@ -41,11 +39,11 @@ final class Producer {
         Abi abi = Abi.LEGACY;
         DlDevice wanted = null;
         Boolean copy = null;
-        for (long i = keywords == 0 ? 0 : CApi.TUPLE_SIZE.call(keywords); --i >= 0; ) {
-            int keyword = keyword(CApi.TUPLE_GET_ITEM.call(keywords, i));
-            long value = Py.word(arguments + i * Long.BYTES);
+        int[] parameters = keywords.indices(names);
+        for (int i = 0; i < parameters.length; i++) {
+            long value = Py.word(arguments + (long) i * Long.BYTES);
             if (value != Py.NONE) {
-                switch (keyword) {
+                switch (parameters[i]) {
                     case 0 -> stream = Py.asLong(value);
                     case 1 -> abi = Py.longAt(value, 0) >= 1 ? Abi.VERSIONED : Abi.LEGACY;
                     case 2 -> wanted = device(value);
@@ -75,11 +73,23 @@ final class Producer {
         if (elsewhere || Boolean.TRUE.equals(copy)) {
             return upcalls.unlocked(() -> exportCopy(tensor, abi, target));
         }
+        if (tensor.layout().lowestOffset() < 0) {
+            refuseToPyTorch();
+        }
         List<Completion> work = tensor.queuedWork();
         if (!work.isEmpty()) {
             upcalls.runUnlocked(() -> order.after(work, tensor.device()));
         }
         return tensor.toDlpack(abi);
+    }
+
+    /** PyTorch has no negative strides, and aborts the process when it is given one. */
+    private static void refuseToPyTorch() {
+        try (Refs refs = new Refs()) {
+            if (refs.own(Py.callMethod("is_called_by_torch", refs.own(Py.module(Calls.HOST_MODULE)))) == Py.TRUE) {
+                throw new DlpackException("PyTorch cannot view a tensor with a negative stride. Pass copy=True.");
+            }
+        }
     }
 
     /** The copy is complete on return, so no stream needs to wait for it. */
@@ -101,18 +111,5 @@ final class Producer {
             }
         }
         return device.allocate(like.dataType(), like.shape());
-    }
-
-    private static int keyword(long name) {
-        for (int i = 0; i < INTERNED.length; i++) {
-            if (INTERNED[i] == name) {
-                return i;
-            }
-        }
-        String text = Py.text(name);
-        if (!KEYWORDS.contains(text)) {
-            throw Py.raise(Py.TYPE_ERROR, "__dlpack__() got an unexpected keyword argument '" + text + "'.");
-        }
-        return KEYWORDS.indexOf(text);
     }
 }

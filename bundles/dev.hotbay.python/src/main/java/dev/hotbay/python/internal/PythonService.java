@@ -144,7 +144,9 @@ public final class PythonService implements Python, StatusSource {
             throw new IllegalArgumentException("There is no readable Python script at " + script + ".");
         }
         // Python's working folder can differ from Java's, which is fixed.
-        return session().run(device, script.toAbsolutePath().toString(), List.copyOf(arguments));
+        String path = script.toAbsolutePath().toString();
+        // A script does not close its tensors, and is not expected to, so they must not be reported as the caller's leak.
+        return session().run(services.devices().get(device.id()), path, List.copyOf(arguments));
     }
 
     private synchronized Session session() {

@@ -1,6 +1,7 @@
 package dev.hotbay.python.internal;
 
 import dev.hotbay.device.Tensor;
+import dev.hotbay.dlpack.Layout;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -31,7 +32,9 @@ final class Values {
 
     /** Another hold on the same bytes, in the same scope. */
     static Tensor share(Tensor tensor) {
-        return tensor.retain(tensor.device().scope());
+        // A slice, unlike retain, leaves the charge for the memory with whichever scope has it.
+        Layout layout = tensor.layout();
+        return layout.rank() > 0 ? tensor.slice(0, 0, layout.size(0)) : tensor.retain(tensor.device().scope());
     }
 
     /** Python takes holds of its own on any tensors. */

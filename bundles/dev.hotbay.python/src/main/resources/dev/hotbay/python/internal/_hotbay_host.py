@@ -49,6 +49,11 @@ def settle_in():
         sys.stdout.reconfigure(line_buffering=True)  # Java writes to the same descriptor.
 
 
+def is_called_by_torch():
+    caller = sys._getframe().f_back
+    return caller is not None and caller.f_globals.get("__name__") == "torch.utils.dlpack"
+
+
 def can_import(name):
     try:
         return name in sys.modules or importlib.util.find_spec(name) is not None

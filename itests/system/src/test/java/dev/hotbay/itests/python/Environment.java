@@ -4,10 +4,12 @@ import static org.assertj.core.api.Assertions.fail;
 import static org.junit.jupiter.api.Assumptions.abort;
 
 import dev.hotbay.Hotbay;
+import dev.hotbay.emulators.Emulator;
 import dev.hotbay.itests.Command;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
 
@@ -17,19 +19,23 @@ final class Environment {
 
     private Environment() {}
 
-    /** Skips the test where there is none, or under CI fails it. */
     static Path python() {
+        return installed("python", "environment.yml").resolve("bin/python");
+    }
+
+    /** The folder that a script of {@code cnf/setup} fills. Skips the test if the file is not there; under CI fails it. */
+    static Path installed(String tool, String file) {
         String xdg = System.getenv().getOrDefault("XDG_CACHE_HOME", System.getProperty("user.home") + "/.cache");
-        Path prefix = Path.of(System.getenv().getOrDefault("HOTBAY_CACHE", xdg + "/hotbay"), "python");
-        if (!Files.exists(prefix.resolve("environment.yml"))) {
-            String reason = "There is no Python with NumPy and PyTorch in " + prefix + ". Run cnf/setup/python.sh.";
+        Path prefix = Path.of(System.getenv().getOrDefault("HOTBAY_CACHE", xdg + "/hotbay"), tool);
+        if (!Files.exists(prefix.resolve(file))) {
+            String reason = prefix + " is not set up. Run cnf/setup/" + tool + ".sh.";
             if ("true".equals(System.getenv("CI"))) {
                 fail(reason);
             }
             System.err.println("SKIPPED: " + reason);
             abort(reason);
         }
-        return prefix.resolve("bin/python");
+        return prefix;
     }
 
     static Command hotbay(Object... arguments) {
@@ -38,11 +44,10 @@ final class Environment {
 
     /** Starts Hotbay with both emulated GPU runtimes. */
     static Hotbay start() {
-        Path emulators = Command.ROOT.resolve("itests/emulators/target/lib");
-        return Hotbay.start(Map.of(
-                "python.executable", python().toString(),
-                "driver.cuda.library", emulators.resolve("libcuda.so.1").toString(),
-                "driver.rocm.library", emulators.resolve("libamdhip64.so").toString()));
+        Map<String, String> settings = new HashMap<>(Emulator.CUDA.settings());
+        settings.putAll(Emulator.ROCM.settings());
+        settings.put("python.executable", python().toString());
+        return Hotbay.start(settings);
     }
 
     static void eventually(String what, BooleanSupplier condition) throws InterruptedException {

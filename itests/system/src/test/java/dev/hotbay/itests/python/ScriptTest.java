@@ -2,6 +2,17 @@ package dev.hotbay.itests.python;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.hotbay.Hotbay;
+import dev.hotbay.device.Device;
+import dev.hotbay.device.Devices;
+import dev.hotbay.device.Tensor;
+import dev.hotbay.dlpack.Abi;
+import dev.hotbay.dlpack.DataType;
+import dev.hotbay.python.Python;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.util.List;
+import java.util.concurrent.locks.LockSupport;
 import dev.hotbay.itests.Command;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -11,6 +22,8 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** What takes a process of its own: how Python is found, and how the process ends. */
 class ScriptTest {
+    private static final Path EVERYTHING_ALIVE = Environment.SOURCES.resolve("exit_with_everything_alive.py");
+
     @TempDir
     Path folder;
 
@@ -40,15 +53,49 @@ class ScriptTest {
         assertThat(result.err()).isEmpty();
     }
 
+    /** Returns from main with Hotbay still running. */
+    static final class NeverCloses {
+        public static void main(String[] args) {
+            Hotbay hotbay = Hotbay.start();
+            Device host = hotbay.service(Devices.class).get("host:0");
+            hotbay.service(Python.class).run(host, Path.of(args[0]), List.of());
+            Tensor imported = hotbay.service(Python.class).call(host, "numpy.ones", 1).getFirst();
+            long export = host.allocate(DataType.UINT8, 1).toDlpack(Abi.VERSIONED).detach();
+            MemorySegment struct = MemorySegment.ofAddress(export).reinterpret(24);
+            Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+                // Python is finalised first, and deleters are taken away last.
+                while (struct.get(ValueLayout.JAVA_LONG, 16) != 0) {
+                    LockSupport.parkNanos(1_000_000);
+                }
+                imported.close();
+                System.out.println("closed after Python");
+            }));
+        }
+    }
+
     @Test
     void theProcessExitsCleanlyWithTensorsAliveOnBothSides() {
-        Command.Result result = Environment.hotbay("run", Environment.SOURCES.resolve("exit_with_everything_alive.py"))
-                .in(folder)
-                .run()
-                .succeeds();
-        assertThat(result.out()).isEqualTo("finalised with 4.0\n");
-        assertThat(result.err()).isEmpty();
-        assertThat(folder).isEmptyDirectory();
+        exitsCleanly(Environment.hotbay("run", EVERYTHING_ALIVE), "");
+    }
+
+    @Test
+    void soItDoesWhenHotbayIsNeverClosedAndAnImportIsClosedAfterFinalisation() {
+        Command java = Command.of(
+                Path.of(System.getProperty("java.home"), "bin", "java"),
+                "--enable-native-access=ALL-UNNAMED",
+                "--sun-misc-unsafe-memory-access=allow",
+                "-cp",
+                System.getProperty("java.class.path"),
+                NeverCloses.class.getName(),
+                EVERYTHING_ALIVE);
+        exitsCleanly(java.env("HOTBAY_PYTHON", Environment.python()), "closed after Python\n");
+    }
+
+    private void exitsCleanly(Command command, String lastWords) {
+        Command.Result result = command.in(folder).run().succeeds();
+        assertThat(result.out()).isEqualTo("finalised with 4.0\n" + lastWords);
+        assertThat(result.err()).doesNotContain("Exception", "Error", "Fatal");
+        assertThat(folder).as("where a crash log would be").isEmptyDirectory();
     }
 
     @Test
