@@ -145,7 +145,8 @@ public final class PythonService implements Python, StatusSource {
         }
         // Python's working folder can differ from Java's, which is fixed.
         String path = script.toAbsolutePath().toString();
-        // A script does not close its tensors, and is not expected to, so they must not be reported as the caller's leak.
+        // A script does not close its tensors, and is not expected to, so they must not be reported as the caller's
+        // leak.
         return session().run(services.devices().get(device.id()), path, List.copyOf(arguments));
     }
 

@@ -34,7 +34,9 @@ final class Values {
     static Tensor share(Tensor tensor) {
         // A slice, unlike retain, leaves the charge for the memory with whichever scope has it.
         Layout layout = tensor.layout();
-        return layout.rank() > 0 ? tensor.slice(0, 0, layout.size(0)) : tensor.retain(tensor.device().scope());
+        return layout.rank() > 0
+                ? tensor.slice(0, 0, layout.size(0))
+                : tensor.retain(tensor.device().scope());
     }
 
     /** Python takes holds of its own on any tensors. */

@@ -14,7 +14,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class InstallationTest {
-    private static final String GOOD = "version=3.10.0 executable=47 stable_abi=1 library=/lib/x.so library_name=libpython3.10.so";
+    private static final String GOOD =
+            "version=3.10.0 executable=47 stable_abi=1 library=/lib/x.so library_name=libpython3.10.so";
 
     @TempDir
     Path folder;
@@ -23,7 +24,8 @@ class InstallationTest {
     private String python(String facts) throws IOException {
         Path program = folder.resolve("python");
         Files.writeString(program, "#!/bin/sh\necho a banner\nprintf 'hotbay.%s\\n' " + facts + "\n");
-        return Files.setPosixFilePermissions(program, PosixFilePermissions.fromString("rwx------")).toString();
+        return Files.setPosixFilePermissions(program, PosixFilePermissions.fromString("rwx------"))
+                .toString();
     }
 
     @ParameterizedTest
