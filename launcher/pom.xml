@@ -298,4 +298,36 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- For ./hotbay. A program that embeds Hotbay has no use for the cache. -->
+    <profile>
+      <id>start-up-cache</id>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <executions>
+              <execution>
+                <phase>package</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <executable>${hotbay.root}/cnf/sh/make-start-up-cache</executable>
+                  <arguments>
+                    <argument>${java.home}/bin/java</argument>
+                    <argument>${project.build.directory}/hotbay.jar</argument>
+                    <argument>${project.build.directory}/lib</argument>
+                    <argument>${project.build.directory}/hotbay.aot</argument>
+                  </arguments>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

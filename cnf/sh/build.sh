@@ -23,28 +23,16 @@ forget_build() {
     rm -rf "$build_stamp" "$hotbay_aot" "$hotbay_jar" "$hotbay_lib"
 }
 
-# Writes the start-up cache: the classes of one run, already parsed and linked. Hotbay works without it.
-make_start_up_cache() {
-    rm -f "$hotbay_aot"
-    "$JAVA_HOME/bin/java" "$hotbay_root/cnf/RaiseClassVersion.java" "$hotbay_lib"/picocli-*.jar >&2
-    if (hotbay_root='' HOTBAY_JAVA_OPTS='' hotbay_exec "-XX:AOTCacheOutput=$hotbay_aot.new" Training) >/dev/null 2>&1 </dev/null &&
-        [ -f "$hotbay_aot.new" ]; then
-        mv "$hotbay_aot.new" "$hotbay_aot"
-    fi
-    rm -f "$hotbay_aot.new" "$hotbay_aot.new.config"
-}
-
 build() {
     ! is_built || return 0
     echo "hotbay: building (the first time takes a minute or two)" >&2
     sources=$(fingerprint)
     forget_build
     log=$hotbay_root/target/build.log
-    if ! maven --quiet --projects launcher --also-make -Dmaven.test.skip=true package >"$log" 2>&1; then
+    if ! maven --quiet --projects launcher --also-make -Pstart-up-cache -Dmaven.test.skip=true package >"$log" 2>&1; then
         cat "$log" >&2
         fail 1 "the build failed."
     fi
-    make_start_up_cache
     echo "$sources" >"$build_stamp"
 }
 
@@ -91,7 +79,6 @@ check_all() {
     export HOTBAY_NO_BUILD=1
     # Starting clean, as the type checks see only what is compiled. The root's target folder holds the lock.
     find "$hotbay_root" -path '*/target/classes' -prune -exec rm -rf {} +
-    maven -Pcheck "$@" verify || fail 1 "a check failed."
-    make_start_up_cache
+    maven -Pcheck,start-up-cache "$@" verify || fail 1 "a check failed."
     echo "$sources" >"$build_stamp"
 }

@@ -27,14 +27,9 @@ make_distribution() {
     cp -R "$hotbay_lib" "$home/lib/jars"
     cp -R "$hotbay_root/features/target/repository" "$home/"
     cp -R "$hotbay_root/LICENSE" "$hotbay_root/README.md" "$hotbay_root/docs" "$home/"
-    (
-        hotbay_java=$home/runtime/bin/java
-        hotbay_jar=$home/lib/hotbay.jar
-        hotbay_lib=$home/lib/jars
-        hotbay_aot=$home/lib/hotbay.aot
-        make_start_up_cache
-    )
-    [ -f "$home/lib/hotbay.aot" ] || fail 1 "the training run for the start-up cache failed. Try $home/bin/hotbay devices --verbose."
+    "$hotbay_root/cnf/sh/make-start-up-cache" "$home/runtime/bin/java" "$home/lib/hotbay.jar" "$home/lib/jars" \
+        "$home/lib/hotbay.aot"
+    [ -f "$home/lib/hotbay.aot" ] || exit 1
     tar -C "$dist" --owner=0 --group=0 --numeric-owner -czf "$archive" "$name"
     echo "$home/bin/hotbay"
     echo "$archive ($(($(wc -c <"$archive") / 1048576)) MiB)"

@@ -19,6 +19,7 @@ import org.osgi.framework.FrameworkEvent;
 import org.osgi.framework.FrameworkUtil;
 import org.osgi.framework.ServiceReference;
 import org.osgi.framework.launch.Framework;
+import org.osgi.framework.wiring.FrameworkWiring;
 import org.osgi.service.cm.ConfigurationAdmin;
 import org.slf4j.LoggerFactory;
 
@@ -80,9 +81,6 @@ public final class Container implements AutoCloseable {
     public synchronized void close() {
         boolean interrupted = Thread.interrupted();
         try {
-            if (program.getState() == Bundle.ACTIVE) {
-                program.stop(Bundle.STOP_TRANSIENT);
-            }
             framework.stop();
             if (framework.waitForStop(STOP_TIMEOUT.toMillis()).getType() == FrameworkEvent.WAIT_TIMEDOUT) {
                 LoggerFactory.getLogger(Container.class).warn("A bundle did not stop within {}", STOP_TIMEOUT);
@@ -125,7 +123,10 @@ public final class Container implements AutoCloseable {
         // The flight recorder rewrites event classes to call its own, which no module exports.
         properties.put(Constants.FRAMEWORK_BOOTDELEGATION, "jdk.jfr.internal.*");
         properties.put("felix.log.logger", new FrameworkLog());
+        // A resolver's pool of threads would idle on for a minute after closing.
+        properties.put("felix.resolver.parallelism", "1");
         properties.put("felix.cm.pm", "memory");
+        properties.put("felix.fileinstall.tmpdir", cache.folder().resolve("fileinstall").toString());
         // Otherwise a delayed component is torn down and rebuilt between two of its users.
         properties.put("ds.delayed.keepInstances", "true");
         properties.putAll(extra);
@@ -150,10 +151,16 @@ public final class Container implements AutoCloseable {
         }
 
         configure(bundles, builder.settings);
+        system.addBundleListener(new ApplicationsFirst(system, bundles.getLast().getBundleId()));
         for (Bundle bundle : bundles) {
             if (builder.excluded.test(bundle.getSymbolicName())) {
                 bundle.uninstall();
-            } else if (bundle.getHeaders("").get(Constants.FRAGMENT_HOST) == null) {
+            }
+        }
+        // One pass of the resolver is quicker than one for each bundle. Starting reports what did not resolve.
+        framework.adapt(FrameworkWiring.class).resolveBundles(null);
+        for (Bundle bundle : bundles) {
+            if (bundle.getState() != Bundle.UNINSTALLED && bundle.getHeaders("").get(Constants.FRAGMENT_HOST) == null) {
                 bundle.start();
             }
         }

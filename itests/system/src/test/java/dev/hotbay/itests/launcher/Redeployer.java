@@ -30,7 +30,7 @@ public final class Redeployer {
         }
         List<WeakReference<ClassLoader>> loaders = List.of(deploy(classPath), deploy(classPath));
         long collected = 0;
-        for (int tries = 0; tries < 300 && collected < loaders.size(); tries++) {
+        for (int tries = 0; tries < 100 && collected < loaders.size(); tries++) {
             System.gc();
             Thread.sleep(50);
             collected = loaders.stream().filter(loader -> loader.refersTo(null)).count();
