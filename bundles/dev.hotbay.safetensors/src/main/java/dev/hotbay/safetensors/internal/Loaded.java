@@ -34,7 +34,8 @@ final class Loaded implements Weights {
     }
 
     /** Allocates once for all the tensors, as page faults and not reads are the cost of a load from the page cache. */
-    static Loaded read(Collection<StoredTensor> tensors, Map<String, String> metadata, Device device, Progress progress) {
+    static Loaded read(
+            Collection<StoredTensor> tensors, Map<String, String> metadata, Device device, Progress progress) {
         var placement = new Placement(tensors);
         Buffer memory = device.allocate(placement.span());
         try (var inFlight = new InFlight(progress)) {

@@ -47,7 +47,9 @@ final class Reads {
 
     private void append(long position, long offset, long byteSize) {
         Extent last = batch.isEmpty() ? null : batch.getLast();
-        if (last != null && last.position() + last.byteSize() == position && last.offset() + last.byteSize() == offset) {
+        if (last != null
+                && last.position() + last.byteSize() == position
+                && last.offset() + last.byteSize() == offset) {
             batch.set(batch.size() - 1, new Extent(last.position(), last.offset(), last.byteSize() + byteSize));
         } else {
             batch.add(new Extent(position, offset, byteSize));

@@ -42,7 +42,8 @@ final class Saver {
         byte[] header = HeaderWriter.write(layouts, metadata);
         try (StorageFile file = storage.open(path, Storage.Mode.REPLACE, scope);
                 var inFlight = new InFlight(progress)) {
-            inFlight.expect(layouts.values().stream().mapToLong(Layout::byteSize).sum());
+            inFlight.expect(
+                    layouts.values().stream().mapToLong(Layout::byteSize).sum());
             file.writeFully(0, MemorySegment.ofArray(header));
             long position = header.length;
             for (Map.Entry<String, Tensor> entry : ordered) {

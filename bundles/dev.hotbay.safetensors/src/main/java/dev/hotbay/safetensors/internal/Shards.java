@@ -121,7 +121,9 @@ final class Shards implements AutoCloseable {
             String name = entry.info().name();
             StoredTensor other = tensors.put(name, new StoredTensor(entry.info(), file, entry.position()));
             if (other != null) {
-                throw refusal(path, quote(name) + " is a duplicate name, in " + other.file().path() + " and " + shard);
+                throw refusal(
+                        path,
+                        quote(name) + " is a duplicate name, in " + other.file().path() + " and " + shard);
             }
         }
         for (Map.Entry<String, String> entry : header.metadata().entrySet()) {

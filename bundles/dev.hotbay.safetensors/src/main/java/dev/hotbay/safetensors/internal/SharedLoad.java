@@ -87,7 +87,8 @@ final class SharedLoad implements AutoCloseable {
         }
         for (int rank = 1; rank < ranks.size(); rank++) {
             if (heard[rank * WORDS + 1] != heard[1]) {
-                throw new CheckpointException(prefix + rank + " has other tensors than rank 0. Give all the same files.");
+                throw new CheckpointException(
+                        prefix + rank + " has other tensors than rank 0. Give all the same files.");
             }
         }
     }

@@ -36,7 +36,8 @@ class LoadTest extends CheckpointFixture {
         String header = "{'weight_1':{'dtype':'F32','shape':[2],'data_offsets':[0,8]}}";
         assertThat(header).hasSize(61);
         Path path = Files.write(
-                folder.resolve("MY MODEL.SAFETENSORS"), Samples.file(header, HexFormat.of().parseHex("0000803f00000040")));
+                folder.resolve("MY MODEL.SAFETENSORS"),
+                Samples.file(header, HexFormat.of().parseHex("0000803f00000040")));
         try (Weights weights = checkpoints.load(path, device)) {
             assertThat(weights.tensor("weight_1").toFloatArray()).containsExactly(1, 2);
             assertThat(weights.tensor("weight_1").address() % 256).isZero();
@@ -76,7 +77,11 @@ class LoadTest extends CheckpointFixture {
             assertThat(weights.tensor("t").byteSize()).isEqualTo(2_147_483_664L);
             assertThat(last.toByteArray()).containsExactly(0, 0x5A);
         }
-        assertThat(reports.reversed()).isSorted().hasSizeGreaterThan(10).startsWith(0L).endsWith(bytes);
+        assertThat(reports.reversed())
+                .isSorted()
+                .hasSizeGreaterThan(10)
+                .startsWith(0L)
+                .endsWith(bytes);
     }
 
     @Test
@@ -88,7 +93,8 @@ class LoadTest extends CheckpointFixture {
         try (Weights weights = checkpoints.load(write("many.safetensors", data, entries), device)) {
             assertThat(weights.contents()).hasSize(100_000);
             for (int n = 0; n < 100_000; n += 271) {
-                assertThat(weights.tensor("layer." + n).toByteArray()).isEqualTo(Arrays.copyOfRange(data, 3 * n, 3 * n + 3));
+                assertThat(weights.tensor("layer." + n).toByteArray())
+                        .isEqualTo(Arrays.copyOfRange(data, 3 * n, 3 * n + 3));
             }
         }
     }
@@ -97,7 +103,9 @@ class LoadTest extends CheckpointFixture {
     void badFilesAreRefusedBeforeAnythingIsAllocated() throws IOException {
         assertRefusedBeforeAllocating(folder.resolve("absent.safetensors"), "absent.safetensors", "no such file");
         assertRefusedBeforeAllocating(
-                write("cut.safetensors", new byte[12], entry("w", "F32", "[4]", 0, 16)), "cut.safetensors", "4 bytes missing");
+                write("cut.safetensors", new byte[12], entry("w", "F32", "[4]", 0, 16)),
+                "cut.safetensors",
+                "4 bytes missing");
         assertRefusedBeforeAllocating(
                 Files.writeString(folder.resolve("lfs.safetensors"), "version https://git-lfs.github.com/spec/v1\n"),
                 "lfs.safetensors",
@@ -134,7 +142,8 @@ class LoadTest extends CheckpointFixture {
 
     @Test
     void everySliceOfEveryAxisMatchesAViewOfTheWhole() throws IOException {
-        Path path = write("m.safetensors", pattern(121), entry("x", "U8", "[]", 0, 1), entry("t", "I16", "[3,4,5]", 1, 121));
+        Path path = write(
+                "m.safetensors", pattern(121), entry("x", "U8", "[]", 0, 1), entry("t", "I16", "[3,4,5]", 1, 121));
         try (Checkpoint checkpoint = checkpoints.open(path, device);
                 Tensor whole = checkpoint.read("t")) {
             assertThat(whole.toByteArray()).isEqualTo(Arrays.copyOfRange(pattern(121), 1, 121));

@@ -16,8 +16,7 @@ import org.junit.jupiter.api.Test;
 
 /** Against the safetensors library itself, through PyTorch, which has the most types. */
 class ReferenceLibraryTest extends CheckpointFixture {
-    private static final String PEER =
-            """
+    private static final String PEER = """
             import sys, torch
             from safetensors import safe_open
             from safetensors.torch import save_file
@@ -57,11 +56,13 @@ class ReferenceLibraryTest extends CheckpointFixture {
                 .start();
         try (BufferedReader output = peer.inputReader(StandardCharsets.UTF_8);
                 Writer input = peer.outputWriter()) {
-            List<String> written = output.lines().takeWhile(line -> !line.isEmpty()).toList();
+            List<String> written =
+                    output.lines().takeWhile(line -> !line.isEmpty()).toList();
             assertThat(written).as(Files.readString(errors)).hasSize(22);
             try (Weights weights = checkpoints.load(theirs, device)) {
                 assertThat(weights.tensors().entrySet())
-                        .map(each -> each.getKey() + "=" + HexFormat.of().formatHex(each.getValue().toByteArray()))
+                        .map(each -> each.getKey() + "="
+                                + HexFormat.of().formatHex(each.getValue().toByteArray()))
                         .containsExactlyInAnyOrderElementsOf(written);
                 assertThat(weights.tensor("float8_e4m3fn").dataType().name()).isEqualTo("float8_e4m3fn");
                 assertThat(weights.metadata()).isEqualTo(Map.of("format", "pt", "ключ", "two\nlines"));

@@ -25,7 +25,8 @@ class SaveTest extends CheckpointFixture {
     void viewsAreSavedByTheirValuesAndWidestFirst() {
         Path path = folder.resolve("m.safetensors");
         try (Buffer bytes = device.upload(MemorySegment.ofArray(new int[] {0, 1, 2, 3, 4, 5}));
-                Tensor reversed = bytes.tensor(8, Layout.strided(DataType.INT32, new long[] {2, 3}, new long[] {3, -1}));
+                Tensor reversed =
+                        bytes.tensor(8, Layout.strided(DataType.INT32, new long[] {2, 3}, new long[] {3, -1}));
                 Tensor repeated = bytes.tensor(4, Layout.strided(DataType.UINT8, new long[] {3}, new long[] {0}));
                 Tensor pairs = bytes.tensor(DataType.of("float4_e2m1fn_x2"), 2, 3)) {
             checkpoints.save(path, Map.of("a", repeated, "b", pairs, "c", reversed), Map.of("\"k\"\n", "v"));

@@ -84,8 +84,8 @@ record Descriptor(int number, Path path) implements AutoCloseable {
     StorageException stalled(Direction direction, long position) {
         long size = size();
         if (direction == Direction.READ && size <= position) {
-            return new StorageException("The read of " + Posix.show(path) + " met the end of the file, which has " + size
-                    + " bytes. It is shorter than the range asked for, or was truncated meanwhile.");
+            return new StorageException("The read of " + Posix.show(path) + " met the end of the file, which has "
+                    + size + " bytes. It is shorter than the range asked for, or was truncated meanwhile.");
         }
         return new StorageException("The " + direction + " of " + Posix.show(path) + " stopped making progress at byte "
                 + position + ". Check the file system.");

@@ -83,7 +83,8 @@ final class DirectMover implements Mover {
         MemorySegment arguments =
                 Arena.ofAuto().allocateFrom(JAVA_LONG, whole.byteSize(), whole.position(), baseOffset, 0);
         long first = arguments.address();
-        var pointers = new DirectStorage.Cells(first, first + Long.BYTES, first + 2L * Long.BYTES, first + 3L * Long.BYTES);
+        var pointers =
+                new DirectStorage.Cells(first, first + Long.BYTES, first + 2L * Long.BYTES, first + 3L * Long.BYTES);
         cells = arguments;
         try {
             if (direction == Direction.READ) {

@@ -8,7 +8,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param cold null where everything goes through the page cache
  */
-record HostIo(Descriptor file, Direction direction, @Nullable ColdReads cold) {
+record HostIo(
+        Descriptor file, Direction direction, @Nullable ColdReads cold) {
     static final Route CACHED = new Route(Route.Kind.DIRECT, "host memory, through the page cache");
     private static final Route UNCACHED = new Route(Route.Kind.DIRECT, "host memory, past the page cache");
 
@@ -21,7 +22,9 @@ record HostIo(Descriptor file, Direction direction, @Nullable ColdReads cold) {
             } else {
                 moved = file.moveSome(direction, address + done, byteSize - done, position + done);
                 String refusal = cold == null ? null : cold.refusal();
-                tally.add(moved, refusal == null ? CACHED : new Route(CACHED.kind(), CACHED.reason() + ", as " + refusal));
+                tally.add(
+                        moved,
+                        refusal == null ? CACHED : new Route(CACHED.kind(), CACHED.reason() + ", as " + refusal));
             }
             done += moved;
         }

@@ -19,8 +19,13 @@ final class IoQueue implements ThreadFactory {
 
     private final Set<Thread> threads = ConcurrentHashMap.newKeySet();
     private final AtomicInteger threadNumbers = new AtomicInteger();
-    private final ThreadPoolExecutor workers =
-            new ThreadPoolExecutor(1, Integer.MAX_VALUE, IDLE_SECONDS, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), this);
+    private final ThreadPoolExecutor workers = new ThreadPoolExecutor(
+            StorageSettings.MOST_THREADS,
+            StorageSettings.MOST_THREADS,
+            IDLE_SECONDS,
+            TimeUnit.SECONDS,
+            new LinkedBlockingQueue<>(),
+            this);
     private volatile StorageSettings settings;
     private int inFlight;
     private boolean stopped;
@@ -48,7 +53,8 @@ final class IoQueue implements ThreadFactory {
             long left = settings.queueTimeout().toNanos() - (System.nanoTime() - start);
             if (left <= 0) {
                 throw new WaitTimeoutException("The storage queue stayed full, with " + inFlight + " transfers, for "
-                        + settings.queueTimeout().toMillis() + " ms. Wait for some of them, or raise storage.queue_depth.");
+                        + settings.queueTimeout().toMillis()
+                        + " ms. Wait for some of them, or raise storage.queue_depth.");
             }
             try {
                 TimeUnit.NANOSECONDS.timedWait(this, left);

@@ -17,8 +17,7 @@ final class IoThread extends Thread {
     }
 
     MemorySegment buffer() {
-        if (arena == null) {
-            arena = Arena.ofConfined();
+        if (arena != null && buffer.byteSize() == 0) {
             buffer = arena.allocate(ColdReads.BUFFER_BYTES, ColdReads.BLOCK);
         }
         return buffer;
@@ -26,12 +25,9 @@ final class IoThread extends Thread {
 
     @Override
     public void run() {
-        try {
+        try (Arena own = Arena.ofConfined()) {
+            arena = own;
             super.run();
-        } finally {
-            if (arena != null) {
-                arena.close();
-            }
         }
     }
 }

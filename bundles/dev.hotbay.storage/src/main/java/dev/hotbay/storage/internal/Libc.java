@@ -37,7 +37,8 @@ final class Libc {
     static final CFunction LINKAT = CFunction.of("linkat", JAVA_INT, JAVA_INT, ADDRESS, JAVA_INT, ADDRESS, JAVA_INT);
     static final CFunction RENAME = CFunction.of("rename", JAVA_INT, ADDRESS, ADDRESS);
     static final CFunction UNLINK = CFunction.of("unlink", JAVA_INT, ADDRESS);
-    static final CFunction MMAP = CFunction.of("mmap", ADDRESS, ADDRESS, JAVA_LONG, JAVA_INT, JAVA_INT, JAVA_INT, JAVA_LONG);
+    static final CFunction MMAP =
+            CFunction.of("mmap", ADDRESS, ADDRESS, JAVA_LONG, JAVA_INT, JAVA_INT, JAVA_INT, JAVA_LONG);
     static final CFunction MUNMAP = CFunction.of("munmap", JAVA_INT, ADDRESS, JAVA_LONG);
     static final CFunction MINCORE = CFunction.of("mincore", JAVA_INT, ADDRESS, JAVA_LONG, ADDRESS);
     static final CFunction FCHMOD = CFunction.of("fchmod", JAVA_INT, JAVA_INT, JAVA_INT);

@@ -165,7 +165,8 @@ final class OpenFile implements StorageFile {
         }
         if (!memory.kind().isHostAccessible() && !memory.device().equals(stream.device())) {
             throw new IllegalArgumentException(
-                    "The memory is on " + memory.device().id() + ", and the stream on " + stream.device().id() + ".");
+                    "The memory is on " + memory.device().id() + ", and the stream on "
+                            + stream.device().id() + ".");
         }
         Transfer transfer = admit(direction, memory);
         transfer.enqueue(new Extent(position, 0, memory.byteSize()), memory, stream);

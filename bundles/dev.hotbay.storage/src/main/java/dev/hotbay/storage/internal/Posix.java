@@ -42,15 +42,14 @@ final class Posix {
     }
 
     static HotbayException failure(String operation, Path file, int errno) {
-        String remedy =
-                switch (errno) {
-                    case Errno.ENOSPC, Errno.EDQUOT -> " Free some space, or write to another file system.";
-                    case Errno.ENOENT, Errno.ENOTDIR -> " Check the path.";
-                    case Errno.EACCES, Errno.EPERM -> " Check the permissions of the file and its folders.";
-                    case Errno.EMFILE -> " Close some files, or raise ulimit -n.";
-                    case Errno.EISDIR, Errno.ESPIPE -> " Name a regular file.";
-                    default -> "";
-                };
+        String remedy = switch (errno) {
+            case Errno.ENOSPC, Errno.EDQUOT -> " Free some space, or write to another file system.";
+            case Errno.ENOENT, Errno.ENOTDIR -> " Check the path.";
+            case Errno.EACCES, Errno.EPERM -> " Check the permissions of the file and its folders.";
+            case Errno.EMFILE -> " Close some files, or raise ulimit -n.";
+            case Errno.EISDIR, Errno.ESPIPE -> " Name a regular file.";
+            default -> "";
+        };
         String message = operation + " of " + show(file) + " failed with code " + errno + " (" + Errno.describe(errno)
                 + ")." + remedy;
         return isDiskFull(errno) ? new DiskFullException(message, errno) : new StorageException(message, errno);

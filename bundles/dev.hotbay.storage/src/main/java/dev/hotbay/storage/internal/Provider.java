@@ -91,7 +91,12 @@ final class Provider {
         Descriptor direct = file.reopenDirect(writable);
         try (Lease opened = Lease.of(direct::close)) {
             return register(
-                    files, device, opened::share, 0, () -> vendor.registerFile(direct.number()), vendor::deregisterFile);
+                    files,
+                    device,
+                    opened::share,
+                    0,
+                    () -> vendor.registerFile(direct.number()),
+                    vendor::deregisterFile);
         }
     }
 
@@ -118,7 +123,9 @@ final class Provider {
     /** Holds the registered buffer that a range lies in, if there is one. */
     Registration.@Nullable Hold holdBuffer(long address, long byteSize) {
         Map.Entry<Long, Registration> below = buffers.floorEntry(address);
-        return below != null && below.getValue().covers(address, byteSize) ? below.getValue().tryHold() : null;
+        return below != null && below.getValue().covers(address, byteSize)
+                ? below.getValue().tryHold()
+                : null;
     }
 
     Registration.@Nullable Hold holdStream(long handle) {

@@ -20,7 +20,7 @@ final class Providers {
     }
 
     void remove(DirectStorage vendor, Duration patience) {
-        for (Provider provider : running) {
+        for (Provider provider : List.copyOf(running)) {
             if (provider.vendor().equals(vendor) && running.remove(provider)) {
                 provider.stop(patience);
             }

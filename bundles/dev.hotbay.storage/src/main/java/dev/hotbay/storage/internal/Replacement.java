@@ -34,8 +34,9 @@ final class Replacement {
         }
         String unique = HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong());
         this.temporary = target.resolveSibling(".hotbay-" + unique + ".tmp");
-        int permissions =
-                oldMode == ABSENT ? Descriptor.DEFAULT_PERMISSIONS : (oldMode & PERMISSION_BITS) | OWNER_READS_AND_WRITES;
+        int permissions = oldMode == ABSENT
+                ? Descriptor.DEFAULT_PERMISSIONS
+                : (oldMode & PERMISSION_BITS) | OWNER_READS_AND_WRITES;
         long number = Files.isDirectory(Path.of("/proc/self/fd"))
                 ? Descriptor.tryOpen(Descriptor.folderOf(target), Libc.O_RDWR | Libc.O_TMPFILE, permissions)
                 : -Errno.EOPNOTSUPP;
@@ -61,7 +62,12 @@ final class Replacement {
                 Scratch to = Posix.name(target)) {
             if (!named) {
                 long linked = Posix.call(
-                        Libc.LINKAT, Libc.AT_FDCWD, link.address(), Libc.AT_FDCWD, from.address(), Libc.AT_SYMLINK_FOLLOW);
+                        Libc.LINKAT,
+                        Libc.AT_FDCWD,
+                        link.address(),
+                        Libc.AT_FDCWD,
+                        from.address(),
+                        Libc.AT_SYMLINK_FOLLOW);
                 Posix.check(linked, "linkat", target);
                 named = true;
             }

@@ -28,8 +28,8 @@ final class Router implements AutoCloseable {
 
     static StorageException forbidden(Descriptor file, StorageException refusal) {
         return new StorageException(
-                "There is no direct path for " + Posix.show(file.path()) + ", and storage.direct=required forbids any other: "
-                        + refusal.getMessage(),
+                "There is no direct path for " + Posix.show(file.path())
+                        + ", and storage.direct=required forbids any other: " + refusal.getMessage(),
                 refusal);
     }
 

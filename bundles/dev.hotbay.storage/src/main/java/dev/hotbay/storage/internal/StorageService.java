@@ -14,8 +14,8 @@ import dev.hotbay.storage.spi.DirectStorage;
 import java.lang.ref.WeakReference;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Map;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
@@ -52,7 +52,8 @@ public final class StorageService implements Storage, StatusSource, AutoCloseabl
         try {
             queue.configure(StorageSettings.read(properties));
         } catch (IllegalArgumentException e) {
-            LoggerFactory.getLogger(StorageService.class).error("{} Storage keeps its earlier settings.", e.getMessage());
+            LoggerFactory.getLogger(StorageService.class)
+                    .error("{} Storage keeps its earlier settings.", e.getMessage());
         }
     }
 
@@ -89,8 +90,9 @@ public final class StorageService implements Storage, StatusSource, AutoCloseabl
     public Lease register(DeviceStream stream) {
         Provider provider = usableProvider(stream.device());
         long handle = provider == null ? 0 : stream.handle();
-        Runnable release =
-                provider == null || handle == 0 ? stream.lease()::close : weakly(provider.registerStream(stream, handle));
+        Runnable release = provider == null || handle == 0
+                ? stream.lease()::close
+                : weakly(provider.registerStream(stream, handle));
         return ScopedLease.of(stream.device().scope(), "stream registration", release);
     }
 

@@ -7,7 +7,10 @@ import org.osgi.service.metatype.annotations.AttributeDefinition;
 import org.osgi.service.metatype.annotations.ObjectClassDefinition;
 
 /** The checked settings of this bundle. */
-record StorageSettings(Direct direct, boolean bypassCache, int threads, long chunkBytes, int queueDepth, Duration queueTimeout) {
+record StorageSettings(
+        Direct direct, boolean bypassCache, int threads, long chunkBytes, int queueDepth, Duration queueTimeout) {
+    static final int MOST_THREADS = 256;
+
     private static final int FEWEST_DEFAULT_THREADS = 4;
     private static final int MOST_DEFAULT_THREADS = 16;
 
@@ -43,7 +46,7 @@ record StorageSettings(Direct direct, boolean bypassCache, int threads, long chu
 
     static StorageSettings read(Map<String, ?> properties) {
         Settings settings = Settings.read(Config.class, properties);
-        int threads = settings.integer("threads", 0, 256);
+        int threads = settings.integer("threads", 0, MOST_THREADS);
         int processors = Runtime.getRuntime().availableProcessors();
         return new StorageSettings(
                 settings.choice("direct", Direct.class),

@@ -114,7 +114,9 @@ final class Transfer implements Submission {
     @Override
     public CompletionStage<Void> stage() {
         // A callback that blocked on one of the queue's few threads could stall the very transfer that it waits for.
-        return isDone() ? completion.stage() : completion.stage().whenCompleteAsync((_, _) -> {}, Thread::startVirtualThread);
+        return isDone()
+                ? completion.stage()
+                : completion.stage().whenCompleteAsync((_, _) -> {}, Thread::startVirtualThread);
     }
 
     /** The threads at work on the transfer. Each goes to the back of the queue after a chunk, so that none starves. */

@@ -110,7 +110,8 @@ class LifetimeTest extends StorageFixture {
     @Test
     void whatIsNoFileIsRefusedWithoutHanging() throws Exception {
         Path pipe = folder.resolve("pipe");
-        assertThat(new ProcessBuilder("mkfifo", pipe.toString()).start().waitFor()).isZero();
+        assertThat(new ProcessBuilder("mkfifo", pipe.toString()).start().waitFor())
+                .isZero();
         for (Mode mode : Mode.values()) {
             for (Path path : new Path[] {pipe, folder, folder.resolve("absent/file")}) {
                 assertThatThrownBy(() -> storage.open(path, mode, device.scope()))

@@ -25,7 +25,8 @@ class ReplacementTest extends StorageFixture {
 
         file.commit();
         assertThat(path).hasBinaryContent(pattern(2));
-        assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(path))).isEqualTo("r--r-----");
+        assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(path)))
+                .isEqualTo("r--r-----");
         assertThat(names()).containsExactly("data");
         assertThat(descriptors()).isZero();
     }

@@ -87,7 +87,8 @@ class TransferTest extends StorageFixture {
                     .isEqualTo(-1);
             assertThat(read.route().reason()).contains("past the page cache");
         }
-        assertThatThrownBy(() -> file.read(10 * MIB + 1, device.allocate(2 * MIB)).await())
+        assertThatThrownBy(
+                        () -> file.read(10 * MIB + 1, device.allocate(2 * MIB)).await())
                 .hasMessageContaining("end of the file");
         file.close();
         assertThat(descriptors()).isZero();
@@ -105,7 +106,9 @@ class TransferTest extends StorageFixture {
     @Test
     void aFileThatEndsFirstIsAnErrorThatTellsTheBytesDone() throws IOException {
         Submission read = open(pattern(10_000), Mode.READ).read(8192, device.allocate(4096));
-        assertThatThrownBy(read::await).isInstanceOf(StorageException.class).hasMessageContainingAll("data", "10000 bytes");
+        assertThatThrownBy(read::await)
+                .isInstanceOf(StorageException.class)
+                .hasMessageContainingAll("data", "10000 bytes");
         assertThat(read.bytesDone()).isEqualTo(10_000 - 8192);
     }
 
@@ -113,7 +116,8 @@ class TransferTest extends StorageFixture {
     void aFullDiskHasAnExceptionOfItsOwn() {
         StorageFile full = storage.open(Path.of("/dev/full"), Mode.WRITE, device.scope());
         assertThatThrownBy(() -> full.write(0, device.allocateZeroed(100)).await())
-                .isInstanceOfSatisfying(DiskFullException.class, e -> assertThat(e.code()).hasValue(28))
+                .isInstanceOfSatisfying(
+                        DiskFullException.class, e -> assertThat(e.code()).hasValue(28))
                 .hasMessageContainingAll("pwrite", "ENOSPC");
     }
 

@@ -178,7 +178,8 @@ public final class HeaderReader implements Json.Members {
         }
         Dtype dtype = Dtype.named(name);
         if (dtype == null) {
-            throw bad(tensor, "has the unknown dtype " + quote(name) + "; known are " + Arrays.toString(Dtype.values()));
+            throw bad(
+                    tensor, "has the unknown dtype " + quote(name) + "; known are " + Arrays.toString(Dtype.values()));
         }
         return dtype;
     }

@@ -43,7 +43,9 @@ public final class IndexReader implements Json.Members {
             return reader.shardsByTensor;
         } catch (Malformed e) {
             String foreign = ForeignFormats.identify(start);
-            throw foreign == null || foreign.contains("JSON") ? e.in(file.path()) : Malformed.refusal(file.path(), foreign);
+            throw foreign == null || foreign.contains("JSON")
+                    ? e.in(file.path())
+                    : Malformed.refusal(file.path(), foreign);
         }
     }
 

@@ -63,7 +63,8 @@ final class Json {
         } catch (JsonProcessingException e) {
             JsonLocation at = e.getLocation();
             String place = at == null ? "" : " at line " + at.getLineNr() + ", column " + at.getColumnNr();
-            String complaint = String.valueOf(e.getOriginalMessage()).split(" \\((start marker|for \\w+ starting)", 2)[0];
+            String complaint =
+                    String.valueOf(e.getOriginalMessage()).split(" \\((start marker|for \\w+ starting)", 2)[0];
             throw new Malformed(what + " is not valid JSON" + place + " (" + Text.printable(complaint, 160) + ")");
         } catch (CharacterCodingException e) {
             throw new Malformed(what + " is not valid " + charset.name() + " text");

@@ -38,7 +38,8 @@ public final class ModelFolder {
         }
         List<Path> candidates = indexes.isEmpty() ? plain : indexes;
         if (candidates.isEmpty()) {
-            boolean pickles = !endingIn(files, ".bin").isEmpty() || !endingIn(files, ".pt").isEmpty();
+            boolean pickles = !endingIn(files, ".bin").isEmpty()
+                    || !endingIn(files, ".pt").isEmpty();
             throw Malformed.refusal(
                     folder,
                     "the folder holds no " + FILE + " file"
@@ -64,7 +65,9 @@ public final class ModelFolder {
         List<Integer> numbers = new ArrayList<>();
         for (Path file : files) {
             Matcher shard = NUMBERED.matcher(String.valueOf(file.getFileName()));
-            if (!shard.matches() || !shard.group(1).equals(first.group(1)) || !shard.group(3).equals(first.group(3))) {
+            if (!shard.matches()
+                    || !shard.group(1).equals(first.group(1))
+                    || !shard.group(3).equals(first.group(3))) {
                 return false;
             }
             numbers.add(Integer.parseInt(shard.group(2)));
@@ -76,7 +79,8 @@ public final class ModelFolder {
             if (at == numbers.size() || numbers.get(at) != lowest + at) {
                 String number = String.format(Locale.ROOT, "%0" + first.group(2).length() + "d", lowest + at);
                 throw Malformed.refusal(
-                        folder, "the shard " + first.group(1) + "-" + number + "-of-" + first.group(3) + FILE + " is missing");
+                        folder,
+                        "the shard " + first.group(1) + "-" + number + "-of-" + first.group(3) + FILE + " is missing");
             }
         }
         return true;

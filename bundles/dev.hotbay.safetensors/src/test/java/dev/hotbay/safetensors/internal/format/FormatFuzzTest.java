@@ -24,9 +24,41 @@ class FormatFuzzTest {
     private static final int QUICK_ROUNDS = 5000;
     private static final Duration LONG_RUN = Duration.ofSeconds(Long.getLong("hotbay.fuzz.seconds", 0));
     private static final List<String> TOKENS = List.of(
-            "{", "}", "[", "]", ",", ":", "\"", "\\", "null", "true", "-1", "0", "1", "8", "1e9", "0.5", "\0", " ", "\377",
-            "4294967296", "9223372036854775807", "9223372036854775808", "\\ud800", "\\u001b", "../", "/", "F4", "I64",
-            "\"__metadata__\"", "\"dtype\"", "\"shape\"", "\"weight_map\"", "\357\273\277", "\377\376", "[".repeat(40));
+            "{",
+            "}",
+            "[",
+            "]",
+            ",",
+            ":",
+            "\"",
+            "\\",
+            "null",
+            "true",
+            "-1",
+            "0",
+            "1",
+            "8",
+            "1e9",
+            "0.5",
+            "\0",
+            " ",
+            "\377",
+            "4294967296",
+            "9223372036854775807",
+            "9223372036854775808",
+            "\\ud800",
+            "\\u001b",
+            "../",
+            "/",
+            "F4",
+            "I64",
+            "\"__metadata__\"",
+            "\"dtype\"",
+            "\"shape\"",
+            "\"weight_map\"",
+            "\357\273\277",
+            "\377\376",
+            "[".repeat(40));
     private static final byte[] HEADER = Samples.json(Samples.header(
             "'__metadata__':{'format':'pt'}",
             entry("a", "F32", "[2,2]", 0, 16),
@@ -58,7 +90,8 @@ class FormatFuzzTest {
     void aDamagedIndexIsRefusedOrStaysInItsFolder() {
         fuzz(
                 random -> mutate(INDEX, random),
-                bytes -> assertThat(IndexReader.read(Samples.inMemory("i.json", bytes)).values())
+                bytes -> assertThat(IndexReader.read(Samples.inMemory("i.json", bytes))
+                                .values())
                         .allMatch(shard -> shard.normalize().startsWith(Path.of("models"))));
     }
 
@@ -96,7 +129,8 @@ class FormatFuzzTest {
             } catch (CheckpointException refusal) {
                 assertThat(refusal.getMessage()).hasSizeLessThan(2000).isEqualTo(Text.printable(refusal.getMessage()));
             } catch (RuntimeException | AssertionError e) {
-                throw new AssertionError("Round " + round + ": " + HexFormat.of().formatHex(bytes), e);
+                throw new AssertionError(
+                        "Round " + round + ": " + HexFormat.of().formatHex(bytes), e);
             }
         }
         assertThat(accepted).as("inputs accepted").isStrictlyBetween(0L, round);

@@ -28,11 +28,28 @@ class HeaderReaderTest {
 
     @ParameterizedTest
     @CsvSource({
-        "BOOL,bool,12", "U8,uint8,12", "I8,int8,12", "I16,int16,24", "U16,uint16,24", "I32,int32,48", "U32,uint32,48",
-        "I64,int64,96", "U64,uint64,96", "F16,float16,24", "BF16,bfloat16,24", "F32,float32,48", "F64,float64,96",
-        "C64,complex64,96", "F8_E5M2,float8_e5m2,12", "F8_E4M3,float8_e4m3fn,12", "F8_E8M0,float8_e8m0fnu,12",
-        "F8_E4M3FNUZ,float8_e4m3fnuz,12", "F8_E5M2FNUZ,float8_e5m2fnuz,12", "F6_E2M3,float6_e2m3fn,9",
-        "F6_E3M2,float6_e3m2fn,9", "F4,float4_e2m1fn,6"
+        "BOOL,bool,12",
+        "U8,uint8,12",
+        "I8,int8,12",
+        "I16,int16,24",
+        "U16,uint16,24",
+        "I32,int32,48",
+        "U32,uint32,48",
+        "I64,int64,96",
+        "U64,uint64,96",
+        "F16,float16,24",
+        "BF16,bfloat16,24",
+        "F32,float32,48",
+        "F64,float64,96",
+        "C64,complex64,96",
+        "F8_E5M2,float8_e5m2,12",
+        "F8_E4M3,float8_e4m3fn,12",
+        "F8_E8M0,float8_e8m0fnu,12",
+        "F8_E4M3FNUZ,float8_e4m3fnuz,12",
+        "F8_E5M2FNUZ,float8_e5m2fnuz,12",
+        "F6_E2M3,float6_e2m3fn,9",
+        "F6_E3M2,float6_e3m2fn,9",
+        "F4,float4_e2m1fn,6"
     })
     void knowsEveryDtype(String dtype, String dataType, int bytes) {
         TensorInfo info = read(file(header(entry("t", dtype, "[3,4]", 0, bytes)), new byte[bytes]))
@@ -48,7 +65,8 @@ class HeaderReaderTest {
     @ValueSource(strings = {"", " ", "       ", "\n", "\r\n\t", "\0\0\0"})
     void dataStartsRightAfterAnyPadding(String padding) {
         String json = header(FOUR_BYTES) + padding;
-        assertThat(read(file(json, new byte[4])).entries().getFirst().position()).isEqualTo(8 + json.length());
+        assertThat(read(file(json, new byte[4])).entries().getFirst().position())
+                .isEqualTo(8 + json.length());
     }
 
     @Test

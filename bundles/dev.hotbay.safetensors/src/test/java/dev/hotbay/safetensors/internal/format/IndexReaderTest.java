@@ -19,7 +19,8 @@ class IndexReaderTest {
                 + "{\r\n \"metadata\": {\"total_size\": 8},\r\n"
                 + " \"weight_map\": {\"é\": \"./part one.safetensors\", \"b\": \"sub\\\\b.safetensors\"}\r\n}\r\n";
         assertThat(read(text.getBytes(Charset.forName(charset))))
-                .isEqualTo(Map.of("é", Path.of("models/part one.safetensors"), "b", Path.of("models/sub/b.safetensors")));
+                .isEqualTo(
+                        Map.of("é", Path.of("models/part one.safetensors"), "b", Path.of("models/sub/b.safetensors")));
     }
 
     @ParameterizedTest

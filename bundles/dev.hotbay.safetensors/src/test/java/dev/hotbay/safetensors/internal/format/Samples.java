@@ -29,7 +29,8 @@ public final class Samples {
     }
 
     public static String entry(String name, String dtype, String shape, long from, long to) {
-        return "'" + name + "':{'dtype':'" + dtype + "','shape':" + shape + ",'data_offsets':[" + from + "," + to + "]}";
+        return "'" + name + "':{'dtype':'" + dtype + "','shape':" + shape + ",'data_offsets':[" + from + "," + to
+                + "]}";
     }
 
     public static String header(String... entries) {
