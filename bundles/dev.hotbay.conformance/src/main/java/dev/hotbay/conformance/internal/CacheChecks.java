@@ -21,8 +21,8 @@ import java.util.function.LongFunction;
 
 /** Device memory is cached, and reused in stream order. */
 final class CacheChecks {
-    /** More than any address space, so that asking for it takes no memory from anyone. */
-    private static final long IMPOSSIBLE = 1L << 58;
+    /** More than the address space, so that asking for it takes no memory from anyone. */
+    private static final long IMPOSSIBLE = 1L << 48;
 
     private CacheChecks() {}
 
