@@ -22,6 +22,7 @@
     <module>rig</module>
     <module>emulators</module>
     <module>drivers</module>
+    <module>abi</module>
     <module>osgi</module>
     <module>system</module>
   </modules>

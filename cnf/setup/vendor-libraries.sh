@@ -1,5 +1,5 @@
 #!/bin/sh
-# With HOTBAY_TEST_FULL=1, installs the real CUDA, NCCL, cuFile and HIP libraries from conda-forge: about 500 MB.
+# With HOTBAY_TEST_FULL=1, installs the real CUDA, NCCL, cuFile and HIP libraries from conda-forge: 1.4 GB on disk.
 set -eu
 
 [ "${HOTBAY_TEST_FULL:-}" = 1 ] || exit 0

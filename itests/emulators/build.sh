@@ -58,7 +58,7 @@ build() {
         # The version keeps one vendor's libraries from ever binding to another's core.
         echo "EMU_$vendor { global: emu_*; local: *; };" >"$objects/$vendor.map"
         link "$lib/libemu-$vendor.so" "$objects/core.o" "$objects/$vendor-traits.o" \
-            -Wl,-soname,"libemu-$vendor.so",--version-script,"$objects/$vendor.map"
+            -Wl,-soname,"libemu-$vendor.so" -Wl,--version-script,"$objects/$vendor.map"
         echo "$libraries" | grep "^$vendor " | while read -r _ name source shared bundle; do
             compile -DVENDOR_"$vendor" -c -o "$objects/$vendor-$source.o" "$sources/vendors/$source.c"
             link_library "$lib/$name" "$vendor" "$source" "$shared"

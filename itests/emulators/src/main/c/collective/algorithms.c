@@ -1,4 +1,5 @@
-/* Each collective as exchanges between all ranks. Ranks that disagree hang or get wrong data, as they would on hardware. */
+/* Each collective as exchanges between all ranks. Ranks that disagree hang or get wrong data, as they would on
+ * hardware. */
 #include "internal.h"
 
 #include <stdlib.h>
@@ -16,7 +17,8 @@ static void plan(struct plan *plan, bool sending, int peer, unsigned char *bytes
 }
 
 /* A chunk is sent before its result is written, so the operation may be in place. */
-static void run_reduction(struct link *link, const struct comm_call *call, unsigned char *send, unsigned char *receive) {
+static void run_reduction(struct link *link, const struct comm_call *call, unsigned char *send,
+                          unsigned char *receive) {
     size_t width = type_size(call->type), total = call->count * width;
     unsigned char *parts = malloc((size_t)CHUNK_BYTES * link->size);
     if (parts == NULL)

@@ -42,7 +42,7 @@ int comm_join(struct comm **result, const void *id, size_t id_size, int size, in
     comm->next = open_comms;
     *result = open_comms = comm;
     pthread_mutex_unlock(&lock);
-    emu_tally(EMU_COMMUNICATORS, 1);
+    emu_tally(EMU_LIVE_COMMUNICATORS, 1);
     return EMU_OK;
 }
 
@@ -79,7 +79,8 @@ static int span_for(struct emu_span *span, const struct comm *comm, const void *
     EMU_TRY(emu_span_of(span, address, size));
     if (size == 0 || span->place == EMU_PINNED)
         return EMU_OK;
-    return span->place == EMU_ON_DEVICE && emu_describe(address).device == comm->link.device ? EMU_OK : EMU_INVALID_VALUE;
+    return span->place == EMU_ON_DEVICE && emu_describe(address).device == comm->link.device ? EMU_OK
+                                                                                             : EMU_INVALID_VALUE;
 }
 
 int comm_prepare(struct comm_operation *operation, struct comm *comm, struct comm_call call, void *stream) {
@@ -215,7 +216,7 @@ void comm_await_graphs(struct comm *comm) {
 }
 
 void comm_close(struct comm *comm) {
-    emu_tally(EMU_COMMUNICATORS, -1);
+    emu_tally(EMU_LIVE_COMMUNICATORS, -1);
     pthread_mutex_lock(&lock);
     struct comm **place = &open_comms;
     while (*place != comm)

@@ -12,7 +12,18 @@ extern "C" {
 
 enum comm_type { I8, U8, I16, U16, I32, U32, I64, U64, F16, BF16, F32, F64, F8_E4M3, F8_E5M2, NO_TYPE };
 enum comm_reduction { SUM, PRODUCT, MAXIMUM, MINIMUM, AVERAGE, NO_REDUCTION };
-enum comm_verb { ALL_REDUCE, REDUCE, BROADCAST, ALL_GATHER, REDUCE_SCATTER, SCATTER, ALL_TO_ALL, BARRIER, SEND, RECEIVE };
+enum comm_verb {
+    ALL_REDUCE,
+    REDUCE,
+    BROADCAST,
+    ALL_GATHER,
+    REDUCE_SCATTER,
+    SCATTER,
+    ALL_TO_ALL,
+    BARRIER,
+    SEND,
+    RECEIVE
+};
 
 struct comm_call {
     enum comm_verb verb;

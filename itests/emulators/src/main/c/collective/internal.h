@@ -26,7 +26,8 @@ int link_open(struct link *link, const void *id, size_t size);
 void link_abort(struct link *link);
 void link_close(struct link *link);
 int link_joined(struct link *link, bool wait);
-/* Makes all the transfers, in order for each peer and direction. It waits for ever unless aborted, and then gives false. */
+/* Makes all the transfers, in order for each peer and direction. It waits for ever unless aborted, and then gives
+ * false. */
 bool link_exchange(struct link *link, enum lane lane, struct transfer *transfers, size_t count);
 
 void run_collective(struct link *link, const struct comm_call *call, unsigned char *send, unsigned char *receive);

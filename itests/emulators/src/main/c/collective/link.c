@@ -114,7 +114,8 @@ int link_open(struct link *link, const void *bytes, size_t size) {
 
 int link_joined(struct link *link, bool wait) {
     const struct fabric *fabric = link->fabric;
-    for (uint32_t heard = bell(link); __atomic_load_n(&fabric->joined, __ATOMIC_SEQ_CST) < link->size; heard = bell(link)) {
+    for (uint32_t heard = bell(link); __atomic_load_n(&fabric->joined, __ATOMIC_SEQ_CST) < link->size;
+         heard = bell(link)) {
         if (!wait || !await_bell(link, heard))
             return EMU_NOT_READY;
     }
@@ -152,10 +153,12 @@ static bool advance(struct link *link, enum lane lane, struct transfer *transfer
     bool sending = transfer->sending;
     struct ring *ring = sending ? &link->fabric->rings[link->rank][transfer->peer][lane]
                                 : &link->fabric->rings[transfer->peer][link->rank][lane];
-    uint64_t written = __atomic_load_n(&ring->written, __ATOMIC_ACQUIRE), read = __atomic_load_n(&ring->read, __ATOMIC_ACQUIRE);
+    uint64_t written = __atomic_load_n(&ring->written, __ATOMIC_ACQUIRE),
+             read = __atomic_load_n(&ring->read, __ATOMIC_ACQUIRE);
     uint64_t position = sending ? written : read;
     size_t at = position % RING_BYTES;
-    size_t size = least(least(transfer->left, RING_BYTES - at), sending ? RING_BYTES - (written - read) : written - read);
+    size_t size =
+        least(least(transfer->left, RING_BYTES - at), sending ? RING_BYTES - (written - read) : written - read);
     if (size == 0)
         return false;
     memcpy(sending ? ring->bytes + at : transfer->bytes, sending ? transfer->bytes : ring->bytes + at, size);

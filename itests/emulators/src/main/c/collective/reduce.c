@@ -11,9 +11,9 @@ struct small_float {
 };
 
 size_t type_size(enum comm_type type) {
-    static const unsigned char sizes[] = {[I8] = 1,   [U8] = 1,  [I16] = 2, [U16] = 2,     [I32] = 4,
-                                          [U32] = 4,  [I64] = 8, [U64] = 8, [F16] = 2,     [BF16] = 2,
-                                          [F32] = 4,  [F64] = 8, [F8_E4M3] = 1, [F8_E5M2] = 1, [NO_TYPE] = 0};
+    static const unsigned char sizes[] = {[I8] = 1,  [U8] = 1,  [I16] = 2,     [U16] = 2,     [I32] = 4,
+                                          [U32] = 4, [I64] = 8, [U64] = 8,     [F16] = 2,     [BF16] = 2,
+                                          [F32] = 4, [F64] = 8, [F8_E4M3] = 1, [F8_E5M2] = 1, [NO_TYPE] = 0};
     return sizes[type];
 }
 
@@ -54,29 +54,29 @@ static unsigned narrow(float value, struct small_float format) {
 }
 
 /* `Wide` is what sums and products are made in; unsigned, for integers, so that they wrap. */
-#define REDUCE_AS(Stored, Value, Wide, load, store, scale, divisor)                      \
-    for (size_t i = 0; i < count; i++) {                                                 \
-        Value total = 0;                                                                 \
-        Stored stored;                                                                   \
-        for (int part = 0; part < parts; part++) {                                       \
-            memcpy(&stored, first + part * stride + i * sizeof stored, sizeof stored);   \
-            Value value = (load) * (scale);                                              \
-            if (part == 0)                                                               \
-                total = value;                                                           \
-            else if (reduction == MAXIMUM || reduction == MINIMUM)                       \
-                total = total != total || (reduction == MAXIMUM ? value > total : value < total) ? value : total; \
-            else                                                                         \
-                total = (Value)(reduction == PRODUCT ? (Wide)total * (Wide)value : (Wide)total + (Wide)value); \
-        }                                                                                \
-        total /= (Value)(divisor);                                                       \
-        stored = (Stored)(store);                                                        \
-        memcpy((char *)result + i * sizeof stored, &stored, sizeof stored);              \
-    }                                                                                    \
+#define REDUCE_AS(Stored, Value, Wide, load, store, scale, divisor)                                                    \
+    for (size_t i = 0; i < count; i++) {                                                                               \
+        Value total = 0;                                                                                               \
+        Stored stored;                                                                                                 \
+        for (int part = 0; part < parts; part++) {                                                                     \
+            memcpy(&stored, first + part * stride + i * sizeof stored, sizeof stored);                                 \
+            Value value = (load) * (scale);                                                                            \
+            if (part == 0)                                                                                             \
+                total = value;                                                                                         \
+            else if (reduction == MAXIMUM || reduction == MINIMUM)                                                     \
+                total = total != total || (reduction == MAXIMUM ? value > total : value < total) ? value : total;      \
+            else                                                                                                       \
+                total = (Value)(reduction == PRODUCT ? (Wide)total * (Wide)value : (Wide)total + (Wide)value);         \
+        }                                                                                                              \
+        total /= (Value)(divisor);                                                                                     \
+        stored = (Stored)(store);                                                                                      \
+        memcpy((char *)result + i * sizeof stored, &stored, sizeof stored);                                            \
+    }                                                                                                                  \
     break
 
 #define INTEGERS(Type) REDUCE_AS(Type, Type, uint64_t, stored, total, 1, ranks)
 #define FLOATS(Type) REDUCE_AS(Type, Type, Type, stored, total, (Type)1 / (Type)ranks, 1)
-#define SMALL_FLOATS(Stored, format) \
+#define SMALL_FLOATS(Stored, format)                                                                                   \
     REDUCE_AS(Stored, float, float, widen(stored, format), narrow(total, format), 1.0f / (float)ranks, 1)
 
 void reduce(void *result, const unsigned char *first, size_t stride, int parts, size_t count, enum comm_type type,

@@ -177,7 +177,7 @@ int emu_primary_retain(void **context, int device) {
         return EMU_INVALID_VALUE;
     LOCKED;
     __atomic_add_fetch(&contexts[device].references, 1, __ATOMIC_RELAXED);
-    emu_tally(EMU_CONTEXTS, 1);
+    emu_tally(EMU_LIVE_CONTEXTS, 1);
     *context = &contexts[device];
     return EMU_OK;
 }
@@ -185,7 +185,7 @@ int emu_primary_retain(void **context, int device) {
 static int give_up(struct context *context) {
     if (context->references == 0)
         return EMU_NO_CONTEXT;
-    emu_tally(EMU_CONTEXTS, -1);
+    emu_tally(EMU_LIVE_CONTEXTS, -1);
     release(context);
     return EMU_OK;
 }
@@ -206,7 +206,7 @@ int emu_context_create(void **context, int device) {
             spare->device = device;
             spare->references = 1;
             __atomic_add_fetch(&contexts[device].references, 1, __ATOMIC_RELAXED);
-            emu_tally(EMU_CONTEXTS, 1);
+            emu_tally(EMU_LIVE_CONTEXTS, 1);
             *context = spare;
             return EMU_OK;
         }

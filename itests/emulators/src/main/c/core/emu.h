@@ -20,7 +20,7 @@ extern "C" {
 #define EMU_SAME_NUMBER(theirs, ours) _Static_assert((int)(theirs) == (int)(ours), #theirs)
 
 /* One case of a switch that finds the name of a constant. */
-#define EMU_NAME(result, constant) \
+#define EMU_NAME(result, constant)                                                                                     \
     case constant: result = #constant; break
 
 enum emu_status {
@@ -56,14 +56,14 @@ enum emu_status {
 };
 
 /* Returns from the calling function unless `call` gives 0. */
-#define EMU_TRY(call)            \
-    do {                         \
-        int failure_ = (call);   \
-        if (failure_ != EMU_OK)  \
-            return failure_;     \
+#define EMU_TRY(call)                                                                                                  \
+    do {                                                                                                               \
+        int failure_ = (call);                                                                                         \
+        if (failure_ != EMU_OK)                                                                                        \
+            return failure_;                                                                                           \
     } while (0)
 
-/* ---- What tests set and count. Emulator.java mirrors these two lists. ---- */
+/* ---- What tests set and count. Knob.java and Live.java mirror these two lists. ---- */
 
 enum emu_knob {
     EMU_DEVICES,
@@ -79,22 +79,22 @@ enum emu_knob {
 };
 
 enum emu_tally {
-    EMU_CONTEXTS,
-    EMU_DEVICE_BLOCKS,
-    EMU_DEVICE_BLOCK_BYTES,
-    EMU_PINNED_BLOCKS,
-    EMU_PINNED_BYTES,
-    EMU_HOST_REGISTRATIONS,
-    EMU_ADDRESS_RANGES,
-    EMU_PHYSICAL_BLOCKS,
-    EMU_STREAMS,
-    EMU_EVENTS,
-    EMU_GRAPHS,
-    EMU_COMMUNICATORS,
-    EMU_FILE_DRIVERS,
-    EMU_FILE_HANDLES,
-    EMU_FILE_BUFFERS,
-    EMU_FILE_STREAMS,
+    EMU_LIVE_CONTEXTS,
+    EMU_LIVE_DEVICE_BLOCKS,
+    EMU_LIVE_DEVICE_BYTES,
+    EMU_LIVE_PINNED_BLOCKS,
+    EMU_LIVE_PINNED_BYTES,
+    EMU_LIVE_HOST_REGISTRATIONS,
+    EMU_LIVE_ADDRESS_RANGES,
+    EMU_LIVE_PHYSICAL_BLOCKS,
+    EMU_LIVE_STREAMS,
+    EMU_LIVE_EVENTS,
+    EMU_LIVE_GRAPHS,
+    EMU_LIVE_COMMUNICATORS,
+    EMU_LIVE_FILE_DRIVERS,
+    EMU_LIVE_FILE_HANDLES,
+    EMU_LIVE_FILE_BUFFERS,
+    EMU_LIVE_FILE_STREAMS,
     EMU_TALLIES
 };
 
@@ -120,24 +120,24 @@ void emu_misuse(const char *what);
 /* Turns a result of the core into a vendor code, by a table of {status, code} rows. */
 int emu_translate(int result, const int (*table)[2], size_t rows, int otherwise);
 
-#define EMU_WORDS(a, b, c, d, e, f, g, h, ...)                                                   \
-    {(uint64_t)(a), (uint64_t)(b), (uint64_t)(c), (uint64_t)(d), (uint64_t)(e), (uint64_t)(f), \
-     (uint64_t)(g), (uint64_t)(h)}
+#define EMU_WORDS(a, b, c, d, e, f, g, h, ...)                                                                         \
+    {(uint64_t)(a), (uint64_t)(b), (uint64_t)(c), (uint64_t)(d),                                                       \
+     (uint64_t)(e), (uint64_t)(f), (uint64_t)(g), (uint64_t)(h)}
 
 /* Opens a vendor function. Its file defines USUAL_FAILURE; `failed` turns an injected code into the return value. */
-#define EMU_ENTER_AS(failed, ...)                                                              \
-    if (!emu_knob(EMU_HOLLOW)) {                                                               \
-        const uint64_t words_[EMU_MAX_ARGUMENTS] = EMU_WORDS(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0, 0); \
-        int injected_ = emu_enter(__func__, USUAL_FAILURE, words_);                            \
-        if (injected_ != 0)                                                                    \
-            return failed(injected_);                                                          \
+#define EMU_ENTER_AS(failed, ...)                                                                                      \
+    if (!emu_knob(EMU_HOLLOW)) {                                                                                       \
+        const uint64_t words_[EMU_MAX_ARGUMENTS] = EMU_WORDS(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0, 0);                     \
+        int injected_ = emu_enter(__func__, USUAL_FAILURE, words_);                                                    \
+        if (injected_ != 0)                                                                                            \
+            return failed(injected_);                                                                                  \
     }
 #define EMU_ENTER(...) EMU_ENTER_AS((int), __VA_ARGS__)
 
 /* Opens a fill or an event call, which does nothing while the cost of a call is being measured. */
-#define EMU_ENTER_HOLLOW(...)  \
-    if (emu_knob(EMU_HOLLOW))  \
-        return 0;              \
+#define EMU_ENTER_HOLLOW(...)                                                                                          \
+    if (emu_knob(EMU_HOLLOW))                                                                                          \
+        return 0;                                                                                                      \
     EMU_ENTER(__VA_ARGS__)
 
 /* ---- Devices and contexts ---- */
@@ -220,7 +220,8 @@ enum emu_side { EMU_ANY_SIDE, EMU_HOST_SIDE, EMU_DEVICE_SIDE };
 /* In place of a stream: the call blocks. */
 #define EMU_BLOCKING ((void *)-1)
 
-int emu_copy(const void *to, enum emu_side to_side, const void *from, enum emu_side from_side, size_t size, void *stream);
+int emu_copy(const void *to, enum emu_side to_side, const void *from, enum emu_side from_side, size_t size,
+             void *stream);
 int emu_copy_peer(const void *to, int to_device, const void *from, int from_device, size_t size, void *stream);
 int emu_fill(const void *to, uint32_t pattern, size_t width, size_t count, void *stream);
 

@@ -40,7 +40,7 @@ int emu_event_create(void **handle, bool timed) {
     LOCKED;
     event->owner = owned_by(context);
     *handle = handle_new(EVENT, event);
-    emu_tally(EMU_EVENTS, 1);
+    emu_tally(EMU_LIVE_EVENTS, 1);
     return EMU_OK;
 }
 
@@ -54,7 +54,7 @@ int emu_event_destroy(void *handle) {
     forget_record(event);
     handle_drop(handle);
     free(event);
-    emu_tally(EMU_EVENTS, -1);
+    emu_tally(EMU_LIVE_EVENTS, -1);
     return error;
 }
 

@@ -18,7 +18,7 @@ static void graph_append(struct graph *graph, struct emu_work *work) {
 static struct graph *graph_new(struct owner owner) {
     struct graph *graph = zeroed(sizeof *graph);
     graph->owner = owner;
-    emu_tally(EMU_GRAPHS, 1);
+    emu_tally(EMU_LIVE_GRAPHS, 1);
     return graph;
 }
 
@@ -27,7 +27,7 @@ static void graph_free(struct graph *graph) {
         emu_work_release(graph->work[i]);
     free(graph->work);
     free(graph);
-    emu_tally(EMU_GRAPHS, -1);
+    emu_tally(EMU_LIVE_GRAPHS, -1);
 }
 
 int invalidate(struct capture *capture, int status) {
@@ -49,7 +49,8 @@ int check_unsafe_call(void) {
         struct capture *capture = stream->capture;
         if (capture == NULL || capture->mode == EMU_RELAXED)
             continue;
-        if (pthread_equal(capture->thread, pthread_self()) || (capture->mode == EMU_GLOBAL && thread_mode == EMU_GLOBAL))
+        if (pthread_equal(capture->thread, pthread_self()) ||
+            (capture->mode == EMU_GLOBAL && thread_mode == EMU_GLOBAL))
             result = invalidate(capture, EMU_CAPTURE_UNSUPPORTED);
     }
     return result;
@@ -151,7 +152,9 @@ int emu_capture_state(void *handle, int *state) {
     EMU_TRY(look_up_stream(handle, &stream));
     if (state == NULL)
         return EMU_INVALID_VALUE;
-    *state = stream->capture == NULL ? EMU_NOT_CAPTURING : stream->capture->invalidated ? EMU_INVALIDATED : EMU_CAPTURING;
+    *state = stream->capture == NULL        ? EMU_NOT_CAPTURING
+             : stream->capture->invalidated ? EMU_INVALIDATED
+                                            : EMU_CAPTURING;
     return EMU_OK;
 }
 

@@ -56,7 +56,8 @@ void *handle_new(enum kind kind, void *object) {
 
 void *handle_find(enum kind kind, void *handle) {
     size_t index = slot_of(handle);
-    return index < slot_count && slots[index].handle == handle && slots[index].kind == kind ? slots[index].object : NULL;
+    return index < slot_count && slots[index].handle == handle && slots[index].kind == kind ? slots[index].object
+                                                                                            : NULL;
 }
 
 void handle_drop(void *handle) {

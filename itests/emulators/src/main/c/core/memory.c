@@ -34,13 +34,13 @@ static uintptr_t next_device_address(size_t size) {
 }
 
 int charge(int device, int64_t bytes) {
-    int64_t room = device < 0 ? emu_knob(EMU_PINNED_LIMIT) - emu_live(EMU_PINNED_BYTES)
+    int64_t room = device < 0 ? emu_knob(EMU_PINNED_LIMIT) - emu_live(EMU_LIVE_PINNED_BYTES)
                               : emu_knob(EMU_DEVICE_BYTES) - devices[device].used_bytes;
     if (bytes > 0 && bytes > room)
         return EMU_OUT_OF_MEMORY;
     if (device >= 0)
         devices[device].used_bytes += bytes;
-    emu_tally(device < 0 ? EMU_PINNED_BYTES : EMU_DEVICE_BLOCK_BYTES, bytes);
+    emu_tally(device < 0 ? EMU_LIVE_PINNED_BYTES : EMU_LIVE_DEVICE_BYTES, bytes);
     return EMU_OK;
 }
 
@@ -68,7 +68,7 @@ int emu_allocate(void **address, size_t size, enum emu_place place) {
     memset(backing, POISON, size < POISONED_BYTES ? size : POISONED_BYTES);
     region_add(on_device ? DEVICE_BLOCK : PINNED_BLOCK, base, size, backing)->owner =
         owned_by(emu_primary(context->device));
-    emu_tally(on_device ? EMU_DEVICE_BLOCKS : EMU_PINNED_BLOCKS, 1);
+    emu_tally(on_device ? EMU_LIVE_DEVICE_BLOCKS : EMU_LIVE_PINNED_BLOCKS, 1);
     *address = (void *)base;
     return EMU_OK;
 }
@@ -99,8 +99,8 @@ static int remove_block(const void *address, enum region_kind kind, enum emu_tal
 }
 
 int emu_free(const void *address, enum emu_place place) {
-    return place == EMU_ON_DEVICE ? remove_block(address, DEVICE_BLOCK, EMU_DEVICE_BLOCKS, EMU_INVALID_VALUE)
-                                  : remove_block(address, PINNED_BLOCK, EMU_PINNED_BLOCKS, EMU_INVALID_VALUE);
+    return place == EMU_ON_DEVICE ? remove_block(address, DEVICE_BLOCK, EMU_LIVE_DEVICE_BLOCKS, EMU_INVALID_VALUE)
+                                  : remove_block(address, PINNED_BLOCK, EMU_LIVE_PINNED_BLOCKS, EMU_INVALID_VALUE);
 }
 
 int emu_register(const void *address, size_t size) {
@@ -115,12 +115,12 @@ int emu_register(const void *address, size_t size) {
         return EMU_ALREADY_REGISTERED;
     EMU_TRY(charge(-1, (int64_t)size));
     region_add(REGISTRATION, base, size, (void *)base)->owner = owned_by(emu_primary(context->device));
-    emu_tally(EMU_HOST_REGISTRATIONS, 1);
+    emu_tally(EMU_LIVE_HOST_REGISTRATIONS, 1);
     return EMU_OK;
 }
 
 int emu_unregister(const void *address) {
-    return remove_block(address, REGISTRATION, EMU_HOST_REGISTRATIONS, EMU_NOT_REGISTERED);
+    return remove_block(address, REGISTRATION, EMU_LIVE_HOST_REGISTRATIONS, EMU_NOT_REGISTERED);
 }
 
 int emu_memory_info(size_t *free_bytes, size_t *total_bytes) {

@@ -108,7 +108,7 @@ int emu_stream_create(void **handle, bool blocking) {
         return EMU_INVALID_VALUE;
     LOCKED;
     *handle = stream_new(context, blocking)->handle;
-    emu_tally(EMU_STREAMS, 1);
+    emu_tally(EMU_LIVE_STREAMS, 1);
     return EMU_OK;
 }
 
@@ -120,13 +120,14 @@ int emu_stream_destroy(void *handle) {
         return EMU_INVALID_HANDLE;
     int error = emu_device_error(stream->owner.context->device);
     stream_close(stream);
-    emu_tally(EMU_STREAMS, -1);
+    emu_tally(EMU_LIVE_STREAMS, -1);
     return error;
 }
 
 int check_usable(struct emu_stream *stream) {
     EMU_TRY(emu_device_error(stream->owner.context->device));
-    return stream->legacy && stream->blocking ? break_captures(stream->owner.context, true, EMU_CAPTURE_IMPLICIT) : EMU_OK;
+    return stream->legacy && stream->blocking ? break_captures(stream->owner.context, true, EMU_CAPTURE_IMPLICIT)
+                                              : EMU_OK;
 }
 
 int submit(struct emu_stream *stream, struct emu_work *work) {

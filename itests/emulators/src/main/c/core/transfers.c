@@ -68,7 +68,8 @@ static int span_on(struct emu_span *span, const void *address, size_t size, enum
     return size > 0 && side != EMU_ANY_SIDE && span->place == forbidden ? EMU_INVALID_VALUE : EMU_OK;
 }
 
-int emu_copy(const void *to, enum emu_side to_side, const void *from, enum emu_side from_side, size_t size, void *stream) {
+int emu_copy(const void *to, enum emu_side to_side, const void *from, enum emu_side from_side, size_t size,
+             void *stream) {
     struct context *context;
     struct emu_span target, source;
     EMU_TRY(healthy_context(&context));

@@ -40,7 +40,7 @@ int emu_reserve(void **address, size_t size, size_t alignment) {
     LOCKED;
     region_add(ADDRESS_RANGE, (uintptr_t)base, size, backing)->granules =
         zeroed(size / EMU_GRANULE * sizeof(struct granule));
-    emu_tally(EMU_ADDRESS_RANGES, 1);
+    emu_tally(EMU_LIVE_ADDRESS_RANGES, 1);
     *address = base;
     return EMU_OK;
 }
@@ -75,7 +75,7 @@ int emu_unreserve(const void *address, size_t size) {
     if (size != slice.region->size)
         return EMU_INVALID_VALUE;
     region_remove(slice.region);
-    emu_tally(EMU_ADDRESS_RANGES, -1);
+    emu_tally(EMU_LIVE_ADDRESS_RANGES, -1);
     return EMU_OK;
 }
 
@@ -92,7 +92,7 @@ int emu_physical_create(void **handle, size_t size, int device) {
     }
     struct physical *physical = zeroed(sizeof *physical);
     *physical = (struct physical){memory, size, device, 1};
-    emu_tally(EMU_PHYSICAL_BLOCKS, 1);
+    emu_tally(EMU_LIVE_PHYSICAL_BLOCKS, 1);
     *handle = handle_new(PHYSICAL, physical);
     return EMU_OK;
 }
@@ -102,7 +102,7 @@ static void physical_release(struct physical *physical) {
         return;
     munmap(physical->memory, physical->size);
     charge(physical->device, -(int64_t)physical->size);
-    emu_tally(EMU_PHYSICAL_BLOCKS, -1);
+    emu_tally(EMU_LIVE_PHYSICAL_BLOCKS, -1);
     free(physical);
 }
 

@@ -25,7 +25,13 @@ typedef enum {
     HCCL_E_REMOTE = 21
 } HcclResult;
 
-typedef enum { HCCL_REDUCE_SUM, HCCL_REDUCE_PROD, HCCL_REDUCE_MAX, HCCL_REDUCE_MIN, HCCL_REDUCE_RESERVED = 255 } HcclReduceOp;
+typedef enum {
+    HCCL_REDUCE_SUM,
+    HCCL_REDUCE_PROD,
+    HCCL_REDUCE_MAX,
+    HCCL_REDUCE_MIN,
+    HCCL_REDUCE_RESERVED = 255
+} HcclReduceOp;
 
 typedef enum {
     HCCL_DATA_TYPE_INT8,

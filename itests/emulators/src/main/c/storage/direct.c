@@ -38,7 +38,8 @@ static int misuse(int error, const char *what) {
 }
 
 static bool same(const struct entry *a, const struct entry *b) {
-    return a->kind == b->kind && (a->key == b->key || (a->kind == EMU_FILE_HANDLES && a->descriptor == b->descriptor));
+    return a->kind == b->kind &&
+           (a->key == b->key || (a->kind == EMU_LIVE_FILE_HANDLES && a->descriptor == b->descriptor));
 }
 
 static struct entry **place_of(const struct entry *wanted) {
@@ -83,20 +84,20 @@ static bool drop(enum emu_tally kind, const void *key) {
 }
 
 int direct_open(void) {
-    emu_tally(EMU_FILE_DRIVERS, 1);
+    emu_tally(EMU_LIVE_FILE_DRIVERS, 1);
     return 0;
 }
 
 int direct_close(void) {
-    if (emu_live(EMU_FILE_DRIVERS) == 0)
+    if (emu_live(EMU_LIVE_FILE_DRIVERS) == 0)
         return misuse(DIRECT_NOT_OPEN, "the driver is not open");
-    emu_tally(EMU_FILE_DRIVERS, -1);
+    emu_tally(EMU_LIVE_FILE_DRIVERS, -1);
     return 0;
 }
 
 /* The real libraries open themselves on first use, and are then never closed. These insist on being opened. */
 static int check_open(void) {
-    return emu_live(EMU_FILE_DRIVERS) > 0 ? 0 : misuse(DIRECT_NOT_OPEN, "the driver is not open");
+    return emu_live(EMU_LIVE_FILE_DRIVERS) > 0 ? 0 : misuse(DIRECT_NOT_OPEN, "the driver is not open");
 }
 
 static int check_context(void) {
@@ -120,14 +121,14 @@ int direct_register_file(void **handle, int descriptor) {
     if (emu_knob(EMU_NEEDS_O_DIRECT) && (flags & O_DIRECT) == 0)
         return DIRECT_NEEDS_O_DIRECT;
     void *key = (void *)__atomic_add_fetch(&serial, 0x1000, __ATOMIC_RELAXED);
-    if (!add((struct entry){EMU_FILE_HANDLES, key, 0, descriptor, file.st_dev, file.st_ino, NULL}))
+    if (!add((struct entry){EMU_LIVE_FILE_HANDLES, key, 0, descriptor, file.st_dev, file.st_ino, NULL}))
         return misuse(DIRECT_HANDLE_REGISTERED, "the descriptor is already registered");
     *handle = key;
     return 0;
 }
 
 void direct_deregister_file(void *handle) {
-    if (!drop(EMU_FILE_HANDLES, handle))
+    if (!drop(EMU_LIVE_FILE_HANDLES, handle))
         emu_misuse("the file is not registered");
 }
 
@@ -141,11 +142,11 @@ int direct_register_buffer(const void *base, size_t size, int flags) {
         return DIRECT_NOT_DEVICE_MEMORY;
     if (emu_span_of(&span, base, size) != EMU_OK)
         return misuse(DIRECT_PAST_ALLOCATION, "the range passes the end of its allocation");
-    return add((struct entry){.kind = EMU_FILE_BUFFERS, .key = base, .size = size}) ? 0 : DIRECT_BUFFER_REGISTERED;
+    return add((struct entry){.kind = EMU_LIVE_FILE_BUFFERS, .key = base, .size = size}) ? 0 : DIRECT_BUFFER_REGISTERED;
 }
 
 int direct_deregister_buffer(const void *base) {
-    if (!drop(EMU_FILE_BUFFERS, base))
+    if (!drop(EMU_LIVE_FILE_BUFFERS, base))
         return misuse(DIRECT_BUFFER_UNKNOWN, "the buffer is not registered");
     if (emu_describe(base).place != EMU_ON_DEVICE)
         emu_misuse("the buffer was freed while it was registered");
@@ -157,13 +158,13 @@ int direct_register_stream(void *stream, unsigned flags) {
     int device;
     EMU_TRY(check_open());
     if (flags > 0xf || emu_stream_identify(stream, &own_handle, &device) != EMU_OK ||
-        !add((struct entry){.kind = EMU_FILE_STREAMS, .key = stream}))
+        !add((struct entry){.kind = EMU_LIVE_FILE_STREAMS, .key = stream}))
         return misuse(DIRECT_INVALID_VALUE, "bad flags, or a stream that is unknown or already registered");
     return 0;
 }
 
 int direct_deregister_stream(void *stream) {
-    return drop(EMU_FILE_STREAMS, stream) ? 0 : misuse(DIRECT_INVALID_VALUE, "the stream is not registered");
+    return drop(EMU_LIVE_FILE_STREAMS, stream) ? 0 : misuse(DIRECT_INVALID_VALUE, "the stream is not registered");
 }
 
 ssize_t direct_failure(int code) {
@@ -195,16 +196,16 @@ static ssize_t move_bytes(bool writing, const struct entry *file, unsigned char 
     return step < 0 && done == 0 ? direct_failure(error) : (ssize_t)done;
 }
 
-static ssize_t transfer(bool writing, void *handle, const void *base, size_t size, off_t file_offset, off_t buffer_offset,
-                        int device) {
+static ssize_t transfer(bool writing, void *handle, const void *base, size_t size, off_t file_offset,
+                        off_t buffer_offset, int device) {
     struct entry file, buffer;
     struct emu_span span;
     struct emu_view view;
-    if (!find(&file, EMU_FILE_HANDLES, handle))
+    if (!find(&file, EMU_LIVE_FILE_HANDLES, handle))
         return -misuse(DIRECT_HANDLE_UNKNOWN, "the file is not registered");
     if (file_offset < 0 || buffer_offset < 0 || size > INT64_MAX)
         return -misuse(DIRECT_INVALID_VALUE, "a negative offset or size");
-    if (find(&buffer, EMU_FILE_BUFFERS, base) && (size_t)buffer_offset + size > buffer.size)
+    if (find(&buffer, EMU_LIVE_FILE_BUFFERS, base) && (size_t)buffer_offset + size > buffer.size)
         return -misuse(DIRECT_PAST_REGISTRATION, "the range passes the end of the registration");
     if (emu_span_of(&span, (const char *)base + buffer_offset, size) != EMU_OK)
         return -misuse(DIRECT_PAST_ALLOCATION, "the range passes the end of its allocation");
@@ -220,7 +221,8 @@ static ssize_t transfer(bool writing, void *handle, const void *base, size_t siz
     return result;
 }
 
-ssize_t direct_transfer(bool writing, void *handle, const void *base, size_t size, off_t file_offset, off_t buffer_offset) {
+ssize_t direct_transfer(bool writing, void *handle, const void *base, size_t size, off_t file_offset,
+                        off_t buffer_offset) {
     int device = 0;
     EMU_TRY(-check_open());
     EMU_TRY(-check_context());
@@ -246,7 +248,7 @@ int direct_submit(bool writing, void *handle, void *base, size_t *size, off_t *f
     EMU_TRY(check_context());
     if (size == NULL || file_offset == NULL || buffer_offset == NULL || result == NULL)
         return misuse(DIRECT_INVALID_VALUE, "a null pointer");
-    if (!find(&file, EMU_FILE_HANDLES, handle))
+    if (!find(&file, EMU_LIVE_FILE_HANDLES, handle))
         return misuse(DIRECT_HANDLE_UNKNOWN, "the file is not registered");
     if (emu_span_of(&start, base, 1) != EMU_OK || start.place != EMU_ON_DEVICE)
         return DIRECT_NOT_DEVICE_MEMORY;

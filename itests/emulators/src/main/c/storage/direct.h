@@ -35,7 +35,8 @@ int direct_register_stream(void *stream, unsigned flags);
 int direct_deregister_stream(void *stream);
 
 /* Gives bytes, or -1 with errno, or a negated error. */
-ssize_t direct_transfer(bool writing, void *handle, const void *base, size_t size, off_t file_offset, off_t buffer_offset);
+ssize_t direct_transfer(bool writing, void *handle, const void *base, size_t size, off_t file_offset,
+                        off_t buffer_offset);
 /* Turns an injected code into such a result: one under 5000 is an errno. */
 ssize_t direct_failure(int code);
 /* The pointers are read, and the result is written, only when the stream gets there. */
