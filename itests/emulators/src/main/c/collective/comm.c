@@ -115,7 +115,7 @@ static void run_batch(struct emu_work *work, int device) {
     struct emu_view views[batch->count][2];
     struct transfer messages[batch->count];
     size_t opened = 0, message_count = 0;
-    for (bool valid = !link->aborted; valid && opened < batch->count; opened++) {
+    for (bool valid = !__atomic_load_n(&link->aborted, __ATOMIC_SEQ_CST); valid && opened < batch->count; opened++) {
         const struct comm_operation *operation = &batch->operations[opened];
         const struct comm_call *call = &operation->call;
         struct emu_view *send = &views[opened][0], *receive = &views[opened][1];
