@@ -83,13 +83,13 @@ public abstract class GdsStorage implements DirectStorage {
     @Override
     public final synchronized void close() {
         NativeLibrary library = open;
-        open = null;
         if (library != null && openedHere) {
             check(
                     library,
                     abi.driverClose(),
                     library.function(abi.driverClose()).call());
         }
+        open = null;
     }
 
     @Override

@@ -5,7 +5,6 @@ import dev.hotbay.collective.spi.Call;
 import dev.hotbay.collective.spi.DeviceTransport;
 import dev.hotbay.collective.spi.Roster;
 import dev.hotbay.core.HotbayException;
-import dev.hotbay.device.Device;
 import dev.hotbay.dlpack.DataType;
 import dev.hotbay.ffm.CFunction;
 import dev.hotbay.shared.transport.CommunicatorHandle;
@@ -33,19 +32,17 @@ final class NcclTransport implements DeviceTransport {
             DataType.FLOAT64, Nccl.FLOAT64);
 
     private final NcclLibrary nccl;
-    private final Device device;
     private final CommunicatorHandle communicator;
 
-    private NcclTransport(NcclLibrary nccl, Device device, long handle) {
+    private NcclTransport(NcclLibrary nccl, long handle) {
         this.nccl = nccl;
-        this.device = device;
         this.communicator = new CommunicatorHandle(nccl.vendor(), handle);
     }
 
     static NcclTransport join(NcclLibrary nccl, Roster roster) {
         long handle = VendorProvider.inContext(
                 roster.device(), () -> nccl.startJoining(roster.size(), roster.id(), roster.rank()));
-        NcclTransport transport = new NcclTransport(nccl, roster.device(), handle);
+        NcclTransport transport = new NcclTransport(nccl, handle);
         try {
             transport.settle(Nccl.COMM_INIT_RANK_CONFIG, roster.timeout());
             return transport;
@@ -91,7 +88,7 @@ final class NcclTransport implements DeviceTransport {
 
     @Override
     public void close() {
-        communicator.close(device, this::destroy);
+        communicator.close(this::destroy);
     }
 
     /** Lets the last sends leave, as an abort would cut them off; but waits for no rank that has died. */

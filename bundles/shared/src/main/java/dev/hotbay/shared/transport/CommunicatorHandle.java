@@ -2,7 +2,6 @@ package dev.hotbay.shared.transport;
 
 import dev.hotbay.collective.CollectiveException;
 import dev.hotbay.core.HotbayException;
-import dev.hotbay.device.Device;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
@@ -18,13 +17,13 @@ import org.slf4j.LoggerFactory;
  */
 public final class CommunicatorHandle {
     private static final Logger LOG = LoggerFactory.getLogger(CommunicatorHandle.class);
-    private static final Duration CLOSING = Duration.ofSeconds(10);
+    private static final Duration ABORTING = Duration.ofSeconds(10);
 
     private final String vendor;
     private final long handle;
     private final ReentrantReadWriteLock uses = new ReentrantReadWriteLock();
     private volatile boolean ended;
-    private @Nullable CompletableFuture<?> freeing;
+    private @Nullable CompletableFuture<?> aborting;
 
     /** Takes over a vendor's handle. */
     public CommunicatorHandle(String vendor, long handle) {
@@ -51,25 +50,26 @@ public final class CommunicatorHandle {
     public synchronized void abort(LongConsumer free) {
         if (!ended) {
             ended = true;
-            freeing = Detached.start("hotbay-abort-" + vendor, () -> freeWhenUnused(free));
+            aborting = Detached.start("hotbay-abort-" + vendor, () -> freeWhenUnused(free));
         }
     }
 
-    /** Frees the communicator when that cannot break a capture, unless it was aborted, and waits a while for either. */
-    public void close(Device device, LongConsumer free) {
+    /** Frees the communicator on this thread, or waits a while for an abort to have done so. */
+    public void close(LongConsumer free) {
+        CompletableFuture<?> abort;
+        synchronized (this) {
+            ended = true;
+            abort = aborting;
+        }
+        if (abort == null) {
+            freeWhenUnused(free);
+            return;
+        }
         try {
-            Detached.await("Freeing the " + vendor + " communicator", CLOSING, end(device, free));
+            Detached.await("Aborting the " + vendor + " communicator", ABORTING, abort);
         } catch (HotbayException unfinished) {
             LOG.warn("{} It is left to finish by itself.", unfinished.getMessage());
         }
-    }
-
-    private synchronized CompletableFuture<?> end(Device device, LongConsumer free) {
-        if (freeing == null) {
-            ended = true;
-            freeing = device.releaseForeign(() -> freeWhenUnused(free)).stage().toCompletableFuture();
-        }
-        return freeing;
     }
 
     private boolean freeWhenUnused(LongConsumer free) {

@@ -66,7 +66,7 @@ final class HcclTransport implements DeviceTransport {
         try {
             return Detached.await(Hccl.COMM_INIT_ROOT_INFO.name(), roster.timeout(), joining);
         } catch (RuntimeException failure) {
-            var _ = joining.thenAccept(HcclTransport::close);
+            var _ = joining.thenAccept(HcclTransport::abort);
             throw failure;
         }
     }
@@ -114,7 +114,7 @@ final class HcclTransport implements DeviceTransport {
 
     @Override
     public void close() {
-        communicator.close(device, this::destroy);
+        communicator.close(this::destroy);
     }
 
     private void destroy(long handle) {
