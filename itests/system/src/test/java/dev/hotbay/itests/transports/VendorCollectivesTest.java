@@ -1,0 +1,318 @@
+package dev.hotbay.itests.transports;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import dev.hotbay.Hotbay;
+import dev.hotbay.collective.CollectiveException;
+import dev.hotbay.collective.Collectives;
+import dev.hotbay.collective.Communicator;
+import dev.hotbay.collective.Membership;
+import dev.hotbay.collective.ReduceOp;
+import dev.hotbay.core.Completion;
+import dev.hotbay.core.Status;
+import dev.hotbay.core.WaitTimeoutException;
+import dev.hotbay.device.Capture;
+import dev.hotbay.device.Device;
+import dev.hotbay.device.DeviceStream;
+import dev.hotbay.device.Devices;
+import dev.hotbay.device.Graph;
+import dev.hotbay.device.Tensor;
+import dev.hotbay.emulators.Emulator;
+import dev.hotbay.emulators.Knob;
+import dev.hotbay.emulators.Live;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.Parameter;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** NCCL, RCCL and HCCL on their emulators, with a thread for each of two ranks. */
+@ParameterizedClass
+@EnumSource(Emulator.class)
+@Timeout(120)
+class VendorCollectivesTest {
+    private static final Duration LONG = Duration.ofSeconds(30);
+    private static final Duration SHORT = Duration.ofMillis(150);
+
+    @Parameter
+    Emulator vendor;
+
+    private Hotbay hotbay;
+    private Map<Live, Long> before;
+
+    @BeforeEach
+    void start() {
+        Map<String, String> settings = Support.emulating(vendor);
+        vendor.reset();
+        before = vendor.live();
+        hotbay = Hotbay.start(settings);
+    }
+
+    @AfterEach
+    void leavesNothingBehind() {
+        hotbay.close();
+        Support.eventually(() -> assertThat(vendor.live()).isEqualTo(before));
+        assertThat(vendor.misuse()).isEmpty();
+        Support.eventually(() -> assertThat(Thread.getAllStackTraces().keySet()).noneMatch(thread -> thread.getName().matches("hotbay-(abort|join)-.*")));
+    }
+
+    @Test
+    void aCapturedCollectiveRunsOnEveryReplay() throws Exception {
+        onBothRanks(Thread.ofPlatform(), pair -> {
+            try (DeviceStream stream = pair.device().newStream();
+                    Tensor value = Support.ints(pair.device(), pair.rank() + 1);
+                    Graph graph = capture(pair, value, stream)) {
+                assertThat(value.toIntArray()).containsExactly(pair.rank() + 1);
+                pair.close();
+                for (int replay = 0; replay < 3; replay++) {
+                    graph.replay(stream);
+                }
+                stream.synchronize();
+                assertThat(value.toIntArray()).containsExactly(12);
+            }
+        });
+    }
+
+    @Test
+    void theWatchdogAbortsALateCallAndTheRanksFormAgain() throws Exception {
+        whileRankOneIsAway(pair -> {
+            try (DeviceStream stream = pair.device().newStream();
+                    Tensor value = Support.ints(pair.device(), 1)) {
+                pair.setTimeout(SHORT);
+                Completion late = pair.allReduce(value, ReduceOp.SUM, stream);
+                assertThatThrownBy(() -> late.await(LONG)).hasMessageContaining("150 ms");
+                assertThatThrownBy(pair::barrier).isInstanceOf(CollectiveException.class);
+            }
+        });
+        formsAndSums();
+    }
+
+    @Test
+    void aLateReplayIsAbortedAndItsGraphInvalidated() throws Exception {
+        whileRankOneIsAway(pair -> {
+            try (DeviceStream stream = pair.device().newStream();
+                    Tensor value = Support.ints(pair.device(), 1);
+                    Graph graph = capture(pair, value, stream)) {
+                pair.setTimeout(SHORT);
+                Completion late = graph.replay(stream);
+                assertThatThrownBy(() -> late.await(LONG)).hasMessageContaining("150 ms");
+                assertThat(graph.isValid()).isFalse();
+                assertThatThrownBy(() -> graph.replay(stream)).hasMessageContaining("aborted");
+                // The vendor frees it only once the graph is destroyed, which must not wait for the graph's owner.
+                Support.eventually(() -> assertThat(communicators()).isOne());
+            }
+        });
+        formsAndSums();
+    }
+
+    @Test
+    void anAbortFailsTheCallThatWaits() throws Exception {
+        whileRankOneIsAway(pair -> {
+            try (DeviceStream stream = pair.device().newStream();
+                    Tensor value = Support.ints(pair.device(), 1)) {
+                Completion waiting = pair.allReduce(value, ReduceOp.SUM, stream);
+                pair.abort();
+                assertThatThrownBy(() -> waiting.await(LONG)).isInstanceOf(CollectiveException.class).hasMessageContaining("aborted");
+            }
+        });
+        formsAndSums();
+    }
+
+    @Test
+    void anErrorThatTheVendorMeetsLaterCarriesItsCodeAndName() throws Exception {
+        int remoteError = vendor == Emulator.ASCEND ? 21 : 6;
+        whileRankOneIsAway(pair -> {
+            try (DeviceStream stream = pair.device().newStream();
+                    Tensor value = Support.ints(pair.device(), 1)) {
+                Completion waiting = pair.allReduce(value, ReduceOp.SUM, stream);
+                vendor.set(Knob.ASYNC_ERROR, remoteError);
+                assertThatThrownBy(() -> waiting.await(LONG))
+                        .hasMessageContainingAll(vendor == Emulator.ASCEND ? "HCCL_E_REMOTE" : "ncclRemoteError", "form a new")
+                        .isInstanceOfSatisfying(CollectiveException.class, e -> assertThat(e.code()).hasValue(remoteError));
+            }
+        });
+    }
+
+    @Test
+    void joiningTimesOutWithoutTheOtherRank() {
+        byte[] id = collectives().newId(device(0));
+
+        assertThatThrownBy(() -> collectives().open(device(0), Membership.byId(id, 0, 2).withTimeout(SHORT)))
+                .isInstanceOf(WaitTimeoutException.class)
+                .hasMessageContaining(Support.symbolOf(vendor, "CommInit"));
+
+        if (vendor == Emulator.ASCEND) {
+            // HCCL goes on waiting. When it does return, what it made is destroyed.
+            collectives().open(device(1), Membership.byId(id, 1, 2).withTimeout(LONG)).close();
+        }
+        Support.eventually(() -> assertThat(communicators()).isZero());
+    }
+
+    @Test
+    void groupsSurviveVirtualThreadsThatYield() throws Exception {
+        onBothRanks(Thread.ofVirtual(), pair -> {
+            int peer = 1 - pair.rank();
+            try (DeviceStream stream = pair.device().newStream();
+                    Tensor out = Support.ints(pair.device(), 0);
+                    Tensor in = Support.ints(pair.device(), 0)) {
+                for (int round = 0; round < 200; round++) {
+                    out.write(new int[] {2 * round + pair.rank()});
+                    pair.group(stream, calls -> {
+                                calls.send(out, peer);
+                                Thread.yield();
+                                calls.receive(in, peer);
+                            })
+                            .await(LONG);
+                    assertThat(in.toIntArray()).containsExactly(2 * round + peer);
+                }
+            }
+        });
+    }
+
+    @Test
+    void failureAtEachVendorCallInTurnIsAClearErrorAndLeaksNothing() throws Exception {
+        String calls = vendor == Emulator.ASCEND
+                ? "GetRootInfo CommInitRootInfo GetCommAsyncError AllReduce Reduce Broadcast AllGather ReduceScatter Scatter AlltoAll Barrier BatchSendRecv"
+                : "GetUniqueId CommInitRankConfig CommGetAsyncError AllReduce Reduce Broadcast AllGather ReduceScatter GroupStart Send Recv GroupEnd";
+        int internalError = vendor == Emulator.ASCEND ? 4 : 3;
+        for (String call : calls.split(" ")) {
+            String symbol = Support.symbolOf(vendor, call);
+            vendor.failAlways(symbol, internalError);
+
+            assertThatThrownBy(() -> onBothRanks(Thread.ofPlatform(), VendorCollectivesTest::everyOperation), symbol)
+                    .isInstanceOf(CollectiveException.class)
+                    .hasMessageContainingAll(symbol, "code " + internalError, vendor == Emulator.ASCEND ? "HCCL_E_INTERNAL" : "ncclInternalError");
+
+            vendor.clearFailures();
+            Support.eventually(() -> assertThat(communicators()).as("communicators after %s failed", symbol).isZero());
+        }
+        onBothRanks(Thread.ofPlatform(), VendorCollectivesTest::everyOperation);
+    }
+
+    @Test
+    void aCommunicatorThatCannotBeFlushedIsAborted() throws Exception {
+        assumeTrue(vendor != Emulator.ASCEND, "HCCL has no such call.");
+        vendor.failAlways("ncclCommFinalize", 0);
+
+        formsAndSums();
+
+        Support.eventually(() -> assertThat(vendor.calls("ncclCommAbort")).isEqualTo(2));
+    }
+
+    @Test
+    void aMissingOrOldLibraryIsAnAbsenceWithAReason() throws Exception {
+        String transport = Support.transportOf(vendor);
+        String setting = "collective." + transport + ".library";
+        String symbol = Support.symbolOf(vendor, "ReduceScatter");
+        Map<String, String> reasons = Map.of(
+                "/nowhere/lib.so", "/nowhere/lib.so was not found",
+                vendor.without(vendor.collectiveLibrary(), symbol).toString(), "has no symbol " + symbol);
+        assertThat(Support.status(hotbay, transport).available()).isTrue();
+        for (var reason : reasons.entrySet()) {
+            try (Hotbay other = Hotbay.start(Map.of(setting, reason.getKey()))) {
+                Status status = Support.status(other, transport);
+                assertThat(status.available()).isFalse();
+                assertThat(status.detail()).contains(reason.getValue(), setting);
+            }
+        }
+    }
+
+    private static void everyOperation(Communicator pair) {
+        int peer = 1 - pair.rank();
+        try (Tensor part = Support.ints(pair.device(), 1);
+                Tensor other = Support.ints(pair.device(), 1);
+                Tensor all = Support.ints(pair.device(), 1, 1);
+                Tensor swapped = Support.ints(pair.device(), 1, 1)) {
+            pair.allReduce(part, ReduceOp.SUM);
+            pair.reduce(part, pair.rank() == 0 ? other : null, ReduceOp.SUM, 0);
+            pair.broadcast(part, 0);
+            pair.allGather(part, all);
+            pair.reduceScatter(all, part, ReduceOp.SUM);
+            pair.group(calls -> {
+                calls.send(part, peer);
+                calls.receive(other, peer);
+            });
+            pair.scatter(pair.rank() == 0 ? all : null, part, 0);
+            pair.allToAll(all, swapped);
+            pair.barrier();
+            assertThat(other.toIntArray()).containsExactly(4);
+        }
+    }
+
+    private static Graph capture(Communicator pair, Tensor value, DeviceStream stream) {
+        try (Capture capture = stream.beginCapture()) {
+            pair.allReduce(value, ReduceOp.SUM, stream);
+            return capture.end();
+        }
+    }
+
+    private void formsAndSums() throws Exception {
+        onBothRanks(Thread.ofPlatform(), pair -> {
+            try (Tensor value = Support.ints(pair.device(), pair.rank() + 1)) {
+                pair.allReduce(value, ReduceOp.SUM);
+                assertThat(value.toIntArray()).containsExactly(3);
+            }
+        });
+    }
+
+    private void whileRankOneIsAway(Consumer<Communicator> rankZero) throws Exception {
+        CompletableFuture<Void> over = new CompletableFuture<>();
+        onBothRanks(Thread.ofPlatform(), pair -> {
+            if (pair.rank() == 1) {
+                over.join();
+                return;
+            }
+            try {
+                rankZero.accept(pair);
+            } finally {
+                over.complete(null);
+            }
+        });
+    }
+
+    /** Throws what rank 0 threw, else what rank 1 did, once both have ended. */
+    private void onBothRanks(Thread.Builder threads, Consumer<Communicator> work) throws Exception {
+        String name = UUID.randomUUID().toString();
+        Throwable[] thrown = new Throwable[2];
+        List<Thread> ranks = IntStream.range(0, 2)
+                .mapToObj(rank -> threads.start(() -> thrown[rank] = catchThrowable(() -> {
+                    try (Communicator pair = collectives().open(device(rank), Membership.named(name, rank, 2).withTimeout(LONG))) {
+                        assertThat(pair.route().transport()).isEqualTo(Support.transportOf(vendor));
+                        work.accept(pair);
+                    }
+                })))
+                .toList();
+        for (Thread rank : ranks) {
+            rank.join();
+        }
+        switch (thrown[0] != null ? thrown[0] : thrown[1]) {
+            case Exception exception -> throw exception;
+            case Error error -> throw error;
+            case null, default -> {}
+        }
+    }
+
+    private long communicators() {
+        return vendor.live(Live.COMMUNICATORS) - before.getOrDefault(Live.COMMUNICATORS, 0L);
+    }
+
+    private Collectives collectives() {
+        return hotbay.service(Collectives.class);
+    }
+
+    private Device device(int rank) {
+        return hotbay.service(Devices.class).get(vendor.kind() + ":" + rank);
+    }
+}
