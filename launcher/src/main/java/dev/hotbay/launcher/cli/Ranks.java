@@ -1,5 +1,6 @@
 package dev.hotbay.launcher.cli;
 
+import dev.hotbay.launcher.container.ScratchFolder;
 import java.io.File;
 import java.io.IOException;
 import java.lang.ProcessBuilder.Redirect;
@@ -34,6 +35,7 @@ final class Ranks {
     private static final int SIGNALLED = 128;
 
     private final List<Process> processes = new CopyOnWriteArrayList<>();
+    private final ScratchFolder scratch = new ScratchFolder();
     private volatile boolean ending;
 
     private Ranks() {}
@@ -77,29 +79,32 @@ final class Ranks {
      * Runs the ranks, and returns the status of the first that fails, or 0.
      *
      * @param parsed the command that each rank repeats
-     * @param explained whether a rank that exits with 1 or 2 has said why, as Hotbay's own commands do
+     * @param own whether the work is Hotbay's own, whose ranks explain their failures and leave no file to keep
      */
-    static int launch(int size, CommandSpec parsed, boolean explained) throws IOException, InterruptedException {
+    static int launch(int size, CommandSpec parsed, boolean own) throws IOException, InterruptedException {
         Ranks ranks = new Ranks();
         Runtime.getRuntime().addShutdownHook(new Thread(ranks::end, "hotbay-end-ranks"));
         try {
             BlockingQueue<Process> exited = new LinkedBlockingQueue<>();
-            List<String> command = command(parsed.root().commandLine().getParseResult().originalArgs());
+            List<String> command = ranks.command(parsed.root().commandLine().getParseResult().originalArgs(), own);
             String job = UUID.randomUUID().toString();
             for (int rank = 0; rank < size; rank++) {
                 var _ = ranks.start(command, rank, size, job).onExit().thenAccept(exited::add);
             }
-            return ranks.await(exited, explained);
+            return ranks.await(exited, own);
         } finally {
             ranks.end();
         }
     }
 
-    private static List<String> command(List<String> arguments) {
+    private List<String> command(List<String> arguments, boolean own) {
         List<String> command = new ArrayList<>();
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         command.addAll(ManagementFactory.getRuntimeMXBean().getInputArguments());
         command.add("-D" + LAUNCHER + "=" + ProcessHandle.current().pid());
+        if (own) {
+            command.add("-Djava.io.tmpdir=" + scratch.path());
+        }
         command.addAll(List.of("-cp", System.getProperty("java.class.path"), Main.class.getName()));
         command.addAll(arguments);
         return command;
@@ -121,7 +126,7 @@ final class Ranks {
         return process;
     }
 
-    private int await(BlockingQueue<Process> exited, boolean explained) throws InterruptedException {
+    private int await(BlockingQueue<Process> exited, boolean own) throws InterruptedException {
         for (int left = processes.size(); left > 0; left--) {
             Process process = exited.take();
             int status = process.exitValue();
@@ -135,7 +140,7 @@ final class Ranks {
             boolean survivorsFinished = awaitAll(TIME_TO_FINISH);
             if (!survivorsFinished && !ending) {
                 Terminal.error(failure + ", and the others were ended after " + TIME_TO_FINISH.toSeconds() + " s.");
-            } else if (!ending && (!explained || status > Main.BAD_INPUT)) {
+            } else if (!ending && (!own || status > Main.BAD_INPUT)) {
                 Terminal.error(failure + ".");
             }
             return status > SIGNALLED ? Main.FAILED : status;
@@ -166,5 +171,6 @@ final class Ranks {
             processes.forEach(Process::destroyForcibly);
             Thread.currentThread().interrupt();
         }
+        scratch.close();
     }
 }

@@ -32,7 +32,7 @@ public final class Container implements AutoCloseable {
     private static final String VECTOR_API = "jdk.incubator.vector";
 
     private final ClassPath classPath = ClassPath.own();
-    private final BundleCache cache = new BundleCache();
+    private final ScratchFolder scratch = new ScratchFolder();
     private final Framework framework;
     private final Thread exitHook;
     private volatile Bundle program;
@@ -41,7 +41,7 @@ public final class Container implements AutoCloseable {
         framework = new Felix(configuration(builder.properties));
         program = framework;
         // A program's own hooks may still be using Hotbay, so by default the exit only removes the files.
-        exitHook = new Thread(builder.closeAtExit ? this::close : cache::delete, "hotbay-exit");
+        exitHook = new Thread(builder.closeAtExit ? this::close : scratch::close, "hotbay-exit");
     }
 
     public static Builder builder() {
@@ -90,7 +90,7 @@ public final class Container implements AutoCloseable {
         } catch (InterruptedException _) {
             interrupted = true;
         } finally {
-            cache.delete();
+            scratch.close();
             removeExitHook();
             if (interrupted) {
                 Thread.currentThread().interrupt();
@@ -108,7 +108,8 @@ public final class Container implements AutoCloseable {
 
     private Map<String, Object> configuration(Map<String, String> extra) {
         Map<String, Object> properties = new HashMap<>();
-        properties.put(Constants.FRAMEWORK_STORAGE, cache.folder().toString());
+        properties.put(Constants.FRAMEWORK_STORAGE, scratch.path().resolve("bundles").toString());
+        properties.put("felix.cache.locking", "false");
         // Felix offers the modules that the JVM booted with; the command adds the Vector API later than that.
         boolean addedVectors = ModuleLayer.boot().findModule(VECTOR_API).isEmpty()
                 && Container.class.getClassLoader().getResource("jdk/incubator/vector/Vector.class") != null;
@@ -126,7 +127,7 @@ public final class Container implements AutoCloseable {
         // A resolver's pool of threads would idle on for a minute after closing.
         properties.put("felix.resolver.parallelism", "1");
         properties.put("felix.cm.pm", "memory");
-        properties.put("felix.fileinstall.tmpdir", cache.folder().resolve("fileinstall").toString());
+        properties.put("felix.fileinstall.tmpdir", scratch.path().resolve("fileinstall").toString());
         // Otherwise a delayed component is torn down and rebuilt between two of its users.
         properties.put("ds.delayed.keepInstances", "true");
         properties.putAll(extra);

@@ -143,7 +143,7 @@ public final class Demo implements Callable<Integer> {
             return largest.retain(device.scope());
         }
         try (Buffer bytes = largest.asBuffer()) {
-            return bytes.tensor(largest.dataType(), LARGEST_SHOWN_BYTES * Byte.SIZE / largest.dataType().elementBits() / 4 * 4);
+            return bytes.tensor(DataType.UINT8, LARGEST_SHOWN_BYTES);
         }
     }
 

@@ -16,7 +16,7 @@ import java.util.SplittableRandom;
 /** A small model of random weights, in every floating-point type that collectives reduce. */
 final class Sample {
     private static final int LONGEST_PATH = 4096;
-    private static final int WIDTH = 512;
+    private static final int WIDTH = 256;
 
     private Sample() {}
 

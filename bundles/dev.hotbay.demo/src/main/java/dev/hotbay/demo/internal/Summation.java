@@ -31,12 +31,12 @@ final class Summation {
         tensors.forEach((name, tensor) ->
                 FloatType.of(tensor.dataType()).ifPresent(type -> summation.sum(name, tensor, type)));
         report.step(
-                "All-reduced %d floating-point tensors (%s) in place in %.1f ms, over %s%s: every sum is right, and no address moved.",
+                "All-reduced %d floating-point tensors (%s) in place over %s%s, in %.0f ms from a cold start: every sum is right, and no address moved.",
                 summation.tensors,
                 Sizes.format(summation.bytes),
-                summation.millis,
                 route.transport(),
-                route.vectorized() ? " on the vector path" : "");
+                route.vectorized() ? " on the vector path" : "",
+                summation.millis);
     }
 
     private void sum(String name, Tensor tensor, FloatType type) {

@@ -77,9 +77,9 @@ class ServeCommandTest {
             server.awaitText("worker is copying");
             Path cache;
             try (Stream<Path> caches = Files.list(temporary)) {
-                cache = caches.filter(path -> Files.exists(path.resolve("cache.lock"))).findAny().orElseThrow();
+                cache = caches.filter(path -> Files.exists(path.resolve("lock"))).findAny().orElseThrow();
             }
-            Files.setLastModifiedTime(cache.resolve("cache.lock"), FileTime.fromMillis(0));
+            Files.setLastModifiedTime(cache.resolve("lock"), FileTime.fromMillis(0));
 
             hotbay("devices").env("TMPDIR", temporary).run().succeeds();
             assertThat(cache).as("the cache of a running server").exists();

@@ -16,21 +16,23 @@ import java.time.Instant;
 import java.util.Comparator;
 import java.util.stream.Stream;
 
-/** One framework's private folder. What a killed process left is removed by the next one to start. */
-final class BundleCache {
-    private static final String PREFIX = "hotbay-bundles-";
+/** A private temporary folder, locked while in use. One that a killed process left is removed by the next to start. */
+public final class ScratchFolder implements AutoCloseable {
+    private static final String PREFIX = "hotbay-scratch-";
+    private static final String LOCK = "lock";
 
-    /** Felix holds a lock on this file while it runs. It takes the lock just after it makes the file. */
-    private static final String LOCK = "cache.lock";
-
+    /** The lock is taken just after its file is made. */
     private static final Duration TIME_TO_LOCK = Duration.ofSeconds(10);
 
     private final Path folder;
+    private final FileChannel lock;
 
-    BundleCache() {
+    public ScratchFolder() {
         String own = PREFIX + ProcessHandle.current().pid() + "-";
         try {
             folder = Files.createTempDirectory(own);
+            lock = FileChannel.open(folder.resolve(LOCK), StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE);
+            lock.tryLock();
         } catch (IOException e) {
             throw new UncheckedIOException(
                     "Cannot make a folder in " + System.getProperty("java.io.tmpdir")
@@ -40,21 +42,27 @@ final class BundleCache {
         removeAbandoned(own);
     }
 
-    Path folder() {
+    public Path path() {
         return folder;
     }
 
-    void delete() {
-        delete(folder);
+    /** Deletes the folder and all that is in it. */
+    @Override
+    public void close() {
+        try (lock) {
+            delete(folder);
+        } catch (IOException _) {
+            // Nothing was written to it, and the lock ends with the process at the latest.
+        }
     }
 
     private void removeAbandoned(String own) {
-        try (DirectoryStream<Path> caches = Files.newDirectoryStream(folder.resolveSibling("."), PREFIX + "*")) {
+        try (DirectoryStream<Path> others = Files.newDirectoryStream(folder.resolveSibling("."), PREFIX + "*")) {
             UserPrincipal user = Files.getOwner(folder);
-            for (Path cache : caches) {
+            for (Path other : others) {
                 // Probing a lock of this same process would release it.
-                if (!String.valueOf(cache.getFileName()).startsWith(own) && isAbandoned(cache, user)) {
-                    delete(cache);
+                if (!String.valueOf(other.getFileName()).startsWith(own) && isAbandoned(other, user)) {
+                    delete(other);
                 }
             }
         } catch (IOException | RuntimeException _) {
@@ -62,10 +70,10 @@ final class BundleCache {
         }
     }
 
-    private static boolean isAbandoned(Path cache, UserPrincipal user) {
+    private static boolean isAbandoned(Path other, UserPrincipal user) {
         try {
-            Path lock = cache.resolve(LOCK);
-            if (!user.equals(Files.getOwner(cache, LinkOption.NOFOLLOW_LINKS))
+            Path lock = other.resolve(LOCK);
+            if (!user.equals(Files.getOwner(other, LinkOption.NOFOLLOW_LINKS))
                     || Files.getLastModifiedTime(lock)
                             .toInstant()
                             .isAfter(Instant.now().minus(TIME_TO_LOCK))) {
