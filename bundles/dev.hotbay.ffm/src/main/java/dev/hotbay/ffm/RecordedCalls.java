@@ -2,6 +2,7 @@ package dev.hotbay.ffm;
 
 import java.util.Arrays;
 import java.util.Objects;
+import java.util.concurrent.locks.Lock;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,14 +22,26 @@ import org.jspecify.annotations.Nullable;
  */
 public final class RecordedCalls implements Runnable {
     /** The empty list. */
-    public static final RecordedCalls NONE = new RecordedCalls(new Step[0]);
+    public static final RecordedCalls NONE = new RecordedCalls(new Step[0], null);
 
     private static final int SLOTS = 8;
 
     private final Step[] steps;
+    private final @Nullable Lock lock;
 
-    private RecordedCalls(Step[] steps) {
+    private RecordedCalls(Step[] steps, @Nullable Lock lock) {
         this.steps = steps;
+        this.lock = lock;
+    }
+
+    /**
+     * Begins a list that holds a lock while it runs.
+     *
+     * @param lock one of the JDK's own, as any other would keep its class loader alive
+     * @return an empty list
+     */
+    public static RecordedCalls holding(Lock lock) {
+        return new RecordedCalls(NONE.steps, lock);
     }
 
     /**
@@ -100,7 +113,7 @@ public final class RecordedCalls implements Runnable {
         Step[] changed = steps.clone();
         Step last = steps[steps.length - 1];
         changed[steps.length - 1] = new Step(last.mode, last.function, last.arguments, code);
-        return new RecordedCalls(changed);
+        return new RecordedCalls(changed, lock);
     }
 
     /**
@@ -110,6 +123,19 @@ public final class RecordedCalls implements Runnable {
      */
     @Override
     public void run() {
+        if (lock == null) {
+            makeCalls();
+            return;
+        }
+        lock.lock();
+        try {
+            makeCalls();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private void makeCalls() {
         NativeCallException failure;
         try (Scratch slots = Scratch.take((long) SLOTS * Long.BYTES)) {
             failure = runFrom(0, slots);
@@ -146,7 +172,7 @@ public final class RecordedCalls implements Runnable {
         function.checkArity(arguments.length);
         Step[] longer = Arrays.copyOf(steps, steps.length + 1);
         longer[steps.length] = new Step(mode, function, arguments, 0);
-        return new RecordedCalls(longer);
+        return new RecordedCalls(longer, lock);
     }
 
     private static Argument[] values(long[] words) {

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.hotbay.ffm.RecordedCalls.Argument;
+import java.util.concurrent.locks.ReentrantLock;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
@@ -72,6 +73,23 @@ class RecordedCallsTest {
         assertThat(NativeMemory.string(log.address())).isEqualTo("a");
         assertThatThrownBy(RecordedCalls.NONE.then(returning, 6).tolerating(5)::run)
                 .hasMessageContaining("code 6");
+    }
+
+    @Test
+    void aListWaitsForItsLockAndGivesItBackAfterAFailure() throws InterruptedException {
+        ReentrantLock lock = new ReentrantLock();
+        RecordedCalls calls = RecordedCalls.holding(lock).then(append, note('a'));
+        lock.lock();
+        Thread runner = Thread.ofPlatform().start(calls);
+        while (runner.isAlive() && !lock.hasQueuedThread(runner)) {
+            Thread.onSpinWait();
+        }
+        assertThat(NativeMemory.string(log.address())).isEmpty();
+        lock.unlock();
+        runner.join();
+        assertThatThrownBy(calls.then(returning, 1)::run).isInstanceOf(NativeCallException.class);
+        assertThat(NativeMemory.string(log.address())).isEqualTo("aa");
+        assertThat(lock.isLocked()).isFalse();
     }
 
     @Test

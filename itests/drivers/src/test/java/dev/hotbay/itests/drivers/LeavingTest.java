@@ -11,11 +11,16 @@ import dev.hotbay.device.Device;
 import dev.hotbay.device.DeviceStream;
 import dev.hotbay.device.Graph;
 import dev.hotbay.device.spi.Driver;
+import dev.hotbay.device.spi.Owned;
 import dev.hotbay.rig.Rig;
 import java.lang.ref.WeakReference;
 import java.net.URL;
 import java.net.URLClassLoader;
+import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.IntFunction;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -75,6 +80,27 @@ class LeavingTest extends OnEmulators {
                 graph.replay(stream).await(PATIENCE);
                 assertThat(target.toByteArray()).isEqualTo(filled(4096, 4));
             }
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void twoThreadsThatLastUsedEachOthersDeviceDropTheirContextsAtOnce(Vendor vendor) {
+        Driver driver = vendor.started();
+        for (int round = 0; round < 300; round++) {
+            List<Owned> contexts = List.of(driver.openContext(0), driver.openContext(1));
+            AtomicInteger ready = new AtomicInteger();
+            IntFunction<CompletableFuture<Void>> dropping = own -> CompletableFuture.runAsync(
+                    () -> {
+                        driver.freeMemory(contexts.get(1 - own).handle());
+                        ready.incrementAndGet();
+                        while (ready.get() < 2) {
+                            Thread.yield();
+                        }
+                        contexts.get(own).release().run();
+                    },
+                    Thread.ofPlatform().daemon()::start);
+            CompletableFuture.allOf(dropping.apply(0), dropping.apply(1)).join();
         }
     }
 

@@ -17,6 +17,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.stream.IntStream;
 
 /**
@@ -25,6 +28,12 @@ import java.util.stream.IntStream;
  * <p>AscendCL cannot take a thread's context away again, so a thread that had none keeps the last one that it used.
  */
 final class AclRuntime extends VendorRuntime {
+    /**
+     * A release restores the thread's context, which may be another device's, left there by an earlier release. So no
+     * context is dropped while one runs.
+     */
+    private final ReadWriteLock dropping = new ReentrantReadWriteLock();
+
     AclRuntime(NativeLibrary library) {
         super(library, "npu-smi", Acl.RI_CAPTURE_THREAD_EXCHANGE_MODE, Acl.ACL_MODEL_RI_CAPTURE_MODE_RELAXED);
     }
@@ -71,7 +80,8 @@ final class AclRuntime extends VendorRuntime {
 
     @Override
     protected RecordedCalls entering(long context) {
-        return saving().then(function(Acl.SET_CURRENT_CONTEXT), context)
+        return saving(dropping.readLock())
+                .then(function(Acl.SET_CURRENT_CONTEXT), context)
                 .defer(function(Acl.SET_CURRENT_CONTEXT), Argument.savedOrSkip(0, context));
     }
 
@@ -100,15 +110,16 @@ final class AclRuntime extends VendorRuntime {
         }
     }
 
-    private RecordedCalls saving() {
-        return RecordedCalls.NONE
+    private RecordedCalls saving(Lock lock) {
+        return RecordedCalls.holding(lock)
                 .then(function(Acl.GET_CURRENT_CONTEXT), Argument.out(0))
                 .tolerating(AclErrors.ACL_ERROR_RT_CONTEXT_NULL);
     }
 
     /** The thread's context may be the very one that the reset destroys, and then there is nothing to restore. */
     private RecordedCalls closing(int ordinal, long context) {
-        return saving().defer(function(Acl.SET_CURRENT_CONTEXT), Argument.savedOrSkip(0, context))
+        return saving(dropping.writeLock())
+                .defer(function(Acl.SET_CURRENT_CONTEXT), Argument.savedOrSkip(0, context))
                 .then(function(Acl.RESET_DEVICE), ordinal);
     }
 
