@@ -133,7 +133,10 @@ def test_a_peers_device_memory_is_reduced_in_place(vendor, protocol):
         vendor.fill(pointer, int(np.float32(world.rank + 1).view(np.int32)), 4096, 0)
         vendor.synchronize(0)
         before = hotbay.stats()
-        peer = Producer(pointer, [4096], dtype=(2, 32), device=device) if protocol == "dlpack" else Interface(pointer, shape=(4096,))
+        if protocol == "dlpack":
+            peer = Producer(pointer, [4096], dtype=(2, 32), device=device)
+        else:
+            peer = Interface(pointer, shape=(4096,))
         world.reduce(peer, peer, "sum")
         assert vendor.read(pointer, 4096, 0) == [3] * 4096
         assert eventually(lambda: hotbay.stats()["live_imports"] == before["live_imports"])

@@ -11,7 +11,8 @@ def test_empty_takes_shapes_and_types_as_people_write_them():
 
 @pytest.mark.parametrize(
     "arguments",
-    [([-1], "int8"), ([2**70], "int8"), ([2**62], "int64"), ([1.5], "int8"), (1, "float"), (1, "int8", "tpu:9"), (1, "int8", 0)],
+    [([-1], "int8"), ([2**70], "int8"), ([2**62], "int64"), ([1.5], "int8"), (1, "float"), (1, "int8", "tpu:9")]
+    + [(1, "int8", 0)],
 )
 def test_a_bad_argument_is_a_value_error(arguments):
     with pytest.raises(ValueError):
@@ -38,7 +39,7 @@ def test_checkpoints_cross_with_the_safetensors_library(tmp_path):
     path = tmp_path / "mödel 1.safetensors"
     arrays = {"wéight": np.arange(6, dtype=np.float32).reshape(2, 3).T, "mask": np.array([True, False])}
     hotbay.save({**arrays, "mask": hotbay.from_dlpack(arrays["mask"])}, path)
-    assert {k: v.tolist() for k, v in safetensors.numpy.load_file(path).items()} == {k: v.tolist() for k, v in arrays.items()}
+    np.testing.assert_equal(safetensors.numpy.load_file(path), arrays)
 
     safetensors.numpy.save_file({"a": np.arange(3), "b": np.ones(2)}, path)
     loaded = hotbay.load(str(path))

@@ -5,6 +5,7 @@ import threading
 import hotbay
 import numpy as np
 import pytest
+from peers import OldProducer
 
 TYPES = "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64 complex64 complex128".split()
 
@@ -48,6 +49,11 @@ def test_views_keep_their_strides_and_values(view, copy):
 def test_empty_tensors_cross_both_ways(copy):
     assert np.from_dlpack(hotbay.from_dlpack(np.zeros((2, 0, 3))), copy=copy).shape == (2, 0, 3)
     assert np.from_dlpack(hotbay.empty((0,), "float32"), copy=copy).shape == (0,)
+
+
+def test_only_a_versioned_capsule_gives_numpy_a_writable_array():
+    tensor = hotbay.empty(1, "uint8")
+    assert np.from_dlpack(tensor).flags.writeable and not np.from_dlpack(OldProducer(tensor)).flags.writeable
 
 
 def test_threads_exchange_at_once():

@@ -5,11 +5,14 @@ import ctypes
 import os
 import threading
 from ctypes import byref, c_float, c_size_t, c_void_p
+from pathlib import Path
 
 from peers import CUDA, ROCM, struct_in
 
 libc = ctypes.CDLL(None)
+libc.calloc.restype = c_void_p
 
+EMULATORS = Path(__file__).resolve().parents[4] / "emulators/target/lib"
 NINE = 0x41100000  # 9.0 as a float32
 NOT_READY = 600
 
@@ -18,8 +21,7 @@ class Vendor:
     def __init__(self, device_type):
         self.device_type, self.is_cuda = device_type, device_type == CUDA
         name = {CUDA: "libcuda.so.1", ROCM: "libamdhip64.so"}[device_type]
-        with open("/proc/self/maps") as maps:
-            self.library = ctypes.CDLL(next(line.split(None, 5)[5].strip() for line in maps if name in line), os.RTLD_NOLOAD)
+        self.library = ctypes.CDLL(str(EMULATORS / name), os.RTLD_NOLOAD)
 
     def call(self, cuda, hip, *arguments):
         status = getattr(self.library, cuda if self.is_cuda else hip)(*arguments)
@@ -61,9 +63,7 @@ class Vendor:
 
     def stall(self, stream):
         """Holds a stream up until the function returned is called."""
-        gate = libc.calloc
-        gate.restype = c_void_p
-        semaphore = c_void_p(gate(1, 64))
+        semaphore = c_void_p(libc.calloc(1, 64))  # Never freed, as the stream may still be inside sem_wait.
         libc.sem_init(semaphore, 0, 0)
         self.call("cuLaunchHostFunc", "hipLaunchHostFunc", c_void_p(stream), libc.sem_wait, semaphore)
         return lambda: libc.sem_post(semaphore)
@@ -83,7 +83,8 @@ class Vendor:
         self.call("cuEventDestroy_v2", "hipEventDestroy", event)
 
     def is_busy(self, stream):
-        return getattr(self.library, "cuStreamQuery" if self.is_cuda else "hipStreamQuery")(c_void_p(stream)) == NOT_READY
+        query = self.library.cuStreamQuery if self.is_cuda else self.library.hipStreamQuery
+        return query(c_void_p(stream)) == NOT_READY
 
     def synchronize(self, stream):
         self.call("cuStreamSynchronize", "hipStreamSynchronize", c_void_p(stream))
@@ -91,7 +92,8 @@ class Vendor:
     def read(self, pointer, count, stream):
         floats = (c_float * count)()
         direction = () if self.is_cuda else (2,)
-        self.call("cuMemcpyDtoHAsync_v2", "hipMemcpyAsync", floats, c_void_p(pointer), c_size_t(4 * count), *direction, c_void_p(stream))
+        copy = (floats, c_void_p(pointer), c_size_t(4 * count), *direction)
+        self.call("cuMemcpyDtoHAsync_v2", "hipMemcpyAsync", *copy, c_void_p(stream))
         self.synchronize(stream)
         return list(floats)
 

@@ -37,9 +37,12 @@ class ManualTest {
 
     @Test
     void theCConsumerReadsAnExportThroughTheRealHeader() throws Throwable {
-        Path include = Environment.installed("headers", "include/dlpack/dlpack.h").resolve("include");
+        Path include =
+                Environment.installed("headers", "include/dlpack/dlpack.h").resolve("include");
         Path library = folder.resolve("libsum.so");
-        Command.of("cc", "-Wall", "-Werror", "-shared", "-fPIC", "-I", include, "-o", library, sample("c", "sum.c")).run().succeeds();
+        Command.of("cc", "-Wall", "-Werror", "-shared", "-fPIC", "-I", include, "-o", library, sample("c", "sum.c"))
+                .run()
+                .succeeds();
         try (Hotbay hotbay = Hotbay.start();
                 Arena arena = Arena.ofConfined()) {
             MethodHandle sum = Linker.nativeLinker()
@@ -61,7 +64,8 @@ class ManualTest {
     void thePythonConsumerRuns() throws IOException {
         try (Hotbay hotbay = Environment.start()) {
             Device host = hotbay.service(Devices.class).get("host:0");
-            assertThat(hotbay.service(Python.class).run(host, sample("python", "share.py"), List.of())).isZero();
+            assertThat(hotbay.service(Python.class).run(host, sample("python", "share.py"), List.of()))
+                    .isZero();
         }
     }
 }

@@ -46,6 +46,8 @@ class PytestSuitesTest {
     private static void passes(Command pytest) {
         String report = pytest.run().succeeds().out();
         assertThat(report).contains(" passed");
-        report.lines().filter(line -> line.contains(" passed") || line.contains("SKIPPED")).forEach(System.out::println);
+        report.lines()
+                .filter(line -> line.contains(" passed") || line.contains("SKIPPED"))
+                .forEach(System.out::println);
     }
 }

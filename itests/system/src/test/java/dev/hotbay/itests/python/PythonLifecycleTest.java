@@ -100,7 +100,10 @@ class PythonLifecycleTest {
     private static void uninstallAndRefresh(Hotbay hotbay, Bundle bundle) throws BundleException, InterruptedException {
         bundle.uninstall();
         CountDownLatch refreshed = new CountDownLatch(1);
-        hotbay.context().getBundle(0).adapt(FrameworkWiring.class).refreshBundles(List.of(bundle), _ -> refreshed.countDown());
+        hotbay.context()
+                .getBundle(0)
+                .adapt(FrameworkWiring.class)
+                .refreshBundles(List.of(bundle), _ -> refreshed.countDown());
         refreshed.await();
     }
 
@@ -116,8 +119,10 @@ class PythonLifecycleTest {
             WeakReference<ClassLoader> driver = loaderOf(bundle(hotbay, "driver.host"));
             uninstallAndRefresh(hotbay, bundle(hotbay, "driver.host"));
             collected(driver);
-            assertThat(python.call(Object.class, other, "keeper.state").toString()).endsWith("7, 7]");
-            assertThat(python.call(Boolean.class, other, "keeper.is_mapped", middle)).isTrue();
+            assertThat(python.call(Object.class, other, "keeper.state").toString())
+                    .endsWith("7, 7]");
+            assertThat(python.call(Boolean.class, other, "keeper.is_mapped", middle))
+                    .isTrue();
 
             python.call(other, "keeper.drop");
             eventually("the memory is unmapped", () -> !python.call(Boolean.class, other, "keeper.is_mapped", middle));
@@ -139,7 +144,8 @@ class PythonLifecycleTest {
 
             bundle(hotbay, "python").start();
             Python after = hotbay.service(Python.class);
-            assertThat(after.call(Object.class, host(hotbay), "keeper.state")).isEqualTo(List.of("<hotbay.Tensor closed>", 7L, 7L));
+            assertThat(after.call(Object.class, host(hotbay), "keeper.state"))
+                    .isEqualTo(List.of("<hotbay.Tensor closed>", 7L, 7L));
             after.call(host(hotbay), "keeper.drop");
         }
     }
@@ -174,7 +180,9 @@ class PythonLifecycleTest {
                         return array
                     """);
             Path marker = Files.createTempFile("hotbay-test-", ".alive");
-            Tensor tensor = hotbay.service(Python.class).call(host(hotbay), "maker.make", marker).getFirst();
+            Tensor tensor = hotbay.service(Python.class)
+                    .call(host(hotbay), "maker.make", marker)
+                    .getFirst();
             uninstallAndRefresh(hotbay, bundle(hotbay, "python"));
             assertThat(tensor.toLongArray()).containsExactly(0, 1, 2);
             assertThat(marker).exists();
@@ -188,9 +196,11 @@ class PythonLifecycleTest {
         try (Hotbay second = Environment.start()) {
             try (Hotbay first = Environment.start()) {
                 first.service(Python.class).define("kept", "def value(): return 5");
-                assertThatThrownBy(() -> second.service(Python.class).define("other", "")).hasMessageContaining("Another Hotbay");
+                assertThatThrownBy(() -> second.service(Python.class).define("other", ""))
+                        .hasMessageContaining("Another Hotbay");
             }
-            assertThat(second.service(Python.class).call(Long.class, host(second), "kept.value")).isEqualTo(5);
+            assertThat(second.service(Python.class).call(Long.class, host(second), "kept.value"))
+                    .isEqualTo(5);
         }
     }
 }

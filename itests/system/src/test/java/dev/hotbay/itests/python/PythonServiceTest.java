@@ -116,7 +116,9 @@ class PythonServiceTest {
     @Test
     void anyThreadCallsWithTensorsAndGetsTensorsBack() throws Exception {
         assertThat(doubleAndSquare(3)).containsExactly(6f, 36f);
-        List<Callable<List<Float>>> calls = IntStream.range(0, 32).<Callable<List<Float>>>mapToObj(i -> () -> doubleAndSquare(i)).toList();
+        List<Callable<List<Float>>> calls = IntStream.range(0, 32)
+                .<Callable<List<Float>>>mapToObj(i -> () -> doubleAndSquare(i))
+                .toList();
         try (ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor()) {
             List<Future<List<Float>>> results = threads.invokeAll(calls);
             for (int i = 0; i < results.size(); i++) {
@@ -127,7 +129,8 @@ class PythonServiceTest {
 
     @Test
     void plainValuesCrossBothWays() {
-        List<Object> values = Arrays.asList(null, true, Long.MIN_VALUE, 2.5, "", "\u0000\ud83d\ude00", Map.of("k", List.of(1L)));
+        List<Object> values =
+                Arrays.asList(null, true, Long.MIN_VALUE, 2.5, "", "\u0000\ud83d\ude00", Map.of("k", List.of(1L)));
         assertThat(python.call(Object.class, host, "copy.deepcopy", values)).isEqualTo(values);
         assertThat(python.call(Double.class, host, "numpy.float32", 2.5f)).isEqualTo(2.5);
         assertThat(python.call(Long.class, host, "numpy.int8", 7)).isEqualTo(7);
@@ -144,7 +147,8 @@ class PythonServiceTest {
     @Test
     void anExceptionArrivesWithItsTraceback() {
         assertThatThrownBy(() -> python.call(host, "model.fail"))
-                .isInstanceOfSatisfying(PythonException.class, e -> assertThat(e.type()).isEqualTo("KeyError"))
+                .isInstanceOfSatisfying(
+                        PythonException.class, e -> assertThat(e.type()).isEqualTo("KeyError"))
                 .hasMessageContainingAll("Traceback", "in fail", "raise KeyError(", "KeyError: 'no such layer'")
                 .hasMessageNotContaining("_hotbay_host");
         assertThatThrownBy(() -> python.call(host, "sys.exit", 3)).hasMessageContaining("SystemExit");
@@ -155,7 +159,9 @@ class PythonServiceTest {
     void aModuleThatFailsLeavesTheEarlierOne() {
         assertThatThrownBy(() -> python.define("model", "def (")).hasMessageContaining("SyntaxError");
         assertThat(doubleAndSquare(1)).containsExactly(2f, 4f);
-        assertThat(List.of("numpy", "model", "absent", "absent.inner", "")).map(python::canImport).containsExactly(true, true, false, false, false);
+        assertThat(List.of("numpy", "model", "absent", "absent.inner", ""))
+                .map(python::canImport)
+                .containsExactly(true, true, false, false, false);
     }
 
     @Test
@@ -180,7 +186,8 @@ class PythonServiceTest {
         try (Scope tenant = hotbay.service(Scopes.class).named("tenant")) {
             result = python.call(host.in(tenant), "numpy.ones", 1).getFirst();
             tenant.setQuota(1024);
-            assertThat(python.call(String.class, host.in(tenant), "model.allocate")).containsIgnoringCase("quota");
+            assertThat(python.call(String.class, host.in(tenant), "model.allocate"))
+                    .containsIgnoringCase("quota");
             assertThat(result.isOpen()).isTrue();
         }
         assertThat(result.isOpen()).isFalse();
@@ -205,9 +212,17 @@ class PythonServiceTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"pass,0", "raise SystemExit,0", "raise SystemExit(258),2", "raise SystemExit('why'),1", "1/0,1", "def (,1"})
+    @CsvSource({
+        "pass,0",
+        "raise SystemExit,0",
+        "raise SystemExit(258),2",
+        "raise SystemExit('why'),1",
+        "1/0,1",
+        "def (,1"
+    })
     void aScriptEndsWithTheStatusThatPythonGives(String source, int status, @TempDir Path folder) throws IOException {
-        assertThat(python.run(host, Files.writeString(folder.resolve("script.py"), source), List.of())).isEqualTo(status);
+        assertThat(python.run(host, Files.writeString(folder.resolve("script.py"), source), List.of()))
+                .isEqualTo(status);
     }
 
     @Test
@@ -232,20 +247,32 @@ class PythonServiceTest {
     @Test
     void deepRecursionInCIsAnExceptionWhateverTheCallersStack() throws InterruptedException {
         CompletableFuture<String> type = new CompletableFuture<>();
-        Thread.ofPlatform().stackSize(200_000).start(() -> {
-            try {
-                python.call(host, "json.loads", "[".repeat(1_000_000));
-            } catch (PythonException e) {
-                type.complete(e.type());
-            }
-        }).join();
+        Thread.ofPlatform()
+                .stackSize(200_000)
+                .start(() -> {
+                    try {
+                        python.call(host, "json.loads", "[".repeat(1_000_000));
+                    } catch (PythonException e) {
+                        type.complete(e.type());
+                    }
+                })
+                .join();
         assertThat(type).isCompletedWithValue("RecursionError");
     }
 
     @ParameterizedTest
     @CsvSource({
-        "cuda:0,own,stream", "cuda:0,,stream", "cuda:0,1,stream", "cuda:0,2,host", "cuda:0,-1,nobody", "cuda:0,interface,host",
-        "rocm:0,own,stream", "rocm:0,,stream", "rocm:0,0,stream", "rocm:0,-1,nobody", "rocm:0,interface,host"
+        "cuda:0,own,stream",
+        "cuda:0,,stream",
+        "cuda:0,1,stream",
+        "cuda:0,2,host",
+        "cuda:0,-1,nobody",
+        "cuda:0,interface,host",
+        "rocm:0,own,stream",
+        "rocm:0,,stream",
+        "rocm:0,0,stream",
+        "rocm:0,-1,nobody",
+        "rocm:0,interface,host"
     })
     void aConsumerIsOrderedAfterQueuedWork(String id, String request, String waiter) {
         Device device = hotbay.service(Devices.class).get(id);

@@ -8,15 +8,15 @@ import dev.hotbay.device.Devices;
 import dev.hotbay.device.Tensor;
 import dev.hotbay.dlpack.Abi;
 import dev.hotbay.dlpack.DataType;
+import dev.hotbay.itests.Command;
 import dev.hotbay.python.Python;
+import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
-import java.util.List;
-import java.util.concurrent.locks.LockSupport;
-import dev.hotbay.itests.Command;
-import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -30,7 +30,9 @@ class ScriptTest {
     @Test
     void aScriptRunsInItsVirtualEnvironmentWithItsArgumentsAndStatus() throws IOException {
         Path venv = folder.resolve("my venv");
-        Command.of(Environment.python(), "-m", "venv", "--without-pip", venv).run().succeeds();
+        Command.of(Environment.python(), "-m", "venv", "--without-pip", venv)
+                .run()
+                .succeeds();
         Files.writeString(folder.resolve("neighbour.py"), "WORD = 'n\u00e9ighbour'");
         Path script = Files.writeString(folder.resolve("script.py"), """
                 \ufeffimport sys, threading, hotbay, neighbour
@@ -59,8 +61,10 @@ class ScriptTest {
             Hotbay hotbay = Hotbay.start();
             Device host = hotbay.service(Devices.class).get("host:0");
             hotbay.service(Python.class).run(host, Path.of(args[0]), List.of());
-            Tensor imported = hotbay.service(Python.class).call(host, "numpy.ones", 1).getFirst();
-            long export = host.allocate(DataType.UINT8, 1).toDlpack(Abi.VERSIONED).detach();
+            Tensor imported =
+                    hotbay.service(Python.class).call(host, "numpy.ones", 1).getFirst();
+            long export =
+                    host.allocate(DataType.UINT8, 1).toDlpack(Abi.VERSIONED).detach();
             MemorySegment struct = MemorySegment.ofAddress(export).reinterpret(24);
             Runtime.getRuntime().addShutdownHook(new Thread(() -> {
                 // Python is finalised first, and deleters are taken away last.
@@ -117,7 +121,9 @@ class ScriptTest {
     @Test
     void withoutPythonTheReasonIsGiven() throws IOException {
         Path script = Files.writeString(folder.resolve("script.py"), "");
-        Command.Result result = Command.hotbay("run", script).env("HOTBAY_PYTHON", folder.resolve("absent")).run();
+        Command.Result result = Command.hotbay("run", script)
+                .env("HOTBAY_PYTHON", folder.resolve("absent"))
+                .run();
         assertThat(result.status()).isNotZero();
         assertThat(result.err().lines()).singleElement().asString().contains("absent", "HOTBAY_PYTHON");
     }
