@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.hotbay.collective.CollectiveException;
-import dev.hotbay.collective.spi.CollectiveProvider.Reach;
 import dev.hotbay.collective.spi.CollectiveProvider;
+import dev.hotbay.collective.spi.CollectiveProvider.Reach;
 import dev.hotbay.collective.spi.Roster;
 import dev.hotbay.collective.spi.Transport;
 import java.util.HashMap;
@@ -18,7 +18,9 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class ChoiceTest {
     private static final List<CollectiveProvider> PROVIDERS = List.of(
-            new Named("nccl", Reach.NETWORK, "cuda"), new Named("mpi", Reach.MPI_WORLD, "host"), new Named("shm", Reach.MACHINE, "host"));
+            new Named("nccl", Reach.NETWORK, "cuda"),
+            new Named("mpi", Reach.MPI_WORLD, "host"),
+            new Named("shm", Reach.MACHINE, "host"));
 
     /** A rank is its machine, its device, and the providers that it lacks. */
     @ParameterizedTest
@@ -42,18 +44,26 @@ class ChoiceTest {
 
     @Test
     void oneRankCanForbidAFallback() {
-        assertRefused(rank("a cuda:0", "", true), rank("a cuda:0", "", false), "collective.fallback", "share one device");
+        assertRefused(
+                rank("a cuda:0", "", true), rank("a cuda:0", "", false), "collective.fallback", "share one device");
     }
 
     @Test
     void saysWhyEachTransportCannotServe() {
-        assertRefused(rank("a host:0", "", true), rank("b host:0 mpi", "", true), "several machines", "mpi cannot serve rank 1");
+        assertRefused(
+                rank("a host:0", "", true),
+                rank("b host:0 mpi", "", true),
+                "several machines",
+                "mpi cannot serve rank 1");
     }
 
     @Test
     void requiredTransportServesOrFails() {
         Greeting wantsMpi = rank("a host:0", "mpi", false);
-        assertThat(Choice.among(PROVIDERS, List.of(wantsMpi, wantsMpi)).provider().name()).isEqualTo("mpi");
+        assertThat(Choice.among(PROVIDERS, List.of(wantsMpi, wantsMpi))
+                        .provider()
+                        .name())
+                .isEqualTo("mpi");
         assertRefused(wantsMpi, rank("a host:0 mpi", "mpi", true), "mpi was asked for", "rank 1: absent");
         assertRefused(wantsMpi, rank("a host:0", "", true), "on mpi", "on any transport");
         assertRefused(rank("a host:0", "gloo", true), rank("a host:0", "gloo", true), "gloo", "not installed");
@@ -70,7 +80,8 @@ class ChoiceTest {
         Map<String, String> providers = new HashMap<>();
         PROVIDERS.forEach(provider -> providers.put(provider.name(), words.contains(provider.name()) ? "absent" : ""));
         String kind = words.get(1).split(":")[0];
-        return Greeting.decode(new Greeting(2, words.get(0), kind, words.get(1), required, mayFallBack, true, providers).encode());
+        return Greeting.decode(
+                new Greeting(2, words.get(0), kind, words.get(1), required, mayFallBack, true, providers).encode());
     }
 
     private record Named(String name, Reach reach, String deviceKind) implements CollectiveProvider {

@@ -59,7 +59,8 @@ class CommunicatorTest {
                     () -> rank.allReduce(dense, stepped, SUM),
                     () -> rank.broadcast(stepped, 0),
                     () -> rank.send(stepped, 1 - rank.rank()));
-            calls.forEach(call -> assertThatIllegalArgumentException().isThrownBy(call::run).withMessageContaining("contiguous"));
+            calls.forEach(call ->
+                    assertThatIllegalArgumentException().isThrownBy(call::run).withMessageContaining("contiguous"));
             assertThat(bytes.toIntArray()).containsExactly(1, 2, 3, 4, 5, 6);
         });
     }
@@ -81,10 +82,11 @@ class CommunicatorTest {
                 "not exactly in place", () -> rank.reduceScatter(four, middle, SUM),
                 "cannot split 3", () -> rank.allToAll(ranks.ints(1, 2, 3), ranks.ints(1, 2, 3)),
                 "is null", () -> rank.gather(four, null, 0),
-                "to itself", () -> rank.group(group -> {
-                    group.barrier();
-                    group.send(four, 0);
-                }));
+                "to itself",
+                        () -> rank.group(group -> {
+                            group.barrier();
+                            group.send(four, 0);
+                        }));
         calls.forEach((message, call) ->
                 assertThatIllegalArgumentException().isThrownBy(call::run).withMessageContaining(message));
         Tensor closed = ranks.ints(1);
@@ -157,9 +159,11 @@ class CommunicatorTest {
     @Test
     void sharedBufferBeyondTheFreeSpaceIsRefusedOnEveryRank() {
         List<Communicator> pair = ranks.form(2);
-        assertThat(Ranks.failures(pair, rank -> rank.allocate(1L << 50))).allSatisfy(failure -> assertThat(failure)
-                .isInstanceOf(MemoryExhaustedException.class)
-                .hasMessageMatching(".*needs " + (1L << 51) + " bytes in /dev/shm, which has \\d+ bytes free.*"));
+        assertThat(Ranks.failures(pair, rank -> rank.allocate(1L << 50)))
+                .allSatisfy(failure -> assertThat(failure)
+                        .isInstanceOf(MemoryExhaustedException.class)
+                        .hasMessageMatching(
+                                ".*needs " + (1L << 51) + " bytes in /dev/shm, which has \\d+ bytes free.*"));
         assertSums(pair);
     }
 
@@ -200,7 +204,8 @@ class CommunicatorTest {
     @Test
     void processWithoutALauncherIsAWorldOfOne() {
         Communicator world = ranks.own(ranks.collectives.world(ranks.device));
-        assertThat(List.of(world.rank(), world.size(), world.route().transport())).containsExactly(0, 1, "local");
+        assertThat(List.of(world.rank(), world.size(), world.route().transport()))
+                .containsExactly(0, 1, "local");
     }
 
     @Test

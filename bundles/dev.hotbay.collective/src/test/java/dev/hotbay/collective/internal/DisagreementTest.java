@@ -36,7 +36,11 @@ class DisagreementTest {
     @Test
     void onTheCount() {
         for (int other : new int[] {8, 0, 100_000}) {
-            assertAllFail(2, rank -> rank.allReduce(floats(rank.rank() == 0 ? 4 : other), SUM), "of 4 float32", "of " + other + " float32");
+            assertAllFail(
+                    2,
+                    rank -> rank.allReduce(floats(rank.rank() == 0 ? 4 : other), SUM),
+                    "of 4 float32",
+                    "of " + other + " float32");
         }
     }
 
@@ -47,7 +51,11 @@ class DisagreementTest {
 
     @Test
     void onTheType() {
-        assertAllFail(3, rank -> rank.allReduce(ranks.zeros(rank.rank() == 2 ? INT32 : FLOAT32, 4), SUM), "4 int32", "4 float32");
+        assertAllFail(
+                3,
+                rank -> rank.allReduce(ranks.zeros(rank.rank() == 2 ? INT32 : FLOAT32, 4), SUM),
+                "4 int32",
+                "4 float32");
     }
 
     @Test
@@ -57,17 +65,29 @@ class DisagreementTest {
 
     @Test
     void onTheOperation() {
-        assertAllFail(2, either(Communicator::barrier, rank -> rank.allGather(floats(1), floats(2))), "barrier", "all-gather");
+        assertAllFail(
+                2,
+                either(Communicator::barrier, rank -> rank.allGather(floats(1), floats(2))),
+                "barrier",
+                "all-gather");
     }
 
     @Test
     void onWhatIsSent() {
-        assertAllFail(2, either(rank -> rank.send(floats(4), 1), rank -> rank.receive(floats(8), 0)), "send of 4", "receive of 8");
+        assertAllFail(
+                2,
+                either(rank -> rank.send(floats(4), 1), rank -> rank.receive(floats(8), 0)),
+                "send of 4",
+                "receive of 8");
     }
 
     @Test
     void onWhetherToSendOrToReduce() {
-        assertAllFail(2, either(rank -> rank.send(floats(4), 1), rank -> rank.allReduce(floats(4), SUM)), "send of 4", "rank 1 called all-");
+        assertAllFail(
+                2,
+                either(rank -> rank.send(floats(4), 1), rank -> rank.allReduce(floats(4), SUM)),
+                "send of 4",
+                "rank 1 called all-");
     }
 
     private Tensor floats(int count) {
@@ -81,9 +101,10 @@ class DisagreementTest {
     private void assertAllFail(int size, Consumer<Communicator> call, String... sides) {
         List<Communicator> group = ranks.form(size);
         for (Consumer<Communicator> attempt : List.of(call, Communicator::barrier)) {
-            assertThat(Ranks.failures(group, attempt)).allSatisfy(failure -> assertThat(failure)
-                    .isInstanceOf(CollectiveException.class)
-                    .hasMessageContainingAll(sides));
+            assertThat(Ranks.failures(group, attempt))
+                    .allSatisfy(failure -> assertThat(failure)
+                            .isInstanceOf(CollectiveException.class)
+                            .hasMessageContainingAll(sides));
         }
     }
 }

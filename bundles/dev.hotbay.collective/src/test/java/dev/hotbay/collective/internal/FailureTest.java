@@ -75,9 +75,12 @@ class FailureTest {
     @Test
     void abortFailsRunningAndQueuedCallsOnAllRanks() {
         List<Communicator> trio = ranks.form(3);
-        List<Completion> ends = Stream.of(0, 0, 1).map(rank -> trio.get(rank).barrier(stream())).toList();
+        List<Completion> ends =
+                Stream.of(0, 0, 1).map(rank -> trio.get(rank).barrier(stream())).toList();
         trio.getFirst().abort();
-        ends.forEach(end -> assertThatThrownBy(end::await).isInstanceOf(CollectiveException.class).hasMessageContaining("aborted"));
+        ends.forEach(end -> assertThatThrownBy(end::await)
+                .isInstanceOf(CollectiveException.class)
+                .hasMessageContaining("aborted"));
     }
 
     @Test
@@ -85,7 +88,9 @@ class FailureTest {
         List<Communicator> pair = ranks.form(2);
         pair.getLast().close();
         assertThatThrownBy(pair.getFirst()::barrier)
-                .isInstanceOfSatisfying(CollectiveException.class, failure -> assertThat(failure.lostRank()).hasValue(1));
+                .isInstanceOfSatisfying(
+                        CollectiveException.class,
+                        failure -> assertThat(failure.lostRank()).hasValue(1));
     }
 
     @Test
@@ -136,7 +141,9 @@ class FailureTest {
         Communicator lonely = ranks.form(2).getFirst();
         vendor.vendorError = new CollectiveException("remote process exited", 6);
         assertThatThrownBy(lonely::barrier)
-                .isInstanceOfSatisfying(CollectiveException.class, failure -> assertThat(failure.code()).hasValue(6));
+                .isInstanceOfSatisfying(
+                        CollectiveException.class,
+                        failure -> assertThat(failure.code()).hasValue(6));
     }
 
     @Test
@@ -174,7 +181,9 @@ class FailureTest {
         assertThat(data.toIntArray()).containsExactly(3);
         assertThat(vendor.open).hasValue(0);
         assertThat(ranks.collectives.status()).isEmpty();
-        assertThatThrownBy(pair.getFirst()::barrier).isInstanceOf(UnavailableException.class).hasMessageContaining("imitation, has stopped");
+        assertThatThrownBy(pair.getFirst()::barrier)
+                .isInstanceOf(UnavailableException.class)
+                .hasMessageContaining("imitation, has stopped");
     }
 
     @Test
@@ -182,7 +191,8 @@ class FailureTest {
         Imitation library = Imitation.ofLibrary(_ -> true);
         use(Map.of(), library);
         Scope tenant = ranks.rig.scopes().named("tenant");
-        Communicator forgotten = ranks.collectives.open(ranks.device.in(tenant), Membership.world().withTransport("imitation"));
+        Communicator forgotten = ranks.collectives.open(
+                ranks.device.in(tenant), Membership.world().withTransport("imitation"));
         assertThat(library.open).hasValue(1);
         tenant.close();
         assertThat(library.open).hasValue(0);

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.hotbay.collective.CollectiveException;
 import dev.hotbay.collective.shm.internal.ShmProvider;
 import dev.hotbay.collective.spi.Call;
-import dev.hotbay.collective.spi.CollectiveProvider.Reach;
 import dev.hotbay.collective.spi.CollectiveProvider;
+import dev.hotbay.collective.spi.CollectiveProvider.Reach;
 import dev.hotbay.collective.spi.DeviceTransport;
 import dev.hotbay.collective.spi.HostTransport;
 import dev.hotbay.collective.spi.Roster;
@@ -124,7 +124,8 @@ final class Imitation implements CollectiveProvider {
         @Override
         public void enqueue(List<? extends Call> calls, long stream) {
             assertThat(calls).allMatch(this::supports).allMatch(call -> call.bytes() > 0 || call.send() == 0);
-            List<CheckedCall> patient = calls.stream().map(Vendor::withoutTimeout).toList();
+            List<CheckedCall> patient =
+                    calls.stream().map(Vendor::withoutTimeout).toList();
             try {
                 if (calls.getFirst().operation().isPointToPoint()) {
                     inner.transfer(patient);

@@ -41,8 +41,19 @@ class OperationsTest {
             Set.of(Operation.ALL_GATHER, Operation.BROADCAST, Operation.SEND, Operation.RECEIVE);
 
     @ParameterizedTest
-    @CsvSource({"vector,1", "vector,2", "vector,3", "vector,4", "vector,5", "scalar,2", "scalar,3", "library,2",
-        "library,3", "vendor,2", "vendor,3"})
+    @CsvSource({
+        "vector,1",
+        "vector,2",
+        "vector,3",
+        "vector,4",
+        "vector,5",
+        "scalar,2",
+        "scalar,3",
+        "library,2",
+        "library,3",
+        "vendor,2",
+        "vendor,3"
+    })
     void matchTheReference(String transport, int size) throws Exception {
         CollectiveProvider provider = switch (transport) {
             case "library" -> Imitation.ofLibrary(call -> !call.operation().reduces());
@@ -68,7 +79,8 @@ class OperationsTest {
         for (Operation operation : Operation.values()) {
             for (DataType type : TYPES) {
                 for (ReduceOp op : operation.reduces() ? ReduceOp.values() : new ReduceOp[] {ReduceOp.SUM}) {
-                    examples.add(Example.random(random, size, operation, type, op, SHORT[random.nextInt(SHORT.length)]));
+                    examples.add(
+                            Example.random(random, size, operation, type, op, SHORT[random.nextInt(SHORT.length)]));
                 }
             }
             for (int bytes : LONG) {
@@ -99,20 +111,32 @@ class OperationsTest {
                 inputs.add(new byte[sendsAll(operation) ? bytes * size : bytes]);
                 random.nextBytes(inputs.getLast());
             }
-            byte[] reduced = operation.reduces() && size > 1 ? PlainReference.reduce(type, op, inputs) : inputs.getFirst();
-            return new Example(operation, type, op, bytes, random.nextInt(size), random.nextBoolean(),
-                    random.nextInt(4) == 0, bytes > 8000 && random.nextBoolean(), inputs, reduced);
+            byte[] reduced =
+                    operation.reduces() && size > 1 ? PlainReference.reduce(type, op, inputs) : inputs.getFirst();
+            return new Example(
+                    operation,
+                    type,
+                    op,
+                    bytes,
+                    random.nextInt(size),
+                    random.nextBoolean(),
+                    random.nextInt(4) == 0,
+                    bytes > 8000 && random.nextBoolean(),
+                    inputs,
+                    reduced);
         }
 
         static boolean sendsAll(Operation operation) {
-            return Set.of(Operation.REDUCE_SCATTER, Operation.SCATTER, Operation.ALL_TO_ALL).contains(operation);
+            return Set.of(Operation.REDUCE_SCATTER, Operation.SCATTER, Operation.ALL_TO_ALL)
+                    .contains(operation);
         }
 
         /** Lays input and result out in one buffer, and checks all of it, so that a stray write shows too. */
         void run(Communicator rank, DeviceStream stream) {
             byte[] input = inputs.get(rank.rank());
             byte[] expected = expected(rank.rank());
-            boolean receivesAll = Set.of(Operation.ALL_GATHER, Operation.GATHER, Operation.ALL_TO_ALL).contains(operation);
+            boolean receivesAll = Set.of(Operation.ALL_GATHER, Operation.GATHER, Operation.ALL_TO_ALL)
+                    .contains(operation);
             int resultBytes = receivesAll ? bytes * rank.size() : bytes;
             int own = rank.rank() * bytes;
             boolean overlaid = operation == Operation.BROADCAST || (inPlace && !operation.isPointToPoint());
@@ -120,7 +144,8 @@ class OperationsTest {
             int receiveAt = 8 + (!overlaid ? input.length + 8 : input.length > resultBytes ? own : 0);
             byte[] image = new byte[input.length + resultBytes + 24];
             System.arraycopy(input, 0, image, sendAt, input.length);
-            try (Buffer memory = shared ? rank.allocate(image.length) : rank.device().allocate(image.length);
+            try (Buffer memory =
+                            shared ? rank.allocate(image.length) : rank.device().allocate(image.length);
                     Tensor send = memory.tensor(sendAt, Layout.dense(type, input.length * 8L / type.bits()));
                     Tensor receive = memory.tensor(receiveAt, Layout.dense(type, resultBytes * 8L / type.bits()))) {
                 memory.write(image);

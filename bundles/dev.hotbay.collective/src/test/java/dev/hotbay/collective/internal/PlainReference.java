@@ -32,12 +32,14 @@ final class PlainReference {
             if (bits < 0 && type.name().startsWith("u")) {
                 value = value.add(BigInteger.ONE.shiftLeft(type.bits()));
             }
-            total = total == null ? value : switch (op) {
-                case SUM, AVG -> total.add(value);
-                case PRODUCT -> total.multiply(value);
-                case MIN -> total.min(value);
-                case MAX -> total.max(value);
-            };
+            total = total == null
+                    ? value
+                    : switch (op) {
+                        case SUM, AVG -> total.add(value);
+                        case PRODUCT -> total.multiply(value);
+                        case MIN -> total.min(value);
+                        case MAX -> total.max(value);
+                    };
         }
         long bits = (op == ReduceOp.AVG ? total.divide(BigInteger.valueOf(ranks.size())) : total).longValue();
         switch (type.bits()) {

@@ -77,7 +77,9 @@ class ProcessTest {
                 for (var survivor : survivors) {
                     assertThat(Ranks.result(survivor))
                             .hasMessageContaining("rank " + victim + " died")
-                            .isInstanceOfSatisfying(CollectiveException.class, e -> assertThat(e.lostRank()).hasValue(victim));
+                            .isInstanceOfSatisfying(
+                                    CollectiveException.class,
+                                    e -> assertThat(e.lostRank()).hasValue(victim));
                 }
                 slowest = Collections.max(List.of(slowest, Duration.ofNanos(System.nanoTime() - killedAt)));
                 Ranks.all(ranks.form(2), rank -> RankProcess.allReduce(ranks, rank, 3, new AtomicLong()));
@@ -90,7 +92,8 @@ class ProcessTest {
     void killingAllRanksLeavesNothingAndTheJobCanRestart() throws Exception {
         for (int restart = 0; restart < Math.min(KILLS, 10); restart++) {
             Process process = start(List.of(), List.of(), name, "2", "0,1", FOREVER);
-            assertThat(process.inputReader().lines().anyMatch(line -> line.startsWith("formed"))).isTrue();
+            assertThat(process.inputReader().lines().anyMatch(line -> line.startsWith("formed")))
+                    .isTrue();
             process.destroyForcibly().waitFor();
             assertThat(folder).isEmptyDirectory();
         }
@@ -98,13 +101,23 @@ class ProcessTest {
 
     @Test
     void withoutTheVectorModuleTheScalarTwinServesWithANotice() throws Exception {
-        assertThat(output(0, List.of(), List.of(), name, "2", "0,1", "6")).contains("vectorized=false", "WARN", "--add-modules jdk.incubator.vector");
-        assertThat(output(1, List.of(), List.of("-Dfallback=false"), name, "2", "0,1", "6")).contains("collective.fallback is false");
+        assertThat(output(0, List.of(), List.of(), name, "2", "0,1", "6"))
+                .contains("vectorized=false", "WARN", "--add-modules jdk.incubator.vector");
+        assertThat(output(1, List.of(), List.of("-Dfallback=false"), name, "2", "0,1", "6"))
+                .contains("collective.fallback is false");
     }
 
     @Test
     void worksInAContainersSharedMemoryAndSaysWhenThatIsTooSmall() throws Exception {
-        assertThat(output(0, withSharedMemoryOf("64m"), List.of(), name, "16", "0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15", "3")).contains("formed");
+        assertThat(output(
+                        0,
+                        withSharedMemoryOf("64m"),
+                        List.of(),
+                        name,
+                        "16",
+                        "0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15",
+                        "3"))
+                .contains("formed");
         assertThat(output(1, withSharedMemoryOf("256k"), List.of(), name, "2", "0,1", "1"))
                 .containsPattern("needs \\d{7} bytes in .*, which has 262144 bytes free");
     }
@@ -127,7 +140,9 @@ class ProcessTest {
     private static List<String> namespaces(String... options) throws Exception {
         List<String> prefix = new ArrayList<>(List.of("unshare"));
         prefix.addAll(List.of(options));
-        Process trial = new ProcessBuilder(Stream.concat(prefix.stream(), Stream.of("true")).toList()).start();
+        Process trial = new ProcessBuilder(
+                        Stream.concat(prefix.stream(), Stream.of("true")).toList())
+                .start();
         assumeTrue(trial.waitFor() == 0, "This user has no right to create namespaces.");
         return prefix;
     }
@@ -143,9 +158,14 @@ class ProcessTest {
     private Process start(List<String> prefix, List<String> options, String... arguments) throws IOException {
         List<String> command = new ArrayList<>(prefix);
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-        command.addAll(List.of("--enable-native-access=ALL-UNNAMED", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"));
+        command.addAll(List.of(
+                "--enable-native-access=ALL-UNNAMED",
+                "-XX:TieredStopAtLevel=1",
+                "-XX:+UseSerialGC",
+                "-XX:-UsePerfData"));
         command.addAll(options);
-        command.addAll(List.of("-Dfolder=" + folder, "-cp", System.getProperty("java.class.path"), RankProcess.class.getName()));
+        command.addAll(List.of(
+                "-Dfolder=" + folder, "-cp", System.getProperty("java.class.path"), RankProcess.class.getName()));
         command.addAll(List.of(arguments));
         started.add(new ProcessBuilder(command).redirectErrorStream(true).start());
         return started.getLast();

@@ -35,7 +35,8 @@ class RendezvousTest {
             for (int meeting = 0; meeting < 20; meeting++) {
                 Rendezvous rendezvous = meet(rank, 3, Ranks.PATIENCE);
                 assertThat(rendezvous.exchange(texts.get(rank))).isEqualTo(texts);
-                assertThat(rendezvous.exchange(meeting + "." + rank)).containsExactly(meeting + ".0", meeting + ".1", meeting + ".2");
+                assertThat(rendezvous.exchange(meeting + "." + rank))
+                        .containsExactly(meeting + ".0", meeting + ".1", meeting + ".2");
             }
             return rank;
         });
@@ -46,7 +47,8 @@ class RendezvousTest {
     void leftoversOfACrashedJobDoNotConfuseTheNext() throws Exception {
         // What a job leaves when it is killed while ranks 0 and 2 wait for rank 1.
         List<Thread> crashing = Stream.of(0, 2)
-                .map(rank -> Thread.startVirtualThread(() -> catchThrowable(() -> meet(rank, 3, Ranks.PATIENCE).exchange("old"))))
+                .map(rank -> Thread.startVirtualThread(
+                        () -> catchThrowable(() -> meet(rank, 3, Ranks.PATIENCE).exchange("old"))))
                 .toList();
         while (files().stream().noneMatch(file -> file.toString().endsWith("from-2"))) {
             Thread.sleep(1);
@@ -75,8 +77,8 @@ class RendezvousTest {
     void twoJobsNeverMeet() throws Exception {
         try (Ranks ranks = new Ranks()) {
             List<int[]> sums = Ranks.inThreads(List.of(0, 1, 2, 3), process -> {
-                Map<String, String> environment =
-                        Map.of("HOTBAY_JOB", "job" + process / 2, "HOTBAY_RANK", "" + process % 2, "HOTBAY_WORLD_SIZE", "2");
+                Map<String, String> environment = Map.of(
+                        "HOTBAY_JOB", "job" + process / 2, "HOTBAY_RANK", "" + process % 2, "HOTBAY_WORLD_SIZE", "2");
                 var collectives = new CollectivesComponent(Map.of("rendezvous_folder", parent), environment);
                 collectives.addProvider(new ShmProvider(Map.of()));
                 try (Communicator world = collectives.world(ranks.device)) {

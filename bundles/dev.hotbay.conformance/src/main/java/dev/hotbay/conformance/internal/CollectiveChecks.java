@@ -5,8 +5,8 @@ import static dev.hotbay.conformance.internal.Expect.expectEqual;
 import static dev.hotbay.conformance.internal.Expect.expectThrows;
 
 import dev.hotbay.collective.Collectives;
-import dev.hotbay.collective.Communicator.Route;
 import dev.hotbay.collective.Communicator;
+import dev.hotbay.collective.Communicator.Route;
 import dev.hotbay.collective.Membership;
 import dev.hotbay.collective.ReduceOp;
 import dev.hotbay.conformance.internal.Team.Rank;
@@ -193,7 +193,10 @@ final class CollectiveChecks {
         rank.expect(
                 "An integer average",
                 data,
-                i -> IntStream.range(0, rank.size()).map(peer -> inputs[peer % 2][i]).sum() / rank.size());
+                i -> IntStream.range(0, rank.size())
+                                .map(peer -> inputs[peer % 2][i])
+                                .sum()
+                        / rank.size());
     }
 
     /** Only rank 0's first stream is held up, so the calls would cross if they ran as their streams allow. */

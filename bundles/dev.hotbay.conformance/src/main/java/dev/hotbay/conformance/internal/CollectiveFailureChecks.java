@@ -42,8 +42,8 @@ final class CollectiveFailureChecks {
             }
             Tensor data = rank.tensor(DataType.FLOAT32, rank.number() == 0 ? 4 : 8, i -> i);
             Runnable call = () -> rank.communicator().allReduce(data, ReduceOp.SUM);
-            String message = String.valueOf(
-                    expectThrows("Unequal counts", CollectiveException.class, call).getMessage());
+            String message = String.valueOf(expectThrows("Unequal counts", CollectiveException.class, call)
+                    .getMessage());
             expect(message.contains(" 4 float32") && message.contains(" 8 float32"), "The message is: " + message);
         };
         if (trial.service(Collectives.class).size() > 1) {
@@ -88,7 +88,8 @@ final class CollectiveFailureChecks {
             }
         }
         Completion end = graph == null ? communicator.allReduce(data, ReduceOp.SUM, stream) : graph.replay(stream);
-        expectThrows("Synchronising after a call that no other rank makes", WaitTimeoutException.class, stream::synchronize);
+        expectThrows(
+                "Synchronising after a call that no other rank makes", WaitTimeoutException.class, stream::synchronize);
         expectThrows("Its completion", WaitTimeoutException.class, end::await);
         expectThrows("A later call", CollectiveException.class, communicator::barrier);
         expect(graph == null || !graph.isValid(), "The graph is still valid after the abort.");

@@ -1,8 +1,8 @@
 package dev.hotbay.conformance.internal;
 
 import dev.hotbay.collective.Collectives;
-import dev.hotbay.collective.Communicator.Route;
 import dev.hotbay.collective.Communicator;
+import dev.hotbay.collective.Communicator.Route;
 import dev.hotbay.collective.Membership;
 import dev.hotbay.device.Device;
 import dev.hotbay.device.DeviceStream;
@@ -108,7 +108,9 @@ final class Team {
         /** Whether a vendor's library moves the data. */
         boolean onVendor() {
             Route route = communicator.route();
-            return !communicator.device().isHost() && !route.staged() && !route.transport().equals("local");
+            return !communicator.device().isHost()
+                    && !route.staged()
+                    && !route.transport().equals("local");
         }
 
         DeviceStream stream() {

@@ -37,7 +37,8 @@ class VectorKernelsTest {
             long left = noise(count * element.bytes());
             long right = noise(count * element.bytes());
             for (ReduceOp op : ReduceOp.values()) {
-                assertAlike(count * element.bytes(), (kernels, to) -> kernels.combine(element, op, left, right, to, count));
+                assertAlike(
+                        count * element.bytes(), (kernels, to) -> kernels.combine(element, op, left, right, to, count));
             }
             if (element.isFloat()) {
                 assertAlike(count * element.bytes(), (kernels, to) -> kernels.divide(element, left, 3, to, count));
@@ -55,7 +56,9 @@ class VectorKernelsTest {
             right.setAtIndex(ValueLayout.JAVA_FLOAT, i, special[i % 8]);
         }
         for (ReduceOp op : ReduceOp.values()) {
-            assertAlike(256, (kernels, to) -> kernels.combine(Element.FLOAT32, op, left.address(), right.address(), to, 64));
+            assertAlike(
+                    256,
+                    (kernels, to) -> kernels.combine(Element.FLOAT32, op, left.address(), right.address(), to, 64));
         }
     }
 
