@@ -50,10 +50,12 @@ record Rules(Device device, int rank, int size) {
             bytes /= size;
         }
         call.setKind(operation, layout.dataType(), reduction, peer, timeout);
-        call.setMemory(operation == Operation.BROADCAST && send == null ? to : from, to, count, bytes);
-        if (operation == Operation.BROADCAST && receive == null) {
-            call.setMemory(from, from, count, bytes);
-        } else if (send != null && receive != null) {
+        if (operation == Operation.BROADCAST) {
+            from = measured.address();
+            to = from;
+        }
+        call.setMemory(from, to, count, bytes);
+        if (send != null && receive != null) {
             checkPair(call, send, receive, sendsAll);
         }
     }
@@ -62,10 +64,10 @@ record Rules(Device device, int rank, int size) {
         if (!tensor.isContiguous()) {
             throw refused(operation, "needs contiguous tensors, not " + tensor.layout() + ". Copy it to a dense one.");
         }
-        boolean inPlace = device.isHost()
+        boolean reachable = device.isHost()
                 ? tensor.kind().isHostAccessible()
                 : tensor.kind() == MemoryKind.DEVICE && tensor.device().equals(device);
-        if (!inPlace) {
+        if (!reachable) {
             throw refused(
                     operation,
                     "got " + tensor.kind() + " memory of " + tensor.device().id() + ", but the communicator is on "

@@ -20,10 +20,12 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.locks.LockSupport;
 import jdk.jfr.Recording;
 import jdk.jfr.consumer.RecordingFile;
 import org.junit.jupiter.api.AfterEach;
@@ -138,6 +140,26 @@ class CommunicatorTest {
                 messages.forEach(message -> rank.receive(message, 0));
                 assertThat(messages.getFirst().toByteArray()).containsOnly(1);
                 assertThat(messages.getLast().toIntArray()).containsExactly(0x01010101);
+            }
+        });
+    }
+
+    @Test
+    void slowRankIsNotMistakenForOneThatDisagrees() {
+        Ranks.all(ranks.form(2), rank -> {
+            Random random = new Random(rank.rank());
+            Tensor ball = ranks.ints(0);
+            for (int turn = 0; turn < 60; turn++) {
+                LockSupport.parkNanos(random.nextInt(8_000_000));
+                if (turn % 3 == 2) {
+                    rank.barrier();
+                } else if (turn % 2 == rank.rank()) {
+                    ball.write(new int[] {turn});
+                    rank.send(ball, 1 - rank.rank());
+                } else {
+                    rank.receive(ball, 1 - rank.rank());
+                    assertThat(ball.toIntArray()).containsExactly(turn);
+                }
             }
         });
     }

@@ -90,6 +90,12 @@ class DisagreementTest {
                 "rank 1 called all-");
     }
 
+    @Test
+    void onWhoSendsFirst() {
+        assertAllFail(2, rank -> rank.send(floats(100_000), 1 - rank.rank()), "to rank 0", "to rank 1");
+        assertAllFail(2, rank -> rank.receive(floats(4), 1 - rank.rank()), "from rank 0", "from rank 1");
+    }
+
     private Tensor floats(int count) {
         return ranks.zeros(FLOAT32, count);
     }

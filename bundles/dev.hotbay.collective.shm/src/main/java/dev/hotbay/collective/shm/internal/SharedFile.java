@@ -66,7 +66,12 @@ final class SharedFile implements AutoCloseable {
 
     /** Where the user's other processes can open this file, for as long as it is open here. */
     Path path() {
-        return Path.of("/proc/" + ProcessHandle.current().pid() + "/fd/" + descriptor);
+        try {
+            // Not by this process's own id, which /proc may know another process by.
+            return Path.of("/proc/self").toRealPath().resolve("fd/" + descriptor);
+        } catch (IOException e) {
+            throw new CollectiveException("Cannot share memory: " + e + ". Check that /proc is mounted.");
+        }
     }
 
     /** Maps the whole file until the arena closes, whether or not the file stays open. */

@@ -5,6 +5,7 @@ import dev.hotbay.collective.spi.Operation;
 import dev.hotbay.shared.collective.Signature;
 import java.util.Arrays;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Sends and receives, through one ring for each ordered pair of ranks. A sender posts what it sends and fills the ring
@@ -15,8 +16,12 @@ final class Transfers {
     private static final int SIGNATURE = 8;
     private static final int COUNT = 16;
     private static final int WRITTEN = 24;
+    private static final int STUCK_SENDING = 32;
     private static final int ACCEPTED = Board.LINE;
     private static final int READ = Board.LINE + 8;
+    private static final int STUCK_RECEIVING = Board.LINE + 16;
+    private static final int AWAITED_SIGNATURE = Board.LINE + 24;
+    private static final int AWAITED_COUNT = Board.LINE + 32;
     private static final int RING = 2 * Board.LINE;
 
     private static final long NOT_STARTED = -1;
@@ -52,6 +57,7 @@ final class Transfers {
                 waiter.pause(stuck.peer(), stuck);
                 if (waiter.isLong()) {
                     waiter.giveUp(steps.conflict(stuck));
+ waiter.giveUp(calls.size() == 1 ? standoff(stuck, moved[0]) : null);
                 }
             }
             while (first < calls.size() && moved[first] == DONE) {
@@ -120,11 +126,37 @@ final class Transfers {
         long signature = Board.get(pair + SIGNATURE);
         long count = Board.get(pair + COUNT);
         if (!Signature.sameType(signature, Signature.of(call)) || count != Signature.count(call)) {
-            throw Signature.disagreement(
-                    rank, Signature.of(call), Signature.count(call), call.peer(), signature, count);
+            throw disagreement(call, signature, count);
         }
         Board.release(pair + ACCEPTED, posted);
         return true;
+    }
+
+    /**
+     * Finds two ranks that each only send to the other, or each only receive from it. A rank says which message it is
+     * stuck on by that message's number, so what it said goes stale by itself.
+     */
+    private @Nullable RuntimeException standoff(Call call, long movedSoFar) {
+        long outward = board.pair(rank, call.peer());
+        long inward = board.pair(call.peer(), rank);
+        if (call.operation() == Operation.SEND) {
+            Board.release(outward + STUCK_SENDING, Board.get(outward + POSTED));
+            if (Board.acquire(inward + STUCK_SENDING) > Board.get(inward + ACCEPTED)) {
+                return disagreement(call, Board.get(inward + SIGNATURE), Board.get(inward + COUNT));
+            }
+        } else if (movedSoFar == NOT_STARTED) {
+            Board.set(inward + AWAITED_SIGNATURE, Signature.of(call));
+            Board.set(inward + AWAITED_COUNT, Signature.count(call));
+            Board.release(inward + STUCK_RECEIVING, Board.get(inward + ACCEPTED) + 1);
+            if (Board.acquire(outward + STUCK_RECEIVING) > Board.get(outward + POSTED)) {
+                return disagreement(call, Board.get(outward + AWAITED_SIGNATURE), Board.get(outward + AWAITED_COUNT));
+            }
+        }
+        return null;
+    }
+
+    private RuntimeException disagreement(Call call, long signature, long count) {
+        return Signature.disagreement(rank, Signature.of(call), Signature.count(call), call.peer(), signature, count);
     }
 
     /** How much to copy at once: not past the ring's end, and so little that both ranks can copy at the same time. */
