@@ -57,7 +57,7 @@ final class Transfers {
                 waiter.pause(stuck.peer(), stuck);
                 if (waiter.isLong()) {
                     waiter.giveUp(steps.conflict(stuck));
- waiter.giveUp(calls.size() == 1 ? standoff(stuck, moved[0]) : null);
+                    waiter.giveUp(calls.size() == 1 ? standoff(stuck, moved[0]) : null);
                 }
             }
             while (first < calls.size() && moved[first] == DONE) {
