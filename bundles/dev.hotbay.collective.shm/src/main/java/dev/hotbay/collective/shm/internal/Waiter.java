@@ -54,6 +54,7 @@ final class Waiter {
         }
     }
 
+    @SuppressWarnings("ThreadPriorityCheck") // Yielding only helps a rank that shares this core; nothing depends on it.
     private void rest(int awaited, Call call) {
         if (looks == spins) {
             looks++;
