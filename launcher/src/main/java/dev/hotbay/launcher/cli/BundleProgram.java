@@ -78,11 +78,16 @@ final class BundleProgram {
             for (ComponentConfigurationDTO state : runtime.getComponentConfigurationDTOs(component)) {
                 if (state.failure != null) {
                     throw new IllegalStateException(component.name + " failed to activate: "
-                            + state.failure.lines().filter(line -> !line.startsWith("\t")).toList().getLast());
+                            + state.failure
+                                    .lines()
+                                    .filter(line -> !line.startsWith("\t"))
+                                    .toList()
+                                    .getLast());
                 }
                 if (component.properties.containsKey(MAIN) && state.unsatisfiedReferences.length > 0) {
                     throw new IllegalStateException(component.name + " cannot run, as there is no service "
-                            + wanted(component, state.unsatisfiedReferences[0]) + ". 'hotbay devices' shows what is available.");
+                            + wanted(component, state.unsatisfiedReferences[0])
+                            + ". 'hotbay devices' shows what is available.");
                 }
             }
         }

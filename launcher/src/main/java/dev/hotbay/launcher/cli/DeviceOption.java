@@ -11,7 +11,10 @@ import picocli.CommandLine.Option;
 
 /** The option of the commands that work on one device. */
 final class DeviceOption {
-    @Option(names = "--device", paramLabel = "ID", description = "A device that 'hotbay devices' lists, such as cuda:0.")
+    @Option(
+            names = "--device",
+            paramLabel = "ID",
+            description = "A device that 'hotbay devices' lists, such as cuda:0.")
     @Nullable
     String id;
 
@@ -28,7 +31,8 @@ final class DeviceOption {
         if (id != null) {
             return named(container, id);
         }
-        Device first = start.emulatedKind().map(kind -> devices.get(kind + ":0")).orElseGet(devices::preferred);
+        Device first =
+                start.emulatedKind().map(kind -> devices.get(kind + ":0")).orElseGet(devices::preferred);
         int rank = first.isHost() ? 0 : container.service(Collectives.class).localRank();
         if (rank == 0) {
             return first;

@@ -29,7 +29,8 @@ enum Emulation {
             return lines.map(line -> line.split("=", 2)).collect(Collectors.toMap(pair -> pair[0], pair -> pair[1]));
         } catch (IOException e) {
             throw new IllegalStateException(
-                    "The " + kind() + " emulator has not been built. itests/emulators/README.md says what it needs.", e);
+                    "The " + kind() + " emulator has not been built. itests/emulators/README.md says what it needs.",
+                    e);
         }
     }
 }

@@ -59,7 +59,8 @@ final class LoadCommand implements Callable<Integer> {
         try (Container container = start.startUnmonitored()) {
             Checkpoints checkpoints = container.service(Checkpoints.class);
             Device device = deviceOption.choose(container, start);
-            try (Communicator world = Ranks.isRank() ? container.service(Collectives.class).world(device) : null) {
+            try (Communicator world =
+                    Ranks.isRank() ? container.service(Collectives.class).world(device) : null) {
                 long begun = System.nanoTime();
                 try (Weights weights = load(checkpoints, device, world)) {
                     double seconds = (System.nanoTime() - begun) / 1e9;

@@ -92,7 +92,8 @@ public final class Main {
             return BAD_INPUT;
         }
         Terminal.configureLog(
-                verbose, parsed.hasSubcommand() && parsed.subcommand().commandSpec().userObject() instanceof ServeCommand);
+                verbose,
+                parsed.hasSubcommand() && parsed.subcommand().commandSpec().userObject() instanceof ServeCommand);
         return new CommandLine.RunLast().execute(parsed);
     }
 

@@ -2,9 +2,6 @@ package dev.hotbay.launcher.cli;
 
 import dev.hotbay.checkpoint.Progress;
 import dev.hotbay.shared.text.Text;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
@@ -26,7 +23,7 @@ final class ProgressLine implements Progress, AutoCloseable {
 
     ProgressLine(String work) {
         this.work = work;
-        if (Ranks.isFirst() && isTerminal()) {
+        if (Ranks.isFirst() && Terminal.isTerminal(Terminal.ERROR) && !"dumb".equals(System.getenv("TERM"))) {
             var _ = timer.scheduleWithFixedDelay(this::draw, FIRST_MILLIS, EVERY_MILLIS, TimeUnit.MILLISECONDS);
         }
     }
@@ -54,16 +51,5 @@ final class ProgressLine implements Progress, AutoCloseable {
         String bar = now < 0 ? "" : " [%-25s] %d%%".formatted("#".repeat(now / 4), now);
         long seconds = Duration.ofNanos(System.nanoTime() - start).toSeconds();
         System.err.print(CLEAR_LINE + Text.printable(work, WIDTH) + bar + "  " + seconds + " s");
-    }
-
-    /** {@link System#console()} speaks for standard input and output only. */
-    private static boolean isTerminal() {
-        try {
-            String device = Files.readSymbolicLink(Path.of("/proc/self/fd/2")).toString();
-            return (device.startsWith("/dev/pts/") || device.startsWith("/dev/tty"))
-                    && !"dumb".equals(System.getenv("TERM"));
-        } catch (IOException _) {
-            return false;
-        }
     }
 }

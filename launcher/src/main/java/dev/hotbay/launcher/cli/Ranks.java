@@ -7,7 +7,6 @@ import java.lang.ProcessBuilder.Redirect;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
 import java.time.Duration;
-
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -86,7 +85,8 @@ final class Ranks {
         Runtime.getRuntime().addShutdownHook(new Thread(ranks::end, "hotbay-end-ranks"));
         try {
             BlockingQueue<Process> exited = new LinkedBlockingQueue<>();
-            List<String> command = ranks.command(parsed.root().commandLine().getParseResult().originalArgs(), own);
+            List<String> command =
+                    ranks.command(parsed.root().commandLine().getParseResult().originalArgs(), own);
             String job = UUID.randomUUID().toString();
             for (int rank = 0; rank < size; rank++) {
                 var _ = ranks.start(command, rank, size, job).onExit().thenAccept(exited::add);

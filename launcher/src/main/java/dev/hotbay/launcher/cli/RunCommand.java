@@ -33,15 +33,13 @@ final class RunCommand implements Callable<Integer> {
     public Integer call() throws Exception {
         BadInputException.requireFile(application);
         String name = application.toString().toLowerCase(Locale.ROOT);
-        Callable<Integer> work =
-                switch (name.substring(name.lastIndexOf('.') + 1)) {
-                    case "java" -> this::runSource;
-                    case "jar" -> this::runBundle;
-                    case "py" -> this::runScript;
-                    default ->
-                        throw new BadInputException(
-                                application + " is not a bundle (.jar), a .java file or a .py script.");
-                };
+        Callable<Integer> work = switch (name.substring(name.lastIndexOf('.') + 1)) {
+            case "java" -> this::runSource;
+            case "jar" -> this::runBundle;
+            case "py" -> this::runScript;
+            default ->
+                throw new BadInputException(application + " is not a bundle (.jar), a .java file or a .py script.");
+        };
         if (device.id != null) {
             start.given.putIfAbsent("device.preferred", device.id);
         }

@@ -25,12 +25,16 @@ final class ServeCommand implements Callable<Integer> {
     @Override
     public Integer call() throws InterruptedException {
         Container.Builder builder = Container.builder()
-                .with("org.osgi.service.log", "org.osgi.service.event", "jakarta.servlet-api", "org.osgi.service.servlet")
+                .with(
+                        "org.osgi.service.log",
+                        "org.osgi.service.event",
+                        "jakarta.servlet-api",
+                        "org.osgi.service.servlet")
                 .with(FELIX + "metatype", FELIX + "healthcheck.api", FELIX + "healthcheck.core")
                 .with(FELIX + "gogo.runtime", FELIX + "gogo.command", "dev.hotbay.console", FELIX + "gogo.shell")
                 .property("felix.service.urlhandlers", "true")
                 // The end of a terminal's input stops the server. A service's input ends at once, and must not.
-                .property("gosh.args", System.console() == null ? "--noshutdown" : "");
+                .property("gosh.args", Terminal.isTerminal(Terminal.INPUT) ? "" : "--noshutdown");
         if (deploy != null) {
             watch(builder, deploy);
         }

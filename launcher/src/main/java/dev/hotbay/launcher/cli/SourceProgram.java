@@ -21,13 +21,15 @@ final class SourceProgram {
         PrintStream diagnostics = Ranks.isFirst() ? System.err : new PrintStream(PrintStream.nullOutputStream());
         Object launcher = type.getConstructor(PrintStream.class).newInstance(diagnostics);
         String[] options = {"--class-path", System.getProperty("java.class.path"), "-Xlint:-path"};
-        String[] line = Stream.concat(Stream.of(source.toString()), arguments.stream()).toArray(String[]::new);
+        String[] line =
+                Stream.concat(Stream.of(source.toString()), arguments.stream()).toArray(String[]::new);
         try {
             type.getMethod("run", String[].class, String[].class).invoke(launcher, options, line);
         } catch (InvocationTargetException e) {
             Throwable cause = Objects.requireNonNull(e.getCause());
             if (cause.getClass().getName().equals(LAUNCHER + "Fault")) {
-                throw new BadInputException(source + ": " + String.valueOf(cause.getMessage()).replaceFirst("^error: ", ""));
+                throw new BadInputException(
+                        source + ": " + String.valueOf(cause.getMessage()).replaceFirst("^error: ", ""));
             }
             report(cause instanceof InvocationTargetException ? Objects.requireNonNull(cause.getCause()) : cause);
             return Main.FAILED;
@@ -39,7 +41,9 @@ final class SourceProgram {
     /** Prints the program's own exception as {@code java} would, without the launcher's frames. */
     private static void report(Throwable thrown) {
         List<StackTraceElement> frames = Arrays.asList(thrown.getStackTrace());
-        int launcher = (int) frames.stream().takeWhile(frame -> !frame.getClassName().startsWith(LAUNCHER)).count();
+        int launcher = (int) frames.stream()
+                .takeWhile(frame -> !frame.getClassName().startsWith(LAUNCHER))
+                .count();
         thrown.setStackTrace(frames.subList(0, launcher).toArray(StackTraceElement[]::new));
         Thread thread = Thread.currentThread();
         thread.getUncaughtExceptionHandler().uncaughtException(thread, thrown);

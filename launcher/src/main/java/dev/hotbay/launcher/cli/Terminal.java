@@ -11,6 +11,8 @@ import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -18,9 +20,23 @@ import java.util.stream.Collectors;
 
 /** What the command prints. Names and messages may come from a file, so nothing is printed that a terminal obeys. */
 final class Terminal {
+    static final int INPUT = 0;
+    static final int ERROR = 2;
+
     private static final int WIDEST_COLUMN = 72;
 
     private Terminal() {}
+
+    /** Asks about one descriptor, which {@link System#console()} cannot. */
+    static boolean isTerminal(int descriptor) {
+        try {
+            String device = Files.readSymbolicLink(Path.of("/proc/self/fd/" + descriptor))
+                    .toString();
+            return device.startsWith("/dev/pts/") || device.startsWith("/dev/tty");
+        } catch (IOException _) {
+            return false;
+        }
+    }
 
     static void error(String message) {
         System.err.println("hotbay: " + message.lines().map(Text::printable).collect(Collectors.joining("\n")));
@@ -89,12 +105,18 @@ final class Terminal {
     /** Sets the log up before its first use. The user's own system properties win. */
     static void configureLog(boolean verbose, boolean server) {
         Map.of(
-                        "defaultLogLevel", verbose ? "info" : "warn",
-                        "log.dev.hotbay", verbose ? "debug" : server ? "info" : "warn",
-                        "showDateTime", String.valueOf(server),
-                        "dateTimeFormat", "yyyy-MM-dd HH:mm:ss.SSS",
-                        "showThreadName", String.valueOf(verbose),
-                        "showShortLogName", "true")
+                        "defaultLogLevel",
+                        verbose ? "info" : "warn",
+                        "log.dev.hotbay",
+                        verbose ? "debug" : server ? "info" : "warn",
+                        "showDateTime",
+                        String.valueOf(server),
+                        "dateTimeFormat",
+                        "yyyy-MM-dd HH:mm:ss.SSS",
+                        "showThreadName",
+                        String.valueOf(verbose),
+                        "showShortLogName",
+                        "true")
                 .forEach((key, value) -> System.getProperties().putIfAbsent("org.slf4j.simpleLogger." + key, value));
     }
 

@@ -17,7 +17,8 @@ public final class Training {
     private Training() {}
 
     public static void main(String[] arguments) throws IOException {
-        ByteBuffer bytes = ByteBuffer.allocate(Long.BYTES + HEADER.length() + Float.BYTES).order(ByteOrder.LITTLE_ENDIAN);
+        ByteBuffer bytes =
+                ByteBuffer.allocate(Long.BYTES + HEADER.length() + Float.BYTES).order(ByteOrder.LITTLE_ENDIAN);
         bytes.putLong(HEADER.length()).put(HEADER.getBytes(StandardCharsets.US_ASCII));
         Path file = Files.write(Files.createTempFile("hotbay-training", ".safetensors"), bytes.array());
         int status = Main.run("devices")

@@ -30,9 +30,8 @@ final class VerifyCommand implements Callable<Integer> {
     public Integer call() throws IOException {
         List<Result> all = new ArrayList<>();
         try (Container container = start.startUnmonitored()) {
-            List<Device> devices = only.id == null
-                    ? container.service(Devices.class).list()
-                    : List.of(only.choose(container, start));
+            List<Device> devices =
+                    only.id == null ? container.service(Devices.class).list() : List.of(only.choose(container, start));
             if (devices.isEmpty()) {
                 throw new IllegalStateException("There is no device to verify. 'hotbay devices' says why.");
             }
@@ -64,7 +63,8 @@ final class VerifyCommand implements Callable<Integer> {
     private static List<Result> verify(Conformance conformance, String device) {
         AtomicInteger done = new AtomicInteger();
         try (ProgressLine progress = new ProgressLine("Verifying " + device)) {
-            return conformance.verify(device, _ -> progress.describe(device + ": " + done.incrementAndGet() + " checks done"));
+            return conformance.verify(
+                    device, _ -> progress.describe(device + ": " + done.incrementAndGet() + " checks done"));
         }
     }
 

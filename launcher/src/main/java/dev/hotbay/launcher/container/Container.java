@@ -108,7 +108,8 @@ public final class Container implements AutoCloseable {
 
     private Map<String, Object> configuration(Map<String, String> extra) {
         Map<String, Object> properties = new HashMap<>();
-        properties.put(Constants.FRAMEWORK_STORAGE, scratch.path().resolve("bundles").toString());
+        properties.put(
+                Constants.FRAMEWORK_STORAGE, scratch.path().resolve("bundles").toString());
         properties.put("felix.cache.locking", "false");
         // Felix offers the modules that the JVM booted with; the command adds the Vector API later than that.
         boolean addedVectors = ModuleLayer.boot().findModule(VECTOR_API).isEmpty()
@@ -127,7 +128,9 @@ public final class Container implements AutoCloseable {
         // A resolver's pool of threads would idle on for a minute after closing.
         properties.put("felix.resolver.parallelism", "1");
         properties.put("felix.cm.pm", "memory");
-        properties.put("felix.fileinstall.tmpdir", scratch.path().resolve("fileinstall").toString());
+        properties.put(
+                "felix.fileinstall.tmpdir",
+                scratch.path().resolve("fileinstall").toString());
         // Otherwise a delayed component is torn down and rebuilt between two of its users.
         properties.put("ds.delayed.keepInstances", "true");
         properties.putAll(extra);

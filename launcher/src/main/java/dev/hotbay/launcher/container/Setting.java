@@ -21,15 +21,16 @@ record Setting(String pid, String key, String defaultValue) {
      * the start there is someone to tell. Ranges and choices remain the bundle's to check.
      */
     void check(String value) {
-        List<Kind> kinds =
-                Arrays.stream(Kind.values()).filter(kind -> kind.describes(defaultValue)).toList();
+        List<Kind> kinds = Arrays.stream(Kind.values())
+                .filter(kind -> kind.describes(defaultValue))
+                .toList();
         if (!value.isBlank() && !kinds.isEmpty() && kinds.stream().noneMatch(kind -> kind.reads(value))) {
             throw new IllegalArgumentException("The setting %s is \"%s\", but must be %s. Its default is %s."
                     .formatted(name(), Text.printable(value, 80), kinds.getFirst().description, defaultValue));
         }
     }
 
-    private @interface OneValue {
+    @interface OneValue {
         String value();
     }
 
@@ -51,13 +52,12 @@ record Setting(String pid, String key, String defaultValue) {
         }
 
         boolean reads(String text) {
-            BiConsumer<Settings, String> reader =
-                    switch (this) {
-                        case FLAG -> Settings::flag;
-                        case NUMBER -> Settings::integer;
-                        case SIZE -> Settings::bytes;
-                        case TIME -> Settings::duration;
-                    };
+            BiConsumer<Settings, String> reader = switch (this) {
+                case FLAG -> Settings::flag;
+                case NUMBER -> Settings::integer;
+                case SIZE -> Settings::bytes;
+                case TIME -> Settings::duration;
+            };
             try {
                 reader.accept(Settings.read(OneValue.class, Map.of("value", text)), "value");
                 return true;

@@ -55,8 +55,9 @@ final class SettingsCatalog {
             return setting;
         }
         String group = name.substring(0, name.lastIndexOf('.') + 1);
-        List<String> neighbours =
-                settings.keySet().stream().filter(known -> known.startsWith(group)).toList();
+        List<String> neighbours = settings.keySet().stream()
+                .filter(known -> known.startsWith(group))
+                .toList();
         throw new IllegalArgumentException("Unknown setting \"%s\". Known settings: %s."
                 .formatted(
                         Text.printable(name, 80),

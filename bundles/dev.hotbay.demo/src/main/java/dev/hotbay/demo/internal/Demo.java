@@ -119,7 +119,8 @@ public final class Demo implements Callable<Integer> {
 
     private Weights load(Communicator world) {
         Path file = plan.checkpoint()
-                .orElseGet(() -> Sample.share(context.getDataFile("sample.safetensors").toPath(), checkpoints, world));
+                .orElseGet(() ->
+                        Sample.share(context.getDataFile("sample.safetensors").toPath(), checkpoints, world));
         AtomicLong share = new AtomicLong();
         long start = System.nanoTime();
         Weights weights = checkpoints.loadShared(file, world, (done, _) -> share.set(done));
@@ -165,11 +166,14 @@ public final class Demo implements Callable<Integer> {
             driver.uninstall();
             Report.checkSoon(() -> bound.isEmpty() && devices.list().isEmpty(), "the device leaves with its driver");
             Report.check(device.outstandingBytes() >= contents.length, "the export holds its memory");
-            MemorySegment exported = MemorySegment.ofAddress(export.descriptor().address()).reinterpret(contents.length);
+            MemorySegment exported =
+                    MemorySegment.ofAddress(export.descriptor().address()).reinterpret(contents.length);
             Report.check(Arrays.equals(contents, exported.toArray(JAVA_BYTE)), "the export outlives the driver");
         }
         Report.checkSoon(
-                () -> device.outstandingBytes() == 0 && devices.holdings().isEmpty() && ManagedTensor.liveExports() == 0,
+                () -> device.outstandingBytes() == 0
+                        && devices.holdings().isEmpty()
+                        && ManagedTensor.liveExports() == 0,
                 "nothing is left allocated");
         report.step(
                 "Exported %s by DLPack, uninstalled the driver, read %s through the export and released it: %d bytes are left allocated.",

@@ -25,7 +25,8 @@ record DriverBundle(BundleContext context, URI jar, Bundle bundle) {
 
     /** Installs the same code under the next version, beside this revision. */
     DriverBundle installNextRevision() throws IOException, BundleException {
-        Version next = new Version(version().getMajor(), version().getMinor(), version().getMicro() + 1);
+        Version next = new Version(
+                version().getMajor(), version().getMinor(), version().getMicro() + 1);
         ByteArrayOutputStream copy = new ByteArrayOutputStream();
         try (JarInputStream in = new JarInputStream(jar.toURL().openStream())) {
             Manifest manifest = in.getManifest();

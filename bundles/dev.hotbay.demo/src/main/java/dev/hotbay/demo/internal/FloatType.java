@@ -17,7 +17,9 @@ enum FloatType {
     FLOAT64;
 
     static Optional<FloatType> of(DataType type) {
-        return Arrays.stream(values()).filter(each -> each.dataType().equals(type)).findAny();
+        return Arrays.stream(values())
+                .filter(each -> each.dataType().equals(type))
+                .findAny();
     }
 
     DataType dataType() {

@@ -28,8 +28,8 @@ final class Summation {
         Communicator.Route route = world.route();
         Report.check(route.vectorized() || !world.device().isHost(), "the host reduces with the Vector API");
         Summation summation = new Summation(world);
-        tensors.forEach((name, tensor) ->
-                FloatType.of(tensor.dataType()).ifPresent(type -> summation.sum(name, tensor, type)));
+        tensors.forEach(
+                (name, tensor) -> FloatType.of(tensor.dataType()).ifPresent(type -> summation.sum(name, tensor, type)));
         report.step(
                 "All-reduced %d floating-point tensors (%s) in place over %s%s, in %.0f ms from a cold start: every sum is right, and no address moved.",
                 summation.tensors,
