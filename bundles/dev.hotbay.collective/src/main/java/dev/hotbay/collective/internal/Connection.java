@@ -7,6 +7,7 @@ import dev.hotbay.core.Completion;
 import dev.hotbay.core.Lease;
 import dev.hotbay.device.Device;
 import dev.hotbay.device.spi.GraphMember;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -69,7 +70,7 @@ final class Connection implements GraphMember {
     }
 
     void invalidateGraphs(String reason) {
-        for (Consumer<String> invalidate : graphs) {
+        for (Consumer<String> invalidate : List.copyOf(graphs)) {
             if (graphs.remove(invalidate)) {
                 invalidate.accept(reason);
             }

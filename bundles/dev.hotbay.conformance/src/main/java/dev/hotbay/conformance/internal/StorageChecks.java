@@ -156,7 +156,10 @@ final class StorageChecks {
         Buffer target = trial.filled(data.length, 0);
         Submission read = file.read(0, target);
         read.await(PATIENCE);
-        expectEqual("The path", trial.device().isHost() ? Route.Kind.DIRECT : Route.Kind.STAGED, read.route().kind());
+        expectEqual(
+                "The path",
+                trial.device().isHost() ? Route.Kind.DIRECT : Route.Kind.STAGED,
+                read.route().kind());
         expectEqual("The bytes", data, target.toByteArray());
     }
 
@@ -168,11 +171,15 @@ final class StorageChecks {
         Tensor column = trial.own(matrix.slice(1, 1, 2));
         checkpoints.save(path, Map.of("matrix", matrix, "column", column), Map.of("step", "7"));
         Weights weights = trial.own(checkpoints.load(path, trial.device()));
-        expectEqual("The matrix", matrix.toFloatArray(), weights.tensor("matrix").toFloatArray());
+        expectEqual(
+                "The matrix", matrix.toFloatArray(), weights.tensor("matrix").toFloatArray());
         expectEqual("The column", new float[] {2, 5}, weights.tensor("column").toFloatArray());
         expectEqual("The metadata", Map.of("step", "7"), weights.metadata());
         Checkpoint opened = trial.own(checkpoints.open(path, trial.device()));
-        expectEqual("A slice", new float[] {2, 3, 5, 6}, trial.own(opened.read("matrix", 1, 1, 3)).toFloatArray());
+        expectEqual(
+                "A slice",
+                new float[] {2, 3, 5, 6},
+                trial.own(opened.read("matrix", 1, 1, 3)).toFloatArray());
     }
 
     private static StorageFile open(Trial trial, byte[] contents) throws IOException {

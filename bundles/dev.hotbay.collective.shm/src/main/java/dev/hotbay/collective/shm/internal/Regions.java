@@ -20,6 +20,7 @@ final class Regions {
     }
 
     /** Maps a new allocation. Its release is the JDK's own object, so it does not keep this bundle loaded. */
+    @SuppressWarnings("MustBeClosedChecker") // The arena is the release, which the caller closes.
     SharedMemory add(SharedFile file, int rank, long bytes) {
         int number = ++allocations;
         Arena arena = Arena.ofShared();
