@@ -37,17 +37,22 @@ class ApiBaselineTest {
     }
 
     private static Jar built(String bundle) throws IOException {
-        return new Jar(Command.ROOT.resolve("launcher/target/lib/dev.hotbay." + bundle + "-1.0.0.jar").toFile());
+        return new Jar(Command.ROOT
+                .resolve("launcher/target/lib/dev.hotbay." + bundle + "-1.0.0.jar")
+                .toFile());
     }
 
     private static List<String> unversionedChanges(Jar built, String bundle) throws Exception {
-        try (Jar released = new Jar(Command.ROOT.resolve("cnf/baseline/dev.hotbay." + bundle + ".jar").toFile());
+        try (Jar released = new Jar(Command.ROOT
+                        .resolve("cnf/baseline/dev.hotbay." + bundle + ".jar")
+                        .toFile());
                 Processor reporter = new Processor()) {
-            return new Baseline(reporter, new DiffPluginImpl()).baseline(built, released, null).stream()
-                    .filter(info -> info.mismatch || info.packageDiff.getDelta() == Delta.REMOVED)
-                    .map(info -> info.packageName + " needs version " + info.suggestedVersion + " for "
-                            + changes(info.packageDiff).toList())
-                    .toList();
+            return new Baseline(reporter, new DiffPluginImpl())
+                    .baseline(built, released, null).stream()
+                            .filter(info -> info.mismatch || info.packageDiff.getDelta() == Delta.REMOVED)
+                            .map(info -> info.packageName + " needs version " + info.suggestedVersion + " for "
+                                    + changes(info.packageDiff).toList())
+                            .toList();
         }
     }
 

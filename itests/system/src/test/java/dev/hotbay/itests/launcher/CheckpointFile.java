@@ -24,7 +24,10 @@ final class CheckpointFile {
 
     /** One U8 tensor of zeros that takes no room on the disk, except for its last byte. */
     static Path sparse(Path file, long bytes, int last) throws IOException {
-        write(file, "{\"big\":{\"dtype\":\"U8\",\"shape\":[%d],\"data_offsets\":[0,%<d]}}".formatted(bytes), new byte[0]);
+        write(
+                file,
+                "{\"big\":{\"dtype\":\"U8\",\"shape\":[%d],\"data_offsets\":[0,%<d]}}".formatted(bytes),
+                new byte[0]);
         try (RandomAccessFile open = new RandomAccessFile(file.toFile(), "rw")) {
             open.seek(open.length() + bytes - 1);
             open.write(last);

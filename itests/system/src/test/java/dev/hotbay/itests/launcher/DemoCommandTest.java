@@ -26,7 +26,10 @@ class DemoCommandTest {
                 "e":{"dtype":"F32","shape":[0],"data_offsets":[524296,524296]},
                 "f":{"dtype":"I32","shape":[2],"data_offsets":[524296,524304]}}""", CheckpointFile.randomBytes(524_304));
 
-        Command.Result result = hotbay("demo", file).env("HOTBAY_PYTHON", "/absent/python").run().succeeds();
+        Command.Result result = hotbay("demo", file)
+                .env("HOTBAY_PYTHON", "/absent/python")
+                .run()
+                .succeeds();
 
         assertThat(result.out())
                 .containsSubsequence(
@@ -45,12 +48,17 @@ class DemoCommandTest {
     @ParameterizedTest
     @CsvSource({"cuda, nccl", "rocm, rccl", "ascend, hccl"})
     void itRunsOnAnEmulatedDeviceAndSaysSo(String vendor, String transport) {
-        assertThat(hotbay("demo", "--emulate", vendor).env("HOTBAY_PYTHON", "/absent/python").run().succeeds().out())
+        assertThat(hotbay("demo", "--emulate", vendor)
+                        .env("HOTBAY_PYTHON", "/absent/python")
+                        .run()
+                        .succeeds()
+                        .out())
                 .containsSubsequence(vendor + ":0 (emulated)", "over " + transport, "All checks passed");
     }
 
     @Test
     void aFileThatIsNoCheckpointGetsOneMessage() {
-        assertThat(hotbay("demo", Command.ROOT.resolve("LICENSE")).run().refusal()).contains("LICENSE");
+        assertThat(hotbay("demo", Command.ROOT.resolve("LICENSE")).run().refusal())
+                .contains("LICENSE");
     }
 }

@@ -38,7 +38,9 @@ class EmbeddingTest {
             first.close();
 
             assertThat(forgotten.isOpen()).isFalse();
-            assertThatIllegalStateException().isThrownBy(() -> first.service(Devices.class)).withMessageContaining("closed");
+            assertThatIllegalStateException()
+                    .isThrownBy(() -> first.service(Devices.class))
+                    .withMessageContaining("closed");
             try (Buffer zeros = second.service(Devices.class).get("host:0").allocateZeroed(8)) {
                 assertThat(zeros.toIntArray()).containsExactly(0, 0);
             }
@@ -52,7 +54,9 @@ class EmbeddingTest {
             for (var source : hotbay.context().getServiceReferences(StatusSource.class, null)) {
                 statuses.addAll(hotbay.context().getService(source).status());
             }
-            assertThat(statuses).anyMatch(status -> status.kind().equals("rocm") && status.detail().contains("/absent/hip.so"));
+            assertThat(statuses)
+                    .anyMatch(status ->
+                            status.kind().equals("rocm") && status.detail().contains("/absent/hip.so"));
         }
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> Hotbay.start(Map.of("driver.rocm.libary", "x")))
@@ -61,10 +65,21 @@ class EmbeddingTest {
 
     @Test
     void aRedeployedApplicationStartsAgainAndItsOldClassLoaderIsCollected() throws URISyntaxException {
-        Path tests = Path.of(Redeployer.class.getProtectionDomain().getCodeSource().getLocation().toURI());
+        Path tests = Path.of(Redeployer.class
+                .getProtectionDomain()
+                .getCodeSource()
+                .getLocation()
+                .toURI());
 
-        Command.Result result = Command.of(JAVA, "--enable-native-access=ALL-UNNAMED", "-XX:SoftRefLRUPolicyMSPerMB=0",
-                        "-cp", tests, Redeployer.class.getName(), TARGET, tests)
+        Command.Result result = Command.of(
+                        JAVA,
+                        "--enable-native-access=ALL-UNNAMED",
+                        "-XX:SoftRefLRUPolicyMSPerMB=0",
+                        "-cp",
+                        tests,
+                        Redeployer.class.getName(),
+                        TARGET,
+                        tests)
                 .run()
                 .succeeds();
 
@@ -83,8 +98,13 @@ class EmbeddingTest {
                     IO.println(hotbay.service(Callable.class).getClass().getName());
                 }""");
 
-        Command.Result result = Command.of(JAVA, "--enable-native-access=ALL-UNNAMED", "-Djava.io.tmpdir=" + temporary,
-                        "-cp", TARGET + "/hotbay.jar:" + TARGET + "/lib/*:" + extra, source)
+        Command.Result result = Command.of(
+                        JAVA,
+                        "--enable-native-access=ALL-UNNAMED",
+                        "-Djava.io.tmpdir=" + temporary,
+                        "-cp",
+                        TARGET + "/hotbay.jar:" + TARGET + "/lib/*:" + extra,
+                        source)
                 .run()
                 .succeeds();
 

@@ -35,7 +35,12 @@ class ImportDirectionTest {
         Path target = Command.ROOT.resolve("launcher/target");
         try (Stream<Path> jars = Files.list(target.resolve("lib"))) {
             jars.filter(jar -> jar.getFileName().toString().startsWith(PREFIX))
-                    .forEach(jar -> JARS.put(jar.getFileName().toString().substring(PREFIX.length()).replaceFirst("-.*", ""), jar));
+                    .forEach(jar -> JARS.put(
+                            jar.getFileName()
+                                    .toString()
+                                    .substring(PREFIX.length())
+                                    .replaceFirst("-.*", ""),
+                            jar));
         }
         JARS.put("launcher", target.resolve("hotbay.jar"));
         // Only the names of the classes that a jar uses matter here.
@@ -52,14 +57,16 @@ class ImportDirectionTest {
     void aBundleUsesOnlyItselfAndWhatLiesBelowIt() {
         CLASSES.forEach((bundle, classes) -> {
             Set<String> allowed = new HashSet<>(packagesOf(bundle));
-            below(bundle).forEach(lower -> packagesOf(lower).stream()
-                    .filter(name -> !name.contains(".internal"))
-                    .forEach(allowed::add));
+            below(bundle)
+                    .forEach(lower -> packagesOf(lower).stream()
+                            .filter(name -> !name.contains(".internal"))
+                            .forEach(allowed::add));
             ArchRuleDefinition.noClasses()
                     .should()
                     .dependOnClassesThat(DescribedPredicate.<JavaClass>describe(
                             "are neither in " + bundle + " nor exported by " + below(bundle),
-                            type -> type.getPackageName().startsWith(PREFIX) && !allowed.contains(type.getPackageName())))
+                            type -> type.getPackageName().startsWith(PREFIX)
+                                    && !allowed.contains(type.getPackageName())))
                     .check(classes);
         });
     }
@@ -81,7 +88,8 @@ class ImportDirectionTest {
                 assertThat(headers.getValue("Export-Package") != null)
                         .as("%s exports", jar.getKey())
                         .isEqualTo(FOUNDATIONS.contains(jar.getKey()));
-                assertThat(String.valueOf(headers.getValue("Bundle-SymbolicName"))).doesNotContain("singleton");
+                assertThat(String.valueOf(headers.getValue("Bundle-SymbolicName")))
+                        .doesNotContain("singleton");
             }
         }
     }

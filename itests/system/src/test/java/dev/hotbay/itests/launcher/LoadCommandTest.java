@@ -32,7 +32,9 @@ class LoadCommandTest {
     @ParameterizedTest
     @ValueSource(ints = {1, 2, 3})
     void theDigestsAreThoseOfTheFilesBytes(int ranks) throws Exception {
-        Command.Result result = hotbay("load", file(), "--sha256", "--json", "--ranks", ranks).run().succeeds();
+        Command.Result result = hotbay("load", file(), "--sha256", "--json", "--ranks", ranks)
+                .run()
+                .succeeds();
 
         assertThat(result.json("tensors")).containsExactlyInAnyOrderElementsOf(expectedTensors());
         assertThat(result.json())
@@ -52,19 +54,23 @@ class LoadCommandTest {
                 .run()
                 .succeeds();
 
-        assertThat(result.err()).contains("重み\\u001b[2J", "Loaded 3 tensors", "modèle 2").doesNotContain("\033");
+        assertThat(result.err())
+                .contains("重み\\u001b[2J", "Loaded 3 tensors", "modèle 2")
+                .doesNotContain("\033");
         assertThat(result.json("tensors")).containsExactlyInAnyOrderElementsOf(expectedTensors());
         Command.of("sh", "-c", "rm ./mod*2.safetensors").in(folder).run().succeeds();
     }
 
     @Test
     void aMissingFileIsNamed() {
-        assertThat(hotbay("load", "@absent.safetensors").in(folder).run().refusal()).contains("@absent.safetensors");
+        assertThat(hotbay("load", "@absent.safetensors").in(folder).run().refusal())
+                .contains("@absent.safetensors");
     }
 
     @Test
     void aTruncatedFileGetsOneMessageFromAllRanksAndLeavesNothingBehind() throws IOException {
-        Path cut = CheckpointFile.write(folder.resolve("cut.safetensors"), HEADER, Arrays.copyOf(DATA, DATA.length - 4));
+        Path cut =
+                CheckpointFile.write(folder.resolve("cut.safetensors"), HEADER, Arrays.copyOf(DATA, DATA.length - 4));
         Path temporary = Files.createDirectory(folder.resolve("temporary"));
 
         Command.Result result = hotbay("load", cut, "--ranks", 2, "--json", "--save", temporary.resolve("out"))

@@ -24,7 +24,8 @@ public final class Redeployer {
     public static void main(String[] arguments) throws Exception {
         List<URL> classPath = new ArrayList<>();
         try (Stream<Path> jars = Files.list(Path.of(arguments[0], "lib"))) {
-            for (Path path : Stream.concat(Stream.of(Path.of(arguments[0], "hotbay.jar"), Path.of(arguments[1])), jars).toList()) {
+            for (Path path : Stream.concat(Stream.of(Path.of(arguments[0], "hotbay.jar"), Path.of(arguments[1])), jars)
+                    .toList()) {
                 classPath.add(path.toUri().toURL());
             }
         }
@@ -39,7 +40,8 @@ public final class Redeployer {
     }
 
     private static WeakReference<ClassLoader> deploy(List<URL> classPath) throws Exception {
-        try (URLClassLoader loader = new URLClassLoader(classPath.toArray(URL[]::new), ClassLoader.getPlatformClassLoader())) {
+        try (URLClassLoader loader =
+                new URLClassLoader(classPath.toArray(URL[]::new), ClassLoader.getPlatformClassLoader())) {
             Thread thread = new Thread((Runnable) loader.loadClass(Redeployer.class.getName() + "$Application")
                     .getConstructor()
                     .newInstance());

@@ -51,8 +51,18 @@ class RunCommandTest {
                     }).start();
                 }""");
 
-        Command.Result result = hotbay("run", "--ranks", 2, "--device", "host:0", "--set", "collective.shm.vector=off",
-                        source, "--ranks", "a b", "$HOME *")
+        Command.Result result = hotbay(
+                        "run",
+                        "--ranks",
+                        2,
+                        "--device",
+                        "host:0",
+                        "--set",
+                        "collective.shm.vector=off",
+                        source,
+                        "--ranks",
+                        "a b",
+                        "$HOME *")
                 .run()
                 .succeeds();
 
@@ -63,16 +73,25 @@ class RunCommandTest {
 
     @Test
     void aFileThatDoesNotCompileIsBadInputAndAnExceptionIsAFailure() throws IOException {
-        assertThat(hotbay("run", source("void main() { int x = \"text\"; }")).run().exitsWith(2).err())
+        assertThat(hotbay("run", source("void main() { int x = \"text\"; }"))
+                        .run()
+                        .exitsWith(2)
+                        .err())
                 .contains("App.java:1", "compilation failed");
-        assertThat(hotbay("run", source("void main() { throw new Error(\"broken\"); }")).run().exitsWith(1).err())
+        assertThat(hotbay("run", source("void main() { throw new Error(\"broken\"); }"))
+                        .run()
+                        .exitsWith(1)
+                        .err())
                 .contains("java.lang.Error: broken", "App.java:1")
                 .doesNotContain("picocli");
     }
 
     @Test
     void aBundleGetsItsArgumentsAndGivesItsStatus() throws IOException {
-        assertThat(hotbay("run", greeter("host:0"), "one", "--two").run().exitsWith(7).out())
+        assertThat(hotbay("run", greeter("host:0"), "one", "--two")
+                        .run()
+                        .exitsWith(7)
+                        .out())
                 .isEqualTo("host:0 [one, --two]\n");
     }
 
@@ -83,15 +102,20 @@ class RunCommandTest {
 
     @Test
     void aFileThatIsNoApplicationIsRefused() throws IOException {
-        assertThat(hotbay("run", Files.writeString(folder.resolve("page.jar"), "<html>")).run().refusal())
+        assertThat(hotbay("run", Files.writeString(folder.resolve("page.jar"), "<html>"))
+                        .run()
+                        .refusal())
                 .contains("cannot be read as a jar");
-        assertThat(hotbay("run", Files.writeString(folder.resolve("notes.txt"), "")).run().refusal())
+        assertThat(hotbay("run", Files.writeString(folder.resolve("notes.txt"), ""))
+                        .run()
+                        .refusal())
                 .contains("is not a bundle");
     }
 
     @Test
     void whenARankFailsTheOthersGetFiveSecondsAndAreThenEnded() throws IOException {
-        try (Command.Running job = hotbay("run", "--ranks", 2, source(WAITS), "0").start()) {
+        try (Command.Running job =
+                hotbay("run", "--ranks", 2, source(WAITS), "0").start()) {
             long start = System.nanoTime();
             job.awaitText("rank 1 is up");
             List<ProcessHandle> ranks = job.process().children().toList();
@@ -106,14 +130,24 @@ class RunCommandTest {
     @ValueSource(strings = {"INT", "KILL"})
     void theRanksEndWithTheirLauncher(String signal) throws IOException {
         // A build that was started in the background ignores SIGINT, and so would its children.
-        Command command = Command.of("env", "--default-signal=INT", Command.ROOT.resolve("hotbay"), "run", "--ranks", 2,
-                source(WAITS), "0", "1");
+        Command command = Command.of(
+                "env",
+                "--default-signal=INT",
+                Command.ROOT.resolve("hotbay"),
+                "run",
+                "--ranks",
+                2,
+                source(WAITS),
+                "0",
+                "1");
         try (Command.Running job = command.start()) {
             job.awaitText("rank 0 is up");
             job.awaitText("rank 1 is up");
             List<ProcessHandle> ranks = job.process().children().toList();
             try {
-                Command.of("sh", "-c", "kill -" + signal + " " + job.process().pid()).run().succeeds();
+                Command.of("sh", "-c", "kill -" + signal + " " + job.process().pid())
+                        .run()
+                        .succeeds();
 
                 assertThat(job.await().status()).isNotZero();
                 assertThat(ranks).hasSize(2);

@@ -14,7 +14,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class ServeCommandTest {
-    private static final Path HOST_DRIVER = Command.ROOT.resolve("launcher/target/lib/dev.hotbay.driver.host-1.0.0.jar");
+    private static final Path HOST_DRIVER =
+            Command.ROOT.resolve("launcher/target/lib/dev.hotbay.driver.host-1.0.0.jar");
 
     @TempDir
     Path folder;
@@ -77,7 +78,9 @@ class ServeCommandTest {
             server.awaitText("worker is copying");
             Path cache;
             try (Stream<Path> caches = Files.list(temporary)) {
-                cache = caches.filter(path -> Files.exists(path.resolve("lock"))).findAny().orElseThrow();
+                cache = caches.filter(path -> Files.exists(path.resolve("lock")))
+                        .findAny()
+                        .orElseThrow();
             }
             Files.setLastModifiedTime(cache.resolve("lock"), FileTime.fromMillis(0));
 
@@ -92,7 +95,8 @@ class ServeCommandTest {
     }
 
     private Command.Running serve() {
-        Command.Running server = hotbay("serve", "--deploy", deploy).env("TMPDIR", temporary).start();
+        Command.Running server =
+                hotbay("serve", "--deploy", deploy).env("TMPDIR", temporary).start();
         try {
             server.awaitText("Serving");
         } catch (AssertionError e) {

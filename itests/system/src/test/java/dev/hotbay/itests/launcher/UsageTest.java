@@ -37,7 +37,8 @@ class UsageTest {
 
     @Test
     void aStackTraceIsShownOnlyOnRequest() {
-        assertThat(hotbay("run", "--verbose", "missing.java").run().exitsWith(2).err()).contains("\tat dev.hotbay.");
+        assertThat(hotbay("run", "--verbose", "missing.java").run().exitsWith(2).err())
+                .contains("\tat dev.hotbay.");
     }
 
     @Test
@@ -51,9 +52,10 @@ class UsageTest {
                 .run()
                 .succeeds();
 
-        assertThat(result.json("devices")).anySatisfy(device -> assertThat(device)
-                .containsOnlyKeys("id", "kind", "name")
-                .containsEntry("id", "host:0"));
+        assertThat(result.json("devices"))
+                .anySatisfy(device -> assertThat(device)
+                        .containsOnlyKeys("id", "kind", "name")
+                        .containsEntry("id", "host:0"));
         assertThat(result.json("unavailable"))
                 .filteredOn(entry -> entry.get("kind").equals("cuda"))
                 .singleElement()
@@ -64,8 +66,12 @@ class UsageTest {
 
     @Test
     void verifyReportsEachCheck() {
-        assertThat(hotbay("verify", "--device", "host:0", "--json").run().succeeds().json("checks"))
-                .allSatisfy(check -> assertThat(check).containsEntry("device", "host:0").containsKey("name"))
+        assertThat(hotbay("verify", "--device", "host:0", "--json")
+                        .run()
+                        .succeeds()
+                        .json("checks"))
+                .allSatisfy(check ->
+                        assertThat(check).containsEntry("device", "host:0").containsKey("name"))
                 .extracting(check -> check.get("status"))
                 .contains("passed")
                 .isSubsetOf("passed", "skipped");

@@ -18,7 +18,8 @@ public final class Worker implements BundleActivator {
 
     @Override
     public void start(BundleContext context) {
-        Device device = context.getService(context.getServiceReference(Devices.class)).get("host:0");
+        Device device =
+                context.getService(context.getServiceReference(Devices.class)).get("host:0");
         thread = Thread.ofPlatform().start(() -> work(device));
     }
 
