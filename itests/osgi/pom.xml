@@ -13,6 +13,16 @@
   <name>Hotbay OSGi tests</name>
   <description>Pax Exam tests in real frameworks.</description>
 
+  <properties>
+    <karaf.version>4.4.10</karaf.version>
+    <equinox.skip>${skipTests}</equinox.skip>
+    <!--
+      A heap of fixed size, so that resident memory shows native leaks alone. And no optimising compiler, with which
+      the JVM itself sometimes keeps one class loader that nothing in the heap refers to.
+    -->
+    <test.jvm.options>-Xms256m -Xmx256m -XX:+AlwaysPreTouch -XX:TieredStopAtLevel=1</test.jvm.options>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.hotbay</groupId>
@@ -134,9 +144,60 @@
       <artifactId>hotbay-emulators</artifactId>
       <scope>test</scope>
     </dependency>
+    <!-- These two are run from their own folders, and are named here so that they are built first. -->
+    <dependency>
+      <groupId>dev.hotbay</groupId>
+      <artifactId>hotbay</artifactId>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>dev.hotbay</groupId>
+      <artifactId>hotbay-features</artifactId>
+      <version>${project.version}</version>
+      <type>pom</type>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
     <dependency>
       <groupId>org.apache.felix</groupId>
       <artifactId>org.apache.felix.framework</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.eclipse.platform</groupId>
+      <artifactId>org.eclipse.osgi</artifactId>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.felix</groupId>
+      <artifactId>org.apache.felix.gogo.runtime</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.felix</groupId>
+      <artifactId>org.apache.felix.healthcheck.api</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-core</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -205,4 +266,82 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <executions>
+          <!-- Karaf, and the two bundles of its scr feature that it would otherwise download while it runs. -->
+          <execution>
+            <phase>process-test-resources</phase>
+            <goals>
+              <goal>copy</goal>
+            </goals>
+            <configuration>
+              <skip>${maven.test.skip}</skip>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>org.apache.karaf</groupId>
+                  <artifactId>apache-karaf</artifactId>
+                  <version>${karaf.version}</version>
+                  <type>tar.gz</type>
+                  <outputDirectory>target/karaf</outputDirectory>
+                  <destFileName>apache-karaf.tar.gz</destFileName>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.apache.felix</groupId>
+                  <artifactId>org.apache.felix.scr</artifactId>
+                  <version>2.2.6</version>
+                  <outputDirectory>target/karaf/org/apache/felix/org.apache.felix.scr/2.2.6</outputDirectory>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.osgi</groupId>
+                  <artifactId>org.osgi.service.component</artifactId>
+                  <version>1.5.1</version>
+                  <outputDirectory>target/karaf/org/osgi/org.osgi.service.component/1.5.1</outputDirectory>
+                </artifactItem>
+              </artifactItems>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <reuseForks>false</reuseForks>
+          <systemPropertyVariables>
+            <hotbay.version>${project.version}</hotbay.version>
+            <karaf.version>${karaf.version}</karaf.version>
+            <pax.exam.logging>none</pax.exam.logging>
+            <org.slf4j.simpleLogger.log.dev.hotbay.collective>error</org.slf4j.simpleLogger.log.dev.hotbay.collective>
+            <org.slf4j.simpleLogger.defaultLogLevel>warn</org.slf4j.simpleLogger.defaultLogLevel>
+          </systemPropertyVariables>
+        </configuration>
+        <!-- Pax Exam starts whichever framework is on the class path. -->
+        <executions>
+          <execution>
+            <id>default-test</id>
+            <configuration>
+              <classpathDependencyExcludes>org.eclipse.platform:org.eclipse.osgi</classpathDependencyExcludes>
+            </configuration>
+          </execution>
+          <execution>
+            <id>equinox</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <skipTests>${equinox.skip}</skipTests>
+              <classpathDependencyExcludes>org.apache.felix:org.apache.felix.framework</classpathDependencyExcludes>
+              <reportNameSuffix>equinox</reportNameSuffix>
+              <test>
+                DeviceKitTest#cuda, OperatingTest#aFlightRecording*+commands*, ScopeTest, UpgradeTest#removing*+*Refused
+              </test>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>
