@@ -34,16 +34,17 @@ final class GdsErrors {
                 code);
     }
 
-    /** The failure of a transfer, whose result is the library's code or an errno, negated. */
-    static StorageException ofTransfer(String function, long result, IntFunction<String> names) {
-        int code = (int) -result;
-        if (code > CUFILEOP_BASE_ERR) {
-            return of(function, code, names);
+    /** The failure of a transfer with a negative result. Its errno is 0 where that is not known. */
+    static StorageException ofTransfer(String function, long result, int errno, IntFunction<String> names) {
+        if (-result > CUFILEOP_BASE_ERR) {
+            return of(function, -result, names);
         }
-        return new StorageException(
-                function + " failed with errno " + code + " (" + Errno.describe(code)
-                        + "). Check the file and its disk.",
-                code);
+        if (result != -1) {
+            return of(function, -result << Integer.SIZE | CU_FILE_CUDA_DRIVER_ERROR, names);
+        }
+        String cause = errno == 0 ? "an error of the file system" : "errno " + errno + " (" + Errno.describe(errno) + ")";
+        String message = function + " failed with " + cause + ". Check the file and its disk.";
+        return errno == 0 ? new StorageException(message) : new StorageException(message, errno);
     }
 
     private static String remedy(int code) {

@@ -11,6 +11,8 @@ import dev.hotbay.shared.settings.Settings;
 import dev.hotbay.storage.StorageException;
 import dev.hotbay.storage.spi.DirectStorage;
 import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** Direct storage over a library of cuFile's shape. The first call that needs its driver opens it. */
@@ -19,6 +21,7 @@ public abstract class GdsStorage implements DirectStorage {
     private final String deviceKind;
     private final GdsAbi abi;
     private final VendorLibrary vendor;
+    private final Map<NativeFunction, BlockingTransfer> transfers = new ConcurrentHashMap<>();
 
     /** The library whose driver is open, if one is. */
     private volatile @Nullable NativeLibrary open;
@@ -130,12 +133,12 @@ public abstract class GdsStorage implements DirectStorage {
 
     @Override
     public final long read(long file, long base, long byteSize, long fileOffset, long baseOffset) {
-        return transfer(abi.read(), file, base, byteSize, fileOffset, baseOffset);
+        return transfer(abi.read()).run(file, base, byteSize, fileOffset, baseOffset);
     }
 
     @Override
     public final long write(long file, long base, long byteSize, long fileOffset, long baseOffset) {
-        return transfer(abi.write(), file, base, byteSize, fileOffset, baseOffset);
+        return transfer(abi.write()).run(file, base, byteSize, fileOffset, baseOffset);
     }
 
     @Override
@@ -151,13 +154,9 @@ public abstract class GdsStorage implements DirectStorage {
     @Override
     public final StorageException asyncFailure(boolean write, long result) {
         String function = (write ? abi.writeAsync() : abi.readAsync()).name();
-        if (result == -1) {
-            // Its errno was set on one of the library's threads.
-            return new StorageException(
-                    function + " failed with an error of the file system. Check the file and its disk.");
-        }
         NativeLibrary library = opened();
-        return GdsErrors.ofTransfer(function, result, code -> nameOf(library, code));
+        // Any errno was set on one of the library's threads.
+        return GdsErrors.ofTransfer(function, result, 0, code -> nameOf(library, code));
     }
 
     private NativeLibrary load() {
@@ -188,13 +187,10 @@ public abstract class GdsStorage implements DirectStorage {
         call(function, file, base, cells.byteSize(), cells.fileOffset(), cells.baseOffset(), cells.result(), stream);
     }
 
-    private long transfer(CFunction function, long... arguments) {
+    private BlockingTransfer transfer(CFunction function) {
         NativeLibrary library = opened();
-        long result = library.function(function).callOrErrno(arguments);
-        if (result < 0) {
-            throw GdsErrors.ofTransfer(function.name(), result, code -> nameOf(library, code));
-        }
-        return result;
+        return transfers.computeIfAbsent(
+                library.function(function), found -> new BlockingTransfer(found, code -> nameOf(library, code)));
     }
 
     private void call(CFunction function, long... arguments) {

@@ -2,6 +2,7 @@ package dev.hotbay.itests.transports;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.hotbay.Hotbay;
 import dev.hotbay.collective.CollectiveException;
@@ -12,6 +13,7 @@ import dev.hotbay.collective.ReduceOp;
 import dev.hotbay.conformance.Conformance;
 import dev.hotbay.core.HotbayException;
 import dev.hotbay.core.Status;
+import dev.hotbay.core.WaitInterruptedException;
 import dev.hotbay.core.WaitTimeoutException;
 import dev.hotbay.device.Buffer;
 import dev.hotbay.device.Device;
@@ -124,12 +126,29 @@ public final class MpiRank {
         }
     }
 
-    private void timesOut(Path done) throws Exception {
+    private void timesOut(Path folder) throws Exception {
         Communicator world = collectives.open(host, OVER_MPI);
         if (rank == 1) {
-            Support.eventually(() -> assertThat(done).exists());
-            return;
+            isInterrupted(world);
+        } else {
+            runsOutOfTime(world);
         }
+        // The first rank to exit ends the job.
+        System.out.println("rank " + rank + " passed");
+        Files.createFile(folder.resolve("done-" + rank));
+        Support.eventually(() -> assertThat(folder.resolve("done-" + (1 - rank))).exists());
+    }
+
+    private void isInterrupted(Communicator world) throws Exception {
+        FutureTask<Throwable> call = new FutureTask<>(() -> catchThrowable(() -> world.receive(Support.ints(host, 0), 0)));
+        Thread caller = Thread.ofVirtual().start(call);
+        Support.eventually(() -> assertThat(Thread.getAllStackTraces().keySet()).anyMatch(thread -> thread.getName().equals("hotbay-mpi")));
+        caller.interrupt();
+        assertThat(call.get()).isInstanceOf(WaitInterruptedException.class);
+        assertThat(status(hotbay).detail()).contains("MPI is disabled", "interrupted");
+    }
+
+    private void runsOutOfTime(Communicator world) throws Exception {
         CountDownLatch released = new CountDownLatch(1);
         MemorySegment memory = Arena.global().allocate(4096);
         try (Buffer buffer = host.wrapUnchecked(memory.address(), 4096, MemoryKind.HOST, released::countDown);
@@ -147,8 +166,6 @@ public final class MpiRank {
         try (Hotbay next = Hotbay.start()) {
             assertThat(status(next).detail()).contains("MPI is disabled", "timed out");
         }
-        System.out.println("rank 0 passed");
-        Files.createFile(done);
     }
 
     private void crossesHosts(int bytes) {

@@ -49,11 +49,11 @@ class MpiTest {
     }
 
     @Test
-    void aTimeOutFailsTheCallKeepsItsMemoryAndDisablesMpi(@TempDir Path folder) {
+    void aTimeOutOrInterruptFailsTheCallKeepsItsMemoryAndDisablesMpi(@TempDir Path folder) {
         // The job then exits without finalising MPI, which each launcher reports in its own way.
-        Command.Result result = launcher.onOneHost(2, Support.java(MpiRank.class, "time-out", folder.resolve("done"))).run();
+        Command.Result result = launcher.onOneHost(2, Support.java(MpiRank.class, "time-out", folder)).run();
 
-        assertThat(result.out()).as("%s", result).contains("rank 0 passed");
+        assertThat(result.out()).as("%s", result).contains("rank 0 passed", "rank 1 passed");
     }
 
     @Test

@@ -53,7 +53,7 @@ class RealCuFileTest {
 
             assertThatThrownBy(() -> cufile.registerFile(descriptor.number()))
                     .hasMessageContainingAll("cuFileHandleRegister", "5028", "CU_FILE_HANDLE_ALREADY_REGISTERED");
-            assertThatThrownBy(() -> cufile.readAsync(file, memory.address(), DirectStorageTest.at(DirectStorageTest.cells(1, 0, 0)), 0))
+            assertThatThrownBy(() -> cufile.readAsync(file, memory.address(), StorageProviderTest.at(StorageProviderTest.cells(1, 0, 0)), 0))
                     .hasMessageContainingAll("cuFileReadAsync", "5022", "CU_FILE_INVALID_VALUE");
             cufile.deregisterFile(file);
         }

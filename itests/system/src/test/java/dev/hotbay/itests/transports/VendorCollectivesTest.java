@@ -3,6 +3,7 @@ package dev.hotbay.itests.transports;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.assertj.core.api.Assertions.fail;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.hotbay.Hotbay;
@@ -28,6 +29,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
@@ -187,13 +189,16 @@ class VendorCollectivesTest {
                 ? "GetRootInfo CommInitRootInfo GetCommAsyncError AllReduce Reduce Broadcast AllGather ReduceScatter Scatter AlltoAll Barrier BatchSendRecv"
                 : "GetUniqueId CommInitRankConfig CommGetAsyncError AllReduce Reduce Broadcast AllGather ReduceScatter GroupStart Send Recv GroupEnd";
         int internalError = vendor == Emulator.ASCEND ? 4 : 3;
+        String errorName = vendor == Emulator.ASCEND ? "HCCL_E_INTERNAL" : "ncclInternalError";
         for (String call : calls.split(" ")) {
             String symbol = Support.symbolOf(vendor, call);
             vendor.failAlways(symbol, internalError);
 
-            assertThatThrownBy(() -> onBothRanks(Thread.ofPlatform(), VendorCollectivesTest::everyOperation), symbol)
-                    .isInstanceOf(CollectiveException.class)
-                    .hasMessageContainingAll(symbol, "code " + internalError, vendor == Emulator.ASCEND ? "HCCL_E_INTERNAL" : "ncclInternalError");
+            // A rank that is slower than the other may only find it gone.
+            assertThat(failuresOfBothRanks(Thread.ofPlatform(), VendorCollectivesTest::everyOperation))
+                    .as(symbol)
+                    .allSatisfy(failure -> assertThat(failure).isInstanceOf(CollectiveException.class))
+                    .anySatisfy(failure -> assertThat(failure).hasMessageContainingAll(symbol, "code " + internalError, errorName));
 
             vendor.clearFailures();
             Support.eventually(() -> assertThat(communicators()).as("communicators after %s failed", symbol).isZero());
@@ -268,13 +273,17 @@ class VendorCollectivesTest {
     }
 
     private void whileRankOneIsAway(Consumer<Communicator> rankZero) throws Exception {
+        CompletableFuture<Void> left = new CompletableFuture<>();
         CompletableFuture<Void> over = new CompletableFuture<>();
         onBothRanks(Thread.ofPlatform(), pair -> {
+            pair.barrier();
             if (pair.rank() == 1) {
+                left.complete(null);
                 over.join();
                 return;
             }
             try {
+                left.orTimeout(LONG.toSeconds(), TimeUnit.SECONDS).join();
                 rankZero.accept(pair);
             } finally {
                 over.complete(null);
@@ -282,8 +291,15 @@ class VendorCollectivesTest {
         });
     }
 
-    /** Throws what rank 0 threw, else what rank 1 did, once both have ended. */
-    private void onBothRanks(Thread.Builder threads, Consumer<Communicator> work) throws Exception {
+    private void onBothRanks(Thread.Builder threads, Consumer<Communicator> work) throws InterruptedException {
+        for (Throwable failure : failuresOfBothRanks(threads, work)) {
+            if (failure != null) {
+                fail(failure);
+            }
+        }
+    }
+
+    private Throwable[] failuresOfBothRanks(Thread.Builder threads, Consumer<Communicator> work) throws InterruptedException {
         String name = UUID.randomUUID().toString();
         Throwable[] thrown = new Throwable[2];
         List<Thread> ranks = IntStream.range(0, 2)
@@ -297,11 +313,7 @@ class VendorCollectivesTest {
         for (Thread rank : ranks) {
             rank.join();
         }
-        switch (thrown[0] != null ? thrown[0] : thrown[1]) {
-            case Exception exception -> throw exception;
-            case Error error -> throw error;
-            case null, default -> {}
-        }
+        return thrown;
     }
 
     private long communicators() {

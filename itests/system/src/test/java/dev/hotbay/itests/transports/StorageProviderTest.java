@@ -40,7 +40,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** The cuFile and hipFile providers on their emulators, called as the storage bundle calls them. */
 @ParameterizedClass
 @EnumSource(value = Emulator.class, names = {"CUDA", "ROCM"})
-class DirectStorageTest {
+class StorageProviderTest {
     private static final int BYTES = 8192;
 
     private static Hotbay hotbay;
@@ -254,6 +254,7 @@ class DirectStorageTest {
         withFile(file -> stream.enqueueForeign(List.of(buffer), raw -> storage.readAsync(file, buffer.address(), at(cells), raw)).await());
 
         assertThat(storage.asyncFailure(false, bytesDone(cells))).hasMessageContainingAll(symbol("ReadAsync"), "5022", invalidValue());
+        assertThat(storage.asyncFailure(true, -2)).as("-2 is not ENOENT").hasMessageContaining("GPU driver's code 2");
         assertThat(storage.asyncFailure(true, -1).code()).as("-1 is not EPERM").isEmpty();
     }
 
