@@ -27,7 +27,12 @@ final class BlockingTransfer {
             long result;
             try {
                 result = (long) handle.invokeExact(
-                        errno.segment(), MemorySegment.ofAddress(file), MemorySegment.ofAddress(base), byteSize, fileOffset, baseOffset);
+                        errno.segment(),
+                        MemorySegment.ofAddress(file),
+                        MemorySegment.ofAddress(base),
+                        byteSize,
+                        fileOffset,
+                        baseOffset);
             } catch (Throwable e) {
                 throw new LinkageError("Cannot call " + name, e);
             }

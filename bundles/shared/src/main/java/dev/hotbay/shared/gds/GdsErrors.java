@@ -42,7 +42,8 @@ final class GdsErrors {
         if (result != -1) {
             return of(function, -result << Integer.SIZE | CU_FILE_CUDA_DRIVER_ERROR, names);
         }
-        String cause = errno == 0 ? "an error of the file system" : "errno " + errno + " (" + Errno.describe(errno) + ")";
+        String cause =
+                errno == 0 ? "an error of the file system" : "errno " + errno + " (" + Errno.describe(errno) + ")";
         String message = function + " failed with " + cause + ". Check the file and its disk.";
         return errno == 0 ? new StorageException(message) : new StorageException(message, errno);
     }

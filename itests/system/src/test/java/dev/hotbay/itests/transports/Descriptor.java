@@ -17,7 +17,9 @@ record Descriptor(int number) implements AutoCloseable {
 
     static Descriptor open(Path file) {
         try (Arena arena = Arena.ofConfined()) {
-            long number = NativeLibrary.process().function(OPEN).callOrErrno(arena.allocateFrom(file.toString()).address(), O_RDWR);
+            long number = NativeLibrary.process()
+                    .function(OPEN)
+                    .callOrErrno(arena.allocateFrom(file.toString()).address(), O_RDWR);
             assertThat(number).as("the descriptor of %s", file).isNotNegative();
             return new Descriptor((int) number);
         }

@@ -30,25 +30,48 @@ enum Launcher {
             words.addAll(List.of("unshare", "--net", "sh", "-c", "ip link set lo up && exec \"$@\"", "sh"));
         }
         words.addAll(mpirun(ranks));
-        words.addAll(words(this == OPEN_MPI
-                ? "--mca btl self,vader --mca oob_tcp_if_include lo"
-                : "-hosts 127.0.0.1 -localhost 127.0.0.1 -genv UCX_TLS self,posix,sysv"));
+        words.addAll(words(
+                this == OPEN_MPI
+                        ? "--mca btl self,vader --mca oob_tcp_if_include lo"
+                        : "-hosts 127.0.0.1 -localhost 127.0.0.1 -genv UCX_TLS self,posix,sysv"));
         return Support.command(words, rank);
     }
 
     /** One rank on each of the hosts that two-hosts.sh creates, with TCP between them. */
     Command onTwoHosts(List<?> rank) {
         Path agent = Support.resource("on-host.sh");
-        List<Object> words = new ArrayList<>(List.of("unshare", "--net", "--mount", "--uts", Support.resource("two-hosts.sh")));
+        List<Object> words =
+                new ArrayList<>(List.of("unshare", "--net", "--mount", "--uts", Support.resource("two-hosts.sh")));
         words.addAll(mpirun(2));
-        words.addAll(this == OPEN_MPI
-                ? List.of("--host", "10.9.0.1,10.9.0.2", "--mca", "btl", "self,tcp", "--mca", "plm_rsh_agent", agent)
-                : List.of("-hosts", "10.9.0.1,10.9.0.2", "-localhost", "10.9.0.1", "-launcher", "rsh", "-launcher-exec", agent, "-genv", "UCX_TLS", "self,tcp"));
+        words.addAll(
+                this == OPEN_MPI
+                        ? List.of(
+                                "--host",
+                                "10.9.0.1,10.9.0.2",
+                                "--mca",
+                                "btl",
+                                "self,tcp",
+                                "--mca",
+                                "plm_rsh_agent",
+                                agent)
+                        : List.of(
+                                "-hosts",
+                                "10.9.0.1,10.9.0.2",
+                                "-localhost",
+                                "10.9.0.1",
+                                "-launcher",
+                                "rsh",
+                                "-launcher-exec",
+                                agent,
+                                "-genv",
+                                "UCX_TLS",
+                                "self,tcp"));
         return Support.command(words, rank);
     }
 
     private List<String> mpirun(int ranks) {
-        Support.require(Files.isExecutable(Path.of("/usr/bin", program)), program + " is missing. Run cnf/setup/mpi.sh.");
+        Support.require(
+                Files.isExecutable(Path.of("/usr/bin", program)), program + " is missing. Run cnf/setup/mpi.sh.");
         return words(program + " -n " + ranks
                 + (this == OPEN_MPI ? " --allow-run-as-root --oversubscribe --bind-to none --mca pml ob1" : ""));
     }

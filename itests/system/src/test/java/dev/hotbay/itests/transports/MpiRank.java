@@ -36,7 +36,8 @@ import java.util.stream.IntStream;
 
 /** One rank of a job of {@link MpiTest}. */
 public final class MpiRank {
-    private static final Membership OVER_MPI = Membership.world().withTransport("mpi").withTimeout(Duration.ofMinutes(1));
+    private static final Membership OVER_MPI =
+            Membership.world().withTransport("mpi").withTimeout(Duration.ofMinutes(1));
 
     private final Hotbay hotbay;
     private final Collectives collectives;
@@ -88,7 +89,9 @@ public final class MpiRank {
                 .filter(result -> result.name().startsWith("collective."))
                 .toList();
         assertThat(results).noneMatch(result -> result.outcome() == Conformance.Outcome.FAILED);
-        assertThat(results).filteredOn(result -> result.outcome() == Conformance.Outcome.PASSED).hasSizeGreaterThan(9);
+        assertThat(results)
+                .filteredOn(result -> result.outcome() == Conformance.Outcome.PASSED)
+                .hasSizeGreaterThan(9);
         keepsTheJvmsSignalHandlers();
     }
 
@@ -113,7 +116,9 @@ public final class MpiRank {
             virtual.get();
             results.refusesAShortMessage();
         }
-        assertThat(status(hotbay).available()).as("MPI after a failure that left nothing running").isTrue();
+        assertThat(status(hotbay).available())
+                .as("MPI after a failure that left nothing running")
+                .isTrue();
     }
 
     private void carriesNcclsId() {
@@ -136,13 +141,16 @@ public final class MpiRank {
         // The first rank to exit ends the job.
         System.out.println("rank " + rank + " passed");
         Files.createFile(folder.resolve("done-" + rank));
-        Support.eventually(() -> assertThat(folder.resolve("done-" + (1 - rank))).exists());
+        Support.eventually(
+                () -> assertThat(folder.resolve("done-" + (1 - rank))).exists());
     }
 
     private void isInterrupted(Communicator world) throws Exception {
-        FutureTask<Throwable> call = new FutureTask<>(() -> catchThrowable(() -> world.receive(Support.ints(host, 0), 0)));
+        FutureTask<Throwable> call =
+                new FutureTask<>(() -> catchThrowable(() -> world.receive(Support.ints(host, 0), 0)));
         Thread caller = Thread.ofVirtual().start(call);
-        Support.eventually(() -> assertThat(Thread.getAllStackTraces().keySet()).anyMatch(thread -> thread.getName().equals("hotbay-mpi")));
+        Support.eventually(() -> assertThat(Thread.getAllStackTraces().keySet())
+                .anyMatch(thread -> thread.getName().equals("hotbay-mpi")));
         caller.interrupt();
         assertThat(call.get()).isInstanceOf(WaitInterruptedException.class);
         assertThat(status(hotbay).detail()).contains("MPI is disabled", "interrupted");
@@ -154,15 +162,20 @@ public final class MpiRank {
         try (Buffer buffer = host.wrapUnchecked(memory.address(), 4096, MemoryKind.HOST, released::countDown);
                 Tensor tensor = buffer.tensor(DataType.INT32, 1024)) {
             world.setTimeout(Duration.ofMillis(200));
-            assertThatThrownBy(() -> world.receive(tensor, 1)).isInstanceOf(WaitTimeoutException.class).hasMessageContaining("200 ms");
+            assertThatThrownBy(() -> world.receive(tensor, 1))
+                    .isInstanceOf(WaitTimeoutException.class)
+                    .hasMessageContaining("200 ms");
         }
         assertThatThrownBy(world::barrier).isInstanceOf(CollectiveException.class);
         world.close();
-        assertThatThrownBy(() -> collectives.open(host, OVER_MPI.withTimeout(Duration.ofMillis(200)))).isInstanceOf(HotbayException.class);
+        assertThatThrownBy(() -> collectives.open(host, OVER_MPI.withTimeout(Duration.ofMillis(200))))
+                .isInstanceOf(HotbayException.class);
         assertThat(status(hotbay).available()).isFalse();
         hotbay.close();
         System.gc();
-        assertThat(released.await(200, TimeUnit.MILLISECONDS)).as("memory that MPI may still write was released").isFalse();
+        assertThat(released.await(200, TimeUnit.MILLISECONDS))
+                .as("memory that MPI may still write was released")
+                .isFalse();
         try (Hotbay next = Hotbay.start()) {
             assertThat(status(next).detail()).contains("MPI is disabled", "timed out");
         }
@@ -170,10 +183,12 @@ public final class MpiRank {
 
     private void crossesHosts(int bytes) {
         try (Communicator world = collectives.world(host);
-                Tensor data = Support.ints(host, IntStream.range(0, bytes / 4).map(i -> i + rank).toArray())) {
+                Tensor data = Support.ints(
+                        host, IntStream.range(0, bytes / 4).map(i -> i + rank).toArray())) {
             assertThat(world.route().transport()).isEqualTo("mpi");
             world.allReduce(data, ReduceOp.SUM);
-            assertThat(data.toIntArray()).isEqualTo(IntStream.range(0, bytes / 4).map(i -> 2 * i + 1).toArray());
+            assertThat(data.toIntArray())
+                    .isEqualTo(IntStream.range(0, bytes / 4).map(i -> 2 * i + 1).toArray());
         }
     }
 

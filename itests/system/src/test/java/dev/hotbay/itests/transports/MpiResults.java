@@ -20,7 +20,8 @@ record MpiResults(Communicator world) {
     private static final int COUNT = 1003;
 
     void reducesAllValuesOfEveryIntegerType() {
-        for (DataType type : List.of(DataType.INT8, DataType.UINT8, DataType.INT32, DataType.UINT32, DataType.INT64, DataType.UINT64)) {
+        for (DataType type : List.of(
+                DataType.INT8, DataType.UINT8, DataType.INT32, DataType.UINT32, DataType.INT64, DataType.UINT64)) {
             for (ReduceOp op : List.of(ReduceOp.SUM, ReduceOp.PRODUCT, ReduceOp.MIN, ReduceOp.MAX)) {
                 byte[] expected = randomBytes(0, type);
                 for (int rank = 1; rank < world.size(); rank++) {
@@ -93,7 +94,8 @@ record MpiResults(Communicator world) {
             if (world.rank() == 0) {
                 world.send(tensor, 1);
             } else if (world.rank() == 1) {
-                assertThatThrownBy(() -> world.receive(tensor, 0)).hasMessageContaining("Rank 0 sent 16 bytes, but this rank expected 32");
+                assertThatThrownBy(() -> world.receive(tensor, 0))
+                        .hasMessageContaining("Rank 0 sent 16 bytes, but this rank expected 32");
             }
         }
     }
@@ -101,7 +103,9 @@ record MpiResults(Communicator world) {
     private void withTensors(boolean inPlace, BiConsumer<Tensor, Tensor> allAndPart) {
         long start = (long) world.rank() * COUNT;
         try (Tensor all = world.device().allocate(DataType.INT32, (long) world.size() * COUNT);
-                Tensor part = inPlace ? all.slice(0, start, start + COUNT) : world.device().allocate(DataType.INT32, COUNT)) {
+                Tensor part = inPlace
+                        ? all.slice(0, start, start + COUNT)
+                        : world.device().allocate(DataType.INT32, COUNT)) {
             allAndPart.accept(all, part);
         }
     }

@@ -27,9 +27,11 @@ class MpiTest {
     void mpirunRunsASourceFileOnFourRanks() {
         String out = launcher.onOneHost(4, sumOfRanks()).run().succeeds().out();
 
-        assertThat(out.lines()).containsExactlyInAnyOrderElementsOf(Stream.of("shm", "mpi")
-                .flatMap(transport -> IntStream.range(0, 4).mapToObj(rank -> "rank " + rank + " has 10 by " + transport))
-                .toList());
+        assertThat(out.lines())
+                .containsExactlyInAnyOrderElementsOf(Stream.of("shm", "mpi")
+                        .flatMap(transport ->
+                                IntStream.range(0, 4).mapToObj(rank -> "rank " + rank + " has 10 by " + transport))
+                        .toList());
     }
 
     @Test
@@ -43,7 +45,10 @@ class MpiTest {
     @Test
     void passesTheConformanceKitAndGivesRightResults() {
         Support.emulating(Emulator.CUDA);
-        String out = launcher.onOneHost(3, Support.java(MpiRank.class, "results", launcher.product())).run().succeeds().out();
+        String out = launcher.onOneHost(3, Support.java(MpiRank.class, "results", launcher.product()))
+                .run()
+                .succeeds()
+                .out();
 
         assertThat(out).contains("rank 0 passed", "rank 1 passed", "rank 2 passed");
     }
@@ -51,7 +56,8 @@ class MpiTest {
     @Test
     void aTimeOutOrInterruptFailsTheCallKeepsItsMemoryAndDisablesMpi(@TempDir Path folder) {
         // The job then exits without finalising MPI, which each launcher reports in its own way.
-        Command.Result result = launcher.onOneHost(2, Support.java(MpiRank.class, "time-out", folder)).run();
+        Command.Result result = launcher.onOneHost(2, Support.java(MpiRank.class, "time-out", folder))
+                .run();
 
         assertThat(result.out()).as("%s", result).contains("rank 0 passed", "rank 1 passed");
     }
@@ -60,7 +66,10 @@ class MpiTest {
     void betweenTwoHostsTheBytesCrossTheLink() {
         Support.skipUnless(Support.mayCreateNamespaces(), "Two hosts need the right to create network namespaces.");
         long bytes = 8 << 20;
-        String out = launcher.onTwoHosts(Support.java(MpiRank.class, "hosts", bytes)).run().succeeds().out();
+        String out = launcher.onTwoHosts(Support.java(MpiRank.class, "hosts", bytes))
+                .run()
+                .succeeds()
+                .out();
 
         assertThat(out).contains("rank 0 passed on first", "rank 1 passed on second");
         String[] link = out.lines().toList().getLast().split(" ");
@@ -69,15 +78,22 @@ class MpiTest {
     }
 
     @Test
-    @EnabledIfEnvironmentVariable(named = "HOTBAY_TEST_FULL", matches = "1", disabledReason = "It needs 5 GiB of memory.")
+    @EnabledIfEnvironmentVariable(
+            named = "HOTBAY_TEST_FULL",
+            matches = "1",
+            disabledReason = "It needs 5 GiB of memory.")
     void countsPastTwoToTheThirtyFirstArriveWhole() {
-        String out = launcher.onOneHost(2, Support.java(MpiRank.class, "huge")).run().succeeds().out();
+        String out = launcher.onOneHost(2, Support.java(MpiRank.class, "huge"))
+                .run()
+                .succeeds()
+                .out();
 
         assertThat(out).contains("rank 0 passed", "rank 1 passed");
     }
 
     private static List<Object> sumOfRanks(String... arguments) {
-        List<Object> words = new ArrayList<>(List.of(Command.ROOT.resolve("hotbay"), "run", Support.resource("SumOfRanks.java")));
+        List<Object> words =
+                new ArrayList<>(List.of(Command.ROOT.resolve("hotbay"), "run", Support.resource("SumOfRanks.java")));
         words.addAll(List.of(arguments));
         return words;
     }

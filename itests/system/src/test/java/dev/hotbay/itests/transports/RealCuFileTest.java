@@ -22,7 +22,9 @@ class RealCuFileTest {
     @Test
     void takesHotbaysStructsAndReportsItsErrorsThroughThem(@TempDir Path folder) throws IOException {
         String xdg = System.getenv().getOrDefault("XDG_CACHE_HOME", System.getProperty("user.home") + "/.cache");
-        Path library = Path.of(System.getenv().getOrDefault("HOTBAY_CACHE", xdg + "/hotbay"), "vendor-libraries/cufile/lib/libcufile.so.0");
+        Path library = Path.of(
+                System.getenv().getOrDefault("HOTBAY_CACHE", xdg + "/hotbay"),
+                "vendor-libraries/cufile/lib/libcufile.so.0");
         Support.require(Files.exists(library), library + " is missing. Run cnf/setup/vendor-libraries.sh.");
         List<Object> prefix = List.of("env");
         if (!Files.exists(Path.of("/proc/modules"))) {
@@ -32,7 +34,10 @@ class RealCuFileTest {
         Path file = Files.createTempFile(Path.of("/dev/shm"), "hotbay-cufile-", "");
         try {
             // In a process and a folder of its own, as the library starts threads and writes a log.
-            Support.command(prefix, Support.java(RealCuFileTest.class, library, file)).in(folder).run().succeeds();
+            Support.command(prefix, Support.java(RealCuFileTest.class, library, file))
+                    .in(folder)
+                    .run()
+                    .succeeds();
 
             assertThat(Files.readString(file)).isEqualTo("\0\0\0direct");
         } finally {
@@ -53,7 +58,8 @@ class RealCuFileTest {
 
             assertThatThrownBy(() -> cufile.registerFile(descriptor.number()))
                     .hasMessageContainingAll("cuFileHandleRegister", "5028", "CU_FILE_HANDLE_ALREADY_REGISTERED");
-            assertThatThrownBy(() -> cufile.readAsync(file, memory.address(), StorageProviderTest.at(StorageProviderTest.cells(1, 0, 0)), 0))
+            assertThatThrownBy(() -> cufile.readAsync(
+                            file, memory.address(), StorageProviderTest.at(StorageProviderTest.cells(1, 0, 0)), 0))
                     .hasMessageContainingAll("cuFileReadAsync", "5022", "CU_FILE_INVALID_VALUE");
             cufile.deregisterFile(file);
         }

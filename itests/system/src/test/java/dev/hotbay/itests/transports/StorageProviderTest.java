@@ -39,7 +39,9 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** The cuFile and hipFile providers on their emulators, called as the storage bundle calls them. */
 @ParameterizedClass
-@EnumSource(value = Emulator.class, names = {"CUDA", "ROCM"})
+@EnumSource(
+        value = Emulator.class,
+        names = {"CUDA", "ROCM"})
 class StorageProviderTest {
     private static final int BYTES = 8192;
 
@@ -86,7 +88,8 @@ class StorageProviderTest {
         descriptor.close();
         buffer.close();
         stream.close();
-        assertThat(vendor.live()).doesNotContainKeys(Live.FILE_DRIVERS, Live.FILE_HANDLES, Live.FILE_BUFFERS, Live.FILE_STREAMS);
+        assertThat(vendor.live())
+                .doesNotContainKeys(Live.FILE_DRIVERS, Live.FILE_HANDLES, Live.FILE_BUFFERS, Live.FILE_STREAMS);
         assertThat(vendor.misuse()).isEmpty();
     }
 
@@ -158,7 +161,8 @@ class StorageProviderTest {
         long host = Arena.ofAuto().allocate(BYTES).address();
 
         assertThatThrownBy(() -> device.runForeign(() -> storage.registerBuffer(host, BYTES)))
-                .isInstanceOfSatisfying(StorageException.class, e -> assertThat(e.code()).hasValue(5013));
+                .isInstanceOfSatisfying(
+                        StorageException.class, e -> assertThat(e.code()).hasValue(5013));
     }
 
     @Test
@@ -186,13 +190,16 @@ class StorageProviderTest {
         });
 
         assertThat(bytesDone(cells)).isEqualTo(4096);
-        assertThat(Arrays.copyOfRange(buffer.toByteArray(), 8, 8 + 4096)).isEqualTo(Arrays.copyOfRange(contents, 512, 512 + 4096));
+        assertThat(Arrays.copyOfRange(buffer.toByteArray(), 8, 8 + 4096))
+                .isEqualTo(Arrays.copyOfRange(contents, 512, 512 + 4096));
     }
 
     @Test
     void aWriteOnAStreamReachesTheFile() {
         MemorySegment cells = cells(2048, 512, 0);
-        withFile(file -> stream.enqueueForeign(List.of(buffer), raw -> storage.writeAsync(file, buffer.address(), at(cells), raw)).await());
+        withFile(file -> stream.enqueueForeign(
+                        List.of(buffer), raw -> storage.writeAsync(file, buffer.address(), at(cells), raw))
+                .await());
 
         Arrays.fill(contents, 512, 512 + 2048, (byte) 0);
         assertThat(bytesDone(cells)).isEqualTo(2048);
@@ -242,18 +249,23 @@ class StorageProviderTest {
     void anErrorOfTheFileSystemCarriesItsErrno() {
         vendor.set(Knob.TRANSFER_ERROR, 28);
 
-        withFile(file -> assertThatThrownBy(() -> device.runForeign(() -> storage.write(file, buffer.address(), 1, 0, 0)))
+        withFile(file -> assertThatThrownBy(
+                        () -> device.runForeign(() -> storage.write(file, buffer.address(), 1, 0, 0)))
                 .hasMessageContainingAll(symbol("Write"), "ENOSPC")
-                .isInstanceOfSatisfying(StorageException.class, e -> assertThat(e.code()).hasValue(28)));
+                .isInstanceOfSatisfying(
+                        StorageException.class, e -> assertThat(e.code()).hasValue(28)));
     }
 
     @Test
     void aTransferThatFailsWhenItRunsIsExplained() {
         vendor.set(Knob.TRANSFER_ERROR, 5022);
         MemorySegment cells = cells(1, 0, 0);
-        withFile(file -> stream.enqueueForeign(List.of(buffer), raw -> storage.readAsync(file, buffer.address(), at(cells), raw)).await());
+        withFile(file -> stream.enqueueForeign(
+                        List.of(buffer), raw -> storage.readAsync(file, buffer.address(), at(cells), raw))
+                .await());
 
-        assertThat(storage.asyncFailure(false, bytesDone(cells))).hasMessageContainingAll(symbol("ReadAsync"), "5022", invalidValue());
+        assertThat(storage.asyncFailure(false, bytesDone(cells)))
+                .hasMessageContainingAll(symbol("ReadAsync"), "5022", invalidValue());
         assertThat(storage.asyncFailure(true, -2)).as("-2 is not ENOENT").hasMessageContaining("GPU driver's code 2");
         assertThat(storage.asyncFailure(true, -1).code()).as("-1 is not EPERM").isEmpty();
     }
@@ -265,7 +277,8 @@ class StorageProviderTest {
         assertThat(storage.probe()).contains("without streams");
         withFile(file -> device.runForeign(() -> {
             assertThatThrownBy(() -> storage.readAsync(file, buffer.address(), at(cells(1, 0, 0)), 0))
-                    .isInstanceOfSatisfying(StorageException.class, e -> assertThat(e.code()).hasValue(5038));
+                    .isInstanceOfSatisfying(
+                            StorageException.class, e -> assertThat(e.code()).hasValue(5038));
             assertThat(storage.read(file, buffer.address(), 1, 0, 0)).isOne();
         }));
     }
@@ -280,7 +293,9 @@ class StorageProviderTest {
 
     @Test
     void cuFileIsRefusedWhereItsDriverWouldNeverOpen() {
-        assumeTrue(vendor == Emulator.CUDA && !Files.exists(Path.of("/proc/modules")), "It needs a kernel without modules.");
+        assumeTrue(
+                vendor == Emulator.CUDA && !Files.exists(Path.of("/proc/modules")),
+                "It needs a kernel without modules.");
         storage = new CuFileStorage(Map.of("library", vendor.storageLibrary().orElseThrow()));
 
         assertThatThrownBy(storage::open).isInstanceOf(StorageException.class).hasMessageContaining("/proc/modules");
@@ -292,7 +307,8 @@ class StorageProviderTest {
         vendor.fail(symbol(function), 5022);
         assertThatThrownBy(call::run, function)
                 .hasMessageContainingAll(symbol(function), "5022", invalidValue())
-                .isInstanceOfSatisfying(StorageException.class, e -> assertThat(e.code()).hasValue(5022));
+                .isInstanceOfSatisfying(
+                        StorageException.class, e -> assertThat(e.code()).hasValue(5022));
         call.run();
     }
 

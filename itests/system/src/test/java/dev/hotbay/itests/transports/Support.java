@@ -42,7 +42,9 @@ final class Support {
     static Map<String, String> emulating(Emulator... emulators) {
         Map<String, String> settings = new HashMap<>();
         for (Emulator emulator : emulators) {
-            require(emulator.isAvailable(), "The " + emulator.kind() + " emulator is not built. Run cnf/setup/headers.sh.");
+            require(
+                    emulator.isAvailable(),
+                    "The " + emulator.kind() + " emulator is not built. Run cnf/setup/headers.sh.");
             settings.putAll(emulator.settings());
         }
         return settings;
@@ -78,12 +80,16 @@ final class Support {
     }
 
     static Command command(List<?> start, List<?> rest) {
-        Object[] arguments = Stream.concat(start.stream().skip(1), rest.stream()).toArray();
+        Object[] arguments =
+                Stream.concat(start.stream().skip(1), rest.stream()).toArray();
         return Command.of(start.getFirst(), arguments);
     }
 
     static boolean mayCreateNamespaces() {
-        return Command.of("sh", "-c", "unshare --net --mount --uts ip link set lo up").run().status() == 0;
+        return Command.of("sh", "-c", "unshare --net --mount --uts ip link set lo up")
+                        .run()
+                        .status()
+                == 0;
     }
 
     static Status status(Hotbay hotbay, String kind) throws Exception {
@@ -98,7 +104,9 @@ final class Support {
     }
 
     static Path resource(String name) {
-        return Command.ROOT.resolve("itests/system/src/test/resources/transports").resolve(name);
+        return Command.ROOT
+                .resolve("itests/system/src/test/resources/transports")
+                .resolve(name);
     }
 
     static Tensor ints(Device device, int... values) {

@@ -67,7 +67,8 @@ class VendorCollectivesTest {
         hotbay.close();
         Support.eventually(() -> assertThat(vendor.live()).isEqualTo(before));
         assertThat(vendor.misuse()).isEmpty();
-        Support.eventually(() -> assertThat(Thread.getAllStackTraces().keySet()).noneMatch(thread -> thread.getName().matches("hotbay-(abort|join)-.*")));
+        Support.eventually(() -> assertThat(Thread.getAllStackTraces().keySet())
+                .noneMatch(thread -> thread.getName().matches("hotbay-(abort|join)-.*")));
     }
 
     @Test
@@ -126,7 +127,9 @@ class VendorCollectivesTest {
                     Tensor value = Support.ints(pair.device(), 1)) {
                 Completion waiting = pair.allReduce(value, ReduceOp.SUM, stream);
                 pair.abort();
-                assertThatThrownBy(() -> waiting.await(LONG)).isInstanceOf(CollectiveException.class).hasMessageContaining("aborted");
+                assertThatThrownBy(() -> waiting.await(LONG))
+                        .isInstanceOf(CollectiveException.class)
+                        .hasMessageContaining("aborted");
             }
         });
         formsAndSums();
@@ -141,8 +144,11 @@ class VendorCollectivesTest {
                 Completion waiting = pair.allReduce(value, ReduceOp.SUM, stream);
                 vendor.set(Knob.ASYNC_ERROR, remoteError);
                 assertThatThrownBy(() -> waiting.await(LONG))
-                        .hasMessageContainingAll(vendor == Emulator.ASCEND ? "HCCL_E_REMOTE" : "ncclRemoteError", "form a new")
-                        .isInstanceOfSatisfying(CollectiveException.class, e -> assertThat(e.code()).hasValue(remoteError));
+                        .hasMessageContainingAll(
+                                vendor == Emulator.ASCEND ? "HCCL_E_REMOTE" : "ncclRemoteError", "form a new")
+                        .isInstanceOfSatisfying(
+                                CollectiveException.class,
+                                e -> assertThat(e.code()).hasValue(remoteError));
             }
         });
     }
@@ -151,13 +157,16 @@ class VendorCollectivesTest {
     void joiningTimesOutWithoutTheOtherRank() {
         byte[] id = collectives().newId(device(0));
 
-        assertThatThrownBy(() -> collectives().open(device(0), Membership.byId(id, 0, 2).withTimeout(SHORT)))
+        assertThatThrownBy(() ->
+                        collectives().open(device(0), Membership.byId(id, 0, 2).withTimeout(SHORT)))
                 .isInstanceOf(WaitTimeoutException.class)
                 .hasMessageContaining(Support.symbolOf(vendor, "CommInit"));
 
         if (vendor == Emulator.ASCEND) {
             // HCCL goes on waiting. When it does return, what it made is destroyed.
-            collectives().open(device(1), Membership.byId(id, 1, 2).withTimeout(LONG)).close();
+            collectives()
+                    .open(device(1), Membership.byId(id, 1, 2).withTimeout(LONG))
+                    .close();
         }
         Support.eventually(() -> assertThat(communicators()).isZero());
     }
@@ -198,10 +207,13 @@ class VendorCollectivesTest {
             assertThat(failuresOfBothRanks(Thread.ofPlatform(), VendorCollectivesTest::everyOperation))
                     .as(symbol)
                     .allSatisfy(failure -> assertThat(failure).isInstanceOf(CollectiveException.class))
-                    .anySatisfy(failure -> assertThat(failure).hasMessageContainingAll(symbol, "code " + internalError, errorName));
+                    .anySatisfy(failure ->
+                            assertThat(failure).hasMessageContainingAll(symbol, "code " + internalError, errorName));
 
             vendor.clearFailures();
-            Support.eventually(() -> assertThat(communicators()).as("communicators after %s failed", symbol).isZero());
+            Support.eventually(() -> assertThat(communicators())
+                    .as("communicators after %s failed", symbol)
+                    .isZero());
         }
         onBothRanks(Thread.ofPlatform(), VendorCollectivesTest::everyOperation);
     }
@@ -222,8 +234,10 @@ class VendorCollectivesTest {
         String setting = "collective." + transport + ".library";
         String symbol = Support.symbolOf(vendor, "ReduceScatter");
         Map<String, String> reasons = Map.of(
-                "/nowhere/lib.so", "/nowhere/lib.so was not found",
-                vendor.without(vendor.collectiveLibrary(), symbol).toString(), "has no symbol " + symbol);
+                "/nowhere/lib.so",
+                "/nowhere/lib.so was not found",
+                vendor.without(vendor.collectiveLibrary(), symbol).toString(),
+                "has no symbol " + symbol);
         assertThat(Support.status(hotbay, transport).available()).isTrue();
         for (var reason : reasons.entrySet()) {
             try (Hotbay other = Hotbay.start(Map.of(setting, reason.getKey()))) {
@@ -299,12 +313,14 @@ class VendorCollectivesTest {
         }
     }
 
-    private Throwable[] failuresOfBothRanks(Thread.Builder threads, Consumer<Communicator> work) throws InterruptedException {
+    private Throwable[] failuresOfBothRanks(Thread.Builder threads, Consumer<Communicator> work)
+            throws InterruptedException {
         String name = UUID.randomUUID().toString();
         Throwable[] thrown = new Throwable[2];
         List<Thread> ranks = IntStream.range(0, 2)
                 .mapToObj(rank -> threads.start(() -> thrown[rank] = catchThrowable(() -> {
-                    try (Communicator pair = collectives().open(device(rank), Membership.named(name, rank, 2).withTimeout(LONG))) {
+                    try (Communicator pair = collectives()
+                            .open(device(rank), Membership.named(name, rank, 2).withTimeout(LONG))) {
                         assertThat(pair.route().transport()).isEqualTo(Support.transportOf(vendor));
                         work.accept(pair);
                     }

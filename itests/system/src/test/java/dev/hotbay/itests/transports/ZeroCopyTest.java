@@ -33,7 +33,9 @@ class ZeroCopyTest {
         String job = UUID.randomUUID().toString();
         try (Command.Running first = rank(job, 0).start();
                 Command.Running second = rank(job, 1).start()) {
-            first.await("either rank's end", () -> !first.process().isAlive() || !second.process().isAlive());
+            first.await(
+                    "either rank's end",
+                    () -> !first.process().isAlive() || !second.process().isAlive());
             (first.process().isAlive() ? second : first).await().succeeds();
             assertThat(first.await().succeeds().out().lines()).containsExactly("nccl", "rccl", "hccl");
             assertThat(second.await().succeeds().out().lines()).containsExactly("nccl", "rccl", "hccl");
@@ -49,7 +51,8 @@ class ZeroCopyTest {
         try (Hotbay hotbay = Hotbay.start(Support.emulating(Emulator.values()))) {
             for (Emulator vendor : Emulator.values()) {
                 Device device = hotbay.service(Devices.class).get(vendor.kind() + ":" + rank);
-                Membership members = Membership.named(arguments[0] + vendor, rank, 2).withTimeout(Duration.ofMinutes(1));
+                Membership members =
+                        Membership.named(arguments[0] + vendor, rank, 2).withTimeout(Duration.ofMinutes(1));
                 try (Communicator pair = hotbay.service(Collectives.class).open(device, members)) {
                     check(vendor, pair);
                     System.out.println(pair.route().transport());
@@ -68,7 +71,9 @@ class ZeroCopyTest {
             part.write(values);
             CacheStats allocations = device.cache().stats();
             long blocks = vendor.live(Live.DEVICE_BLOCKS) + vendor.live(Live.PINNED_BLOCKS);
-            assertThat(copies(vendor)).as("the upload, which shows that copies are counted").isPositive();
+            assertThat(copies(vendor))
+                    .as("the upload, which shows that copies are counted")
+                    .isPositive();
             vendor.reset();
 
             pair.allReduce(part, ReduceOp.SUM, stream);
@@ -78,13 +83,16 @@ class ZeroCopyTest {
             pair.reduce(part, part, ReduceOp.MAX, 0, stream);
             stream.synchronize();
 
-            assertThat(given(vendor, "AllReduce")).startsWith(part.address(), part.address(), COUNT).contains(stream.handle());
+            assertThat(given(vendor, "AllReduce"))
+                    .startsWith(part.address(), part.address(), COUNT)
+                    .contains(stream.handle());
             assertThat(given(vendor, "Broadcast")).startsWith(part.address());
             assertThat(given(vendor, "AllGather")).startsWith(part.address(), all.address());
             assertThat(given(vendor, "ReduceScatter")).startsWith(all.address(), part.address(), COUNT);
             assertThat(given(vendor, "Reduce")).startsWith(part.address());
             assertThat(copies(vendor)).isZero();
-            assertThat(vendor.live(Live.DEVICE_BLOCKS) + vendor.live(Live.PINNED_BLOCKS)).isEqualTo(blocks);
+            assertThat(vendor.live(Live.DEVICE_BLOCKS) + vendor.live(Live.PINNED_BLOCKS))
+                    .isEqualTo(blocks);
             assertThat(device.cache().stats()).isEqualTo(allocations);
             assertThat(all.toFloatArray()).containsOnly(3f);
             assertThat(part.toFloatArray()).containsOnly(6f);
