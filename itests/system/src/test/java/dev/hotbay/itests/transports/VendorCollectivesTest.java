@@ -36,6 +36,8 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.AfterParameterizedClassInvocation;
+import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
 import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -51,21 +53,34 @@ class VendorCollectivesTest {
     @Parameter
     Emulator vendor;
 
-    private Hotbay hotbay;
-    private Map<Live, Long> before;
+    private static Hotbay hotbay;
+    private static Map<Live, Long> before;
 
-    @BeforeEach
-    void start() {
+    @BeforeParameterizedClassInvocation
+    static void start(Emulator vendor) {
         Map<String, String> settings = Support.emulating(vendor);
         vendor.reset();
         before = vendor.live();
         hotbay = Hotbay.start(settings);
     }
 
+    @AfterParameterizedClassInvocation
+    static void stoppingLeavesNothingBehind(Emulator vendor) {
+        if (vendor.isAvailable()) {
+            hotbay.close();
+            Support.eventually(() -> assertThat(vendor.live()).isEqualTo(before));
+            assertThat(vendor.misuse()).isEmpty();
+        }
+    }
+
+    @BeforeEach
+    void forgetTheLastTest() {
+        vendor.reset();
+    }
+
     @AfterEach
-    void leavesNothingBehind() {
-        hotbay.close();
-        Support.eventually(() -> assertThat(vendor.live()).isEqualTo(before));
+    void leavesNoCommunicatorOrThread() {
+        Support.eventually(() -> assertThat(communicators()).isZero());
         assertThat(vendor.misuse()).isEmpty();
         Support.eventually(() -> assertThat(Thread.getAllStackTraces().keySet())
                 .noneMatch(thread -> thread.getName().matches("hotbay-(abort|join)-.*")));
