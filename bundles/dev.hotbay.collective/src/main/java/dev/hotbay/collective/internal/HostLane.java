@@ -49,7 +49,7 @@ final class HostLane implements Lane {
 
     @Override
     public Completion enqueue(Batch batch, DeviceStream stream) {
-        return stream.enqueueHost(batch.heldWith(connection::lease, () -> holdUnlessStranded(batch)), () -> {
+        return stream.enqueueHost(batch.heldWith(connection, () -> holdUnlessStranded(batch)), () -> {
             connection.requireIntact();
             try {
                 run(batch);

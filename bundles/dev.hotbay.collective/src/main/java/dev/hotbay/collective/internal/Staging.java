@@ -57,6 +57,7 @@ final class Staging {
         releases.forEach(Runnable::run);
     }
 
+    @SuppressWarnings("MustBeClosedChecker") // The arena is closed with the other releases.
     private MemorySegment hostMemory(long bytes) {
         if (bytes > MOST_PINNED_BYTES) {
             Arena arena = Arena.ofShared();

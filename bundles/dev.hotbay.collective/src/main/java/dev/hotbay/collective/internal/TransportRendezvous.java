@@ -39,8 +39,8 @@ final class TransportRendezvous implements Rendezvous {
                 .toList();
     }
 
+    @SuppressWarnings("MustBeClosedChecker") // The arena stays open if the call fails, as MPI may still write there.
     private ByteBuffer allGather(byte[] own) {
-        // Not closed if the call fails, as MPI may still write there.
         Arena arena = Arena.ofShared();
         MemorySegment send = arena.allocateFrom(ValueLayout.JAVA_BYTE, own);
         MemorySegment all = arena.allocate((long) own.length * size);
