@@ -11,6 +11,8 @@ import dev.hotbay.device.Device;
 import dev.hotbay.device.Tensor;
 import dev.hotbay.safetensors.internal.format.HeaderReader;
 import dev.hotbay.storage.Storage;
+import dev.hotbay.storage.StorageFile;
+import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Set;
@@ -36,7 +38,7 @@ public final class SafetensorsService implements Checkpoints, AutoCloseable {
     public SafetensorsService(@Reference Storage storage, @Reference Scopes scopes) {
         this.storage = storage;
         this.scopes = scopes;
-        HeaderReader.prepare();
+        prepare();
     }
 
     @Override
@@ -97,6 +99,16 @@ public final class SafetensorsService implements Checkpoints, AutoCloseable {
             }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
+        }
+    }
+
+    /** Links the system calls and loads the parser when the service is first got, so that the first load need not. */
+    private void prepare() {
+        HeaderReader.prepare();
+        try (StorageFile nothing = storage.open(Path.of("/dev/null"), Storage.Mode.READ, scopes.own())) {
+            nothing.readFully(0, MemorySegment.ofArray(new byte[0]));
+        } catch (RuntimeException ignored) {
+            // If it matters, the first real use meets the same fault and reports it.
         }
     }
 

@@ -21,6 +21,8 @@ final class ColdReads implements AutoCloseable {
 
     private final Descriptor file;
     private @Nullable Descriptor direct;
+    private long mapping;
+    private long mappedBytes;
     private volatile @Nullable String refusal;
 
     ColdReads(Descriptor file) {
@@ -63,6 +65,9 @@ final class ColdReads implements AutoCloseable {
         if (direct != null) {
             direct.close();
         }
+        if (mapping > 0) {
+            Posix.call(Libc.MUNMAP, mapping, mappedBytes);
+        }
     }
 
     private long read(long address, long byteSize, long position) {
@@ -77,17 +82,23 @@ final class ColdReads implements AutoCloseable {
         return direct;
     }
 
-    /** Asks about one page, and says yes where Linux will not tell. The mapping is never touched, so it cannot fault. */
+    /** Asks about one page, and says yes where Linux will not tell. */
     private boolean isCached(long position) {
-        long page = position - position % LARGEST_PAGE;
-        long mapping = Posix.call(Libc.MMAP, 0, 1, Libc.PROT_NONE, Libc.MAP_SHARED, file.number(), page);
-        if (mapping < 0) {
-            return true;
-        }
+        long page = mappedAddress(position - position % LARGEST_PAGE);
         try (Scratch resident = Scratch.take(Long.BYTES)) {
-            return Posix.call(Libc.MINCORE, mapping, 1, resident.address()) < 0 || resident.getLong(0) != 0;
-        } finally {
-            Posix.call(Libc.MUNMAP, mapping, 1);
+            return page < 0 || Posix.call(Libc.MINCORE, page, 1, resident.address()) < 0 || resident.getLong(0) != 0;
         }
+    }
+
+    /**
+     * Returns a negative number for a position that is not mapped. The file is mapped once, as each change of the
+     * address space stalls the page faults of the other threads. The mapping is never touched, so it cannot fault.
+     */
+    private synchronized long mappedAddress(long position) {
+        if (mapping == 0) {
+            mappedBytes = Posix.call(Libc.LSEEK, file.number(), 0, Libc.SEEK_END);
+            mapping = Posix.call(Libc.MMAP, 0, mappedBytes, Libc.PROT_NONE, Libc.MAP_SHARED, file.number(), 0);
+        }
+        return mapping > 0 && position < mappedBytes ? mapping + position : -1;
     }
 }

@@ -8,6 +8,7 @@ import dev.hotbay.device.Buffer;
 import dev.hotbay.device.Device;
 import dev.hotbay.device.DeviceStream;
 import dev.hotbay.device.MemoryKind;
+import dev.hotbay.ffm.NativeAccess;
 import dev.hotbay.storage.Storage;
 import dev.hotbay.storage.StorageFile;
 import dev.hotbay.storage.spi.DirectStorage;
@@ -69,6 +70,7 @@ public final class StorageService implements Storage, StatusSource, AutoCloseabl
     @Override
     public StorageFile open(Path path, Mode mode, Scope scope) {
         queue.checkRunning();
+        NativeAccess.require();
         var file = new OpenFile(path, mode, queue, providers, openFiles);
         file.joinScope(scope);
         return file;

@@ -35,7 +35,7 @@ public final class HeaderReader implements Json.Members {
         this.keep = keep;
     }
 
-    /** Loads the parser's classes, which would otherwise add a quarter to the first load of a gigabyte. */
+    /** Loads the parser's classes. */
     public static void prepare() {
         byte[] sample = "{\"t\":{\"dtype\":\"U8\",\"shape\":[0],\"data_offsets\":[0,0]}}".getBytes(UTF_8);
         Json.readObject(new ByteArrayInputStream(sample), UTF_8, "the sample", new HeaderReader(0, true));

@@ -8,6 +8,7 @@ import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 import com.fasterxml.jackson.core.io.JsonEOFException;
+import com.fasterxml.jackson.core.json.JsonReadFeature;
 import com.fasterxml.jackson.core.util.JsonRecyclerPools;
 import dev.hotbay.shared.text.Text;
 import java.io.BufferedInputStream;
@@ -28,6 +29,7 @@ final class Json {
     // A symbol table would only slow down names that never repeat, and thread-local buffers would outlive the bundle.
     static final JsonFactory FACTORY = JsonFactory.builder()
             .disable(JsonFactory.Feature.CANONICALIZE_FIELD_NAMES)
+            .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS) // Python writes NaN into an index's metadata.
             .recyclerPool(JsonRecyclerPools.nonRecyclingPool())
             .streamReadConstraints(StreamReadConstraints.builder()
                     .maxNestingDepth(Limit.DEPTH.most())
@@ -49,8 +51,9 @@ final class Json {
         // The decoder, unlike the charset, reports bad bytes instead of replacing them.
         try (Reader text = new InputStreamReader(new BufferedInputStream(bytes, READ_AHEAD), charset.newDecoder());
                 JsonParser parser = FACTORY.createParser(text)) {
-            if (parser.nextToken() != JsonToken.START_OBJECT) {
-                throw new Malformed(what + " is not a JSON object");
+            JsonToken first = parser.nextToken();
+            if (first != JsonToken.START_OBJECT) {
+                throw new Malformed(what + (first == null ? " is empty" : " is not a JSON object"));
             }
             members.read(parser);
             var padding = new Padding(what);

@@ -16,7 +16,7 @@ class IndexReaderTest {
     @CsvSource({"UTF-8,false", "UTF-8,true", "UTF-16LE,true", "UTF-16BE,true"})
     void readsWhatWindowsToolsSave(String charset, boolean marked) {
         String text = (marked ? "\uFEFF" : "")
-                + "{\r\n \"metadata\": {\"total_size\": 8},\r\n"
+                + "{\r\n \"metadata\": {\"total_size\": 8, \"loss\": NaN},\r\n"
                 + " \"weight_map\": {\"é\": \"./part one.safetensors\", \"b\": \"sub\\\\b.safetensors\"}\r\n}\r\n";
         assertThat(read(text.getBytes(Charset.forName(charset))))
                 .isEqualTo(
@@ -43,6 +43,7 @@ class IndexReaderTest {
                 "{'weight_map':{'a':'x\\u0000'}}|cannot be a file name",
                 "{'weight_map':{}}|names no tensor",
                 "{'weight_map':[]}|not a JSON object",
+                "` `|the index is empty",
                 "{'hidden_size':768}|has no weight_map",
                 "<!doctype html>|HTML page",
                 "version https://git-lfs.github.com/spec/v1|Git LFS pointer"
