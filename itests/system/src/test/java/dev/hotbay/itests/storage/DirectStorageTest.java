@@ -135,7 +135,8 @@ class DirectStorageTest {
         Lease registration = stack.storage.register(buffer);
         vendor.stall(stream.handle());
         file.write(DATA.length, buffer, stream);
-        List.<Runnable>of(registration::close, buffer::close, file::close, System::gc).forEach(Runnable::run);
+        List.<Runnable>of(registration::close, buffer::close, file::close, System::gc)
+                .forEach(Runnable::run);
         assertThat(vendor.live()).containsEntry(Live.FILE_HANDLES, 1L).containsEntry(Live.FILE_BUFFERS, 1L);
         assertThat(file.path()).hasSize(DATA.length);
 
@@ -235,7 +236,8 @@ class DirectStorageTest {
 
     @Test
     void aFailureOfEachStorageCallIsAClearErrorOrAReportedFallback() {
-        for (String name : List.of("HandleRegister", "BufRegister", "StreamRegister", "Read", "Write", "ReadAsync", "WriteAsync")) {
+        for (String name : List.of(
+                "HandleRegister", "BufRegister", "StreamRegister", "Read", "Write", "ReadAsync", "WriteAsync")) {
             String call = stack.call(name);
             vendor.fail(call, 5030);
             buffer.fill((byte) 0);
@@ -243,8 +245,10 @@ class DirectStorageTest {
             try (StorageFile again = stack.open(file.path(), Mode.WRITE);
                     Lease _ = stack.storage.register(buffer);
                     Lease _ = stack.storage.register(stream)) {
-                told = "" + await(again.read(0, buffer)).route() + await(again.write(0, buffer)).route()
-                        + await(again.read(0, buffer, stream)).route() + await(again.write(0, buffer, stream)).route();
+                told = "" + await(again.read(0, buffer)).route()
+                        + await(again.write(0, buffer)).route()
+                        + await(again.read(0, buffer, stream)).route()
+                        + await(again.write(0, buffer, stream)).route();
             } catch (HotbayException e) {
                 assertThat(e.code()).hasValue(5030);
                 told = e.getMessage();

@@ -37,12 +37,14 @@ class HardshipTest {
     @Test
     void aKilledSaveLeavesTheOldFileWhole() throws Exception {
         Path path = Files.writeString(folder.resolve("m.safetensors"), "old");
-        try (Command.Running saver = inItsOwnJvm(List.of("env"), "save-and-pause", path).start()) {
+        try (Command.Running saver =
+                inItsOwnJvm(List.of("env"), "save-and-pause", path).start()) {
             saver.awaitText("half way");
             saver.process().destroyForcibly().waitFor();
         }
         assertThat(path).hasContent("old");
-        if (List.of("ext4", "xfs", "btrfs", "tmpfs").contains(Files.getFileStore(folder).type())) {
+        if (List.of("ext4", "xfs", "btrfs", "tmpfs")
+                .contains(Files.getFileStore(folder).type())) {
             assertThat(folder.toFile().list()).containsExactly("m.safetensors");
         }
     }
@@ -53,7 +55,10 @@ class HardshipTest {
         String mount = "unshare -rm sh -c 'mount -t tmpfs -o size=4m none \"$0\" && exec \"$@\"' \"$0\" \"$@\"";
         boolean mounts = Command.of("sh", "-c", mount, folder, "true").run().status() == 0;
         List<Object> wrapper = List.of("sh", "-c", mounts ? mount : "ulimit -f 16384 && exec \"$@\"", folder);
-        assertThat(inItsOwnJvm(wrapper, "save", folder.resolve("m.safetensors")).run().succeeds().out())
+        assertThat(inItsOwnJvm(wrapper, "save", folder.resolve("m.safetensors"))
+                        .run()
+                        .succeeds()
+                        .out())
                 .contains(mounts ? "DiskFullException" : "EFBIG", "left [m.safetensors] holding old");
     }
 
@@ -84,7 +89,8 @@ class HardshipTest {
                 "100,000 metadata entries",
                 "1,000,000 tensors",
                 "10,000 shards");
-        assertThat(refusals).zipSatisfy(limits, (refusal, limit) -> assertThat(refusal).contains("limit of " + limit));
+        assertThat(refusals)
+                .zipSatisfy(limits, (refusal, limit) -> assertThat(refusal).contains("limit of " + limit));
     }
 
     private Path write(String name, String start, int count, IntFunction<String> part) throws IOException {
@@ -155,7 +161,8 @@ class HardshipTest {
                     }
                 });
             } catch (HotbayException e) {
-                System.out.println(e + " left " + List.of(path.getParent().toFile().list()) + " holding " + Files.readString(path));
+                System.out.println(e + " left "
+                        + List.of(path.getParent().toFile().list()) + " holding " + Files.readString(path));
             }
         }
     }

@@ -54,12 +54,15 @@ class SharedLoadTest {
         var read = new AtomicLongArray(RANKS);
         onEveryRank(ranks -> {
             try (Weights weights = checkpoints.loadShared(path, ranks, (done, _) -> read.set(ranks.rank(), done))) {
-                assertThat(weights.tensors()).hasSize(4).allSatisfy((name, tensor) -> assertThat(tensor.toByteArray())
-                        .isEqualTo(pattern(Integer.parseInt(name))));
+                assertThat(weights.tensors())
+                        .hasSize(4)
+                        .allSatisfy((name, tensor) ->
+                                assertThat(tensor.toByteArray()).isEqualTo(pattern(Integer.parseInt(name))));
             }
         });
         assertThat(read.get(0) + read.get(1) + read.get(2)).isEqualTo(300_000);
-        assertThat(new Long[] {read.get(0), read.get(1), read.get(2)}).allMatch(bytes -> Math.abs(bytes - 100_000) < 1000);
+        assertThat(new Long[] {read.get(0), read.get(1), read.get(2)})
+                .allMatch(bytes -> Math.abs(bytes - 100_000) < 1000);
     }
 
     @Test
@@ -104,7 +107,8 @@ class SharedLoadTest {
             IntStream.range(0, RANKS)
                     .mapToObj(rank -> CompletableFuture.runAsync(
                             () -> {
-                                try (Communicator ranks = collectives.open(device, Membership.named(name, rank, RANKS))) {
+                                try (Communicator ranks =
+                                        collectives.open(device, Membership.named(name, rank, RANKS))) {
                                     body.accept(ranks);
                                 }
                             },

@@ -35,7 +35,8 @@ class StagedStorageTest {
     @Test
     void aDeviceWithoutAProviderSavesAndLoadsInBoundedPinnedMemory() {
         int chunk = 64 << 10;
-        try (var stack = new EmulatedStack(Emulator.ASCEND, Map.of("storage.chunk_bytes", "64KiB", "storage.threads", "2"));
+        try (var stack = new EmulatedStack(
+                        Emulator.ASCEND, Map.of("storage.chunk_bytes", "64KiB", "storage.threads", "2"));
                 Tensor matrix = stack.device.allocate(DataType.UINT8, 1001, 4099)) {
             Checkpoints checkpoints = stack.hotbay.service(Checkpoints.class);
             Path path = folder.resolve("m.safetensors");
@@ -48,9 +49,13 @@ class StagedStorageTest {
                     Checkpoint opened = checkpoints.open(path, stack.device);
                     Tensor columns = opened.read("b", 1, 100, 300);
                     Tensor view = matrix.slice(1, 100, 300)) {
-                assertThat(weights.route()).isEqualTo(new Route(Route.Kind.STAGED, "no direct storage provider for ascend is running"));
-                assertThat(weights.tensors().values()).hasSize(2).allMatch(each -> Arrays.equals(each.toByteArray(), data));
-                assertThat(Arrays.mismatch(columns.toByteArray(), view.toByteArray())).isEqualTo(-1);
+                assertThat(weights.route())
+                        .isEqualTo(new Route(Route.Kind.STAGED, "no direct storage provider for ascend is running"));
+                assertThat(weights.tensors().values())
+                        .hasSize(2)
+                        .allMatch(each -> Arrays.equals(each.toByteArray(), data));
+                assertThat(Arrays.mismatch(columns.toByteArray(), view.toByteArray()))
+                        .isEqualTo(-1);
             }
         }
     }
