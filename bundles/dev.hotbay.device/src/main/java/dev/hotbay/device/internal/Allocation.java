@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 abstract sealed class Allocation implements Runnable {
     private static final ScopedValue<Boolean> EXPLICIT_CLOSE = ScopedValue.newInstance();
     /** Far above any memory, and far enough below 2^63 that sums of sizes cannot overflow. */
-    private static final long LARGEST = 1L << 50;
+    private static final long LARGEST = 1L << 55;
 
     final DeviceCore device;
     final MemoryKind kind;

@@ -17,6 +17,7 @@ import org.slf4j.LoggerFactory;
  */
 final class VendorContext {
     private static final Logger LOG = LoggerFactory.getLogger(VendorContext.class);
+    private static final int SYNCHRONIZE_ATTEMPTS = 3;
 
     /** A driver call on a context. */
     interface Call<T> {
@@ -126,11 +127,21 @@ final class VendorContext {
         });
     }
 
-    /** Waits for all work on the device. The caller holds a native object, so the context lives. */
+    /**
+     * Waits for all work on the device. If that cannot be done the device is lost, so that memory which may still be in
+     * use is never handed out again. The caller holds a native object, so the context lives.
+     */
     void synchronize() {
         Open context = open;
-        if (context != null) {
-            runRecorded(context.synchronizer);
+        for (int attempt = 1; context != null && fault == null; attempt++) {
+            try {
+                context.synchronizer.run();
+                return;
+            } catch (RuntimeException e) {
+                if (attempt == SYNCHRONIZE_ATTEMPTS) {
+                    markLost(e);
+                }
+            }
         }
     }
 

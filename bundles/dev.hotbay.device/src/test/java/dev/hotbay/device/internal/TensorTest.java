@@ -174,9 +174,10 @@ class TensorTest {
                 export = tensor.toDlpack(Abi.VERSIONED);
             }
             assertThat(test.gpu().count("synchronize")).isZero();
+            test.gpu().failNext("synchronize", new IllegalStateException("Not this time."));
             export.close();
             eventually(() -> test.device.cache().stats().get("active_requests.current") == 0);
-            assertThat(test.gpu().count("synchronize")).isOne();
+            assertThat(test.gpu().count("synchronize")).as("one that failed, and one that did not").isEqualTo(2);
         }
     }
 
