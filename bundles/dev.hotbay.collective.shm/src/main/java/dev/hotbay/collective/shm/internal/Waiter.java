@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 final class Waiter {
     /** A few microseconds, which are lost whenever the scheduler has put two ranks on one core. */
     private static final int SPINS_WITH_A_CORE_EACH = 256;
+
     private static final long YIELD_NANOS = 2_000_000;
     private static final long LONGEST_SLEEP_NANOS = 10_000_000;
     /** A sleep is this fraction of the wait so far, which bounds the delay that it adds. */
