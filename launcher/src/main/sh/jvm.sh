@@ -5,7 +5,7 @@
 # Replaces this shell with the JVM. Usage: hotbay_exec START_UP_CACHE_OPTION MAIN_CLASS ARGUMENT...
 hotbay_exec() {
     cache_option=$1
-    main_class=dev.hotbay.launcher.cli.$2
+    main_class=dev.hotbay.internal.cli.$2
     shift 2
     class_path=$hotbay_jar
     # A start-up cache fits one order only, which neither Java's own wildcard nor the user's locale would keep.

@@ -1,6 +1,6 @@
 package dev.hotbay;
 
-import dev.hotbay.launcher.container.Container;
+import dev.hotbay.internal.container.Container;
 import java.util.Map;
 import org.osgi.framework.BundleContext;
 

@@ -1,0 +1,152 @@
+package dev.hotbay.internal.cli;
+
+import dev.hotbay.checkpoint.Checkpoints;
+import dev.hotbay.checkpoint.TensorInfo;
+import dev.hotbay.checkpoint.Weights;
+import dev.hotbay.collective.Collectives;
+import dev.hotbay.collective.Communicator;
+import dev.hotbay.device.Device;
+import dev.hotbay.internal.container.Container;
+import dev.hotbay.shared.text.Sizes;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.NoSuchAlgorithmException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(name = "load", description = "Loads a safetensors file, an index or a model folder onto a device.")
+final class LoadCommand implements Callable<Integer> {
+    @Parameters(paramLabel = "CHECKPOINT", description = "The file, index or folder.")
+    Path checkpoint = Path.of("");
+
+    @Option(names = "--sha256", description = "Shows the digest of each tensor, read back from the device.")
+    boolean sha256;
+
+    @Option(names = "--save", paramLabel = "OUT", description = "Saves the tensors again, as one file.")
+    @Nullable
+    Path save;
+
+    @Mixin
+    RankOptions ranks = new RankOptions();
+
+    @Mixin
+    StartOptions start = new StartOptions();
+
+    @Mixin
+    DeviceOption deviceOption = new DeviceOption();
+
+    @Mixin
+    JsonOption json = new JsonOption();
+
+    @Override
+    public Integer call() throws IOException, InterruptedException, NoSuchAlgorithmException {
+        if (save != null) {
+            checkTarget(save);
+        }
+        if (ranks.launches()) {
+            return ranks.launch(true);
+        }
+        try (Container container = start.startUnmonitored()) {
+            Checkpoints checkpoints = container.service(Checkpoints.class);
+            Device device = deviceOption.choose(container, start);
+            try (Communicator world =
+                    Ranks.isRank() ? container.service(Collectives.class).world(device) : null) {
+                long begun = System.nanoTime();
+                try (Weights weights = load(checkpoints, device, world)) {
+                    double seconds = (System.nanoTime() - begun) / 1e9;
+                    Map<String, String> digests = sha256 ? Digests.of(weights) : Map.of();
+                    if (sha256 && world != null) {
+                        Digests.checkSameOnAllRanks(digests, world);
+                    }
+                    if (Ranks.isFirst()) {
+                        save(checkpoints, weights);
+                        print(weights, digests, seconds, device);
+                    }
+                }
+            }
+        }
+        return Main.DONE;
+    }
+
+    /** Refuses now what would be refused only after a long load. */
+    private static void checkTarget(Path file) {
+        Path folder = file.toAbsolutePath().getParent();
+        if (folder == null || Files.isDirectory(file)) {
+            throw new BadInputException("Cannot save to " + file + ": it is a folder. Name a file.");
+        }
+        if (!Files.isDirectory(folder)) {
+            throw new BadInputException("Cannot save to " + file + ": there is no folder " + folder + ".");
+        }
+    }
+
+    private Weights load(Checkpoints checkpoints, Device device, @Nullable Communicator world) {
+        try (ProgressLine progress = new ProgressLine("Loading")) {
+            return world == null
+                    ? checkpoints.load(checkpoint, device, progress)
+                    : checkpoints.loadShared(checkpoint, world, progress);
+        }
+    }
+
+    private void save(Checkpoints checkpoints, Weights weights) {
+        if (save != null) {
+            try (ProgressLine progress = new ProgressLine("Saving")) {
+                checkpoints.save(save, weights.tensors(), weights.metadata(), progress);
+            }
+        }
+    }
+
+    private void print(Weights weights, Map<String, String> digests, double seconds, Device device) throws IOException {
+        if (json.wanted()) {
+            printJson(weights, digests, seconds);
+            return;
+        }
+        List<List<String>> rows = new ArrayList<>();
+        for (TensorInfo tensor : weights.contents()) {
+            rows.add(List.of(
+                    tensor.name(),
+                    tensor.dtype(),
+                    Arrays.toString(tensor.layout().shape()),
+                    digests.getOrDefault(tensor.name(), "")));
+        }
+        Terminal.table(rows);
+        Terminal.line(String.format(
+                Locale.ROOT,
+                "Loaded %d tensors, %s, onto %s%s in %.3f s (%s/s). Path: %s.",
+                rows.size(),
+                Sizes.format(weights.byteSize()),
+                device.id(),
+                start.label(device.kind()),
+                seconds,
+                Sizes.format((long) (weights.byteSize() / seconds)),
+                weights.route()));
+        if (save != null) {
+            Terminal.line("Saved them to " + save + ".");
+        }
+    }
+
+    private static void printJson(Weights weights, Map<String, String> digests, double seconds) throws IOException {
+        Terminal.json(out -> {
+            Terminal.jsonArray(out, "tensors", weights.contents(), tensor -> {
+                long[] shape = tensor.layout().shape();
+                out.writeStringField("name", tensor.name());
+                out.writeStringField("dtype", tensor.dtype());
+                out.writeFieldName("shape");
+                out.writeArray(shape, 0, shape.length);
+                out.writeStringField("sha256", digests.get(tensor.name()));
+            });
+            out.writeNumberField("bytes", weights.byteSize());
+            out.writeNumberField("seconds", seconds);
+            out.writeStringField("path", weights.route().kind().toString());
+        });
+    }
+}

@@ -1,0 +1,97 @@
+package dev.hotbay.internal.container;
+
+import java.io.File;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.channels.FileChannel;
+import java.nio.channels.OverlappingFileLockException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.UserPrincipal;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.stream.Stream;
+
+/** A private temporary folder, locked while in use. One that a killed process left is removed by the next to start. */
+public final class ScratchFolder implements AutoCloseable {
+    private static final String PREFIX = "hotbay-scratch-";
+    private static final String LOCK = "lock";
+
+    /** The lock is taken just after its file is made. */
+    private static final Duration TIME_TO_LOCK = Duration.ofSeconds(10);
+
+    private final Path folder;
+    private final FileChannel lock;
+
+    public ScratchFolder() {
+        String own = PREFIX + ProcessHandle.current().pid() + "-";
+        try {
+            folder = Files.createTempDirectory(own);
+            lock = FileChannel.open(folder.resolve(LOCK), StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE);
+            lock.tryLock();
+        } catch (IOException e) {
+            throw new UncheckedIOException(
+                    "Cannot make a folder in " + System.getProperty("java.io.tmpdir")
+                            + ". Point java.io.tmpdir at a writable one.",
+                    e);
+        }
+        removeAbandoned(own);
+    }
+
+    public Path path() {
+        return folder;
+    }
+
+    /** Deletes the folder and all that is in it. */
+    @Override
+    public void close() {
+        try (lock) {
+            delete(folder);
+        } catch (IOException _) {
+            // Nothing was written to it, and the lock ends with the process at the latest.
+        }
+    }
+
+    private void removeAbandoned(String own) {
+        try (DirectoryStream<Path> others = Files.newDirectoryStream(folder.resolveSibling("."), PREFIX + "*")) {
+            UserPrincipal user = Files.getOwner(folder);
+            for (Path other : others) {
+                // Probing a lock of this same process would release it.
+                if (!String.valueOf(other.getFileName()).startsWith(own) && isAbandoned(other, user)) {
+                    delete(other);
+                }
+            }
+        } catch (IOException | RuntimeException _) {
+            // Tidying after others is no reason not to start.
+        }
+    }
+
+    private static boolean isAbandoned(Path other, UserPrincipal user) {
+        try {
+            Path lock = other.resolve(LOCK);
+            if (!user.equals(Files.getOwner(other, LinkOption.NOFOLLOW_LINKS))
+                    || Files.getLastModifiedTime(lock)
+                            .toInstant()
+                            .isAfter(Instant.now().minus(TIME_TO_LOCK))) {
+                return false;
+            }
+            try (FileChannel channel = FileChannel.open(lock, StandardOpenOption.WRITE)) {
+                return channel.tryLock() != null;
+            }
+        } catch (IOException | OverlappingFileLockException _) {
+            return false;
+        }
+    }
+
+    private static void delete(Path tree) {
+        try (Stream<Path> paths = Files.walk(tree)) {
+            paths.sorted(Comparator.reverseOrder()).map(Path::toFile).forEach(File::delete);
+        } catch (IOException | UncheckedIOException _) {
+            // Another process is deleting it too.
+        }
+    }
+}
