@@ -9,51 +9,66 @@ import aQute.bnd.osgi.Processor;
 import aQute.bnd.service.diff.Delta;
 import aQute.bnd.service.diff.Diff;
 import dev.hotbay.itests.Command;
-import java.io.IOException;
 import java.util.List;
+import java.util.Set;
+import java.util.jar.Attributes;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** bnd's baselining: an exported package that differs from the last release has the version that its change needs. */
+/** bnd's baselining: nothing of the last release is broken, and a package that has grown has a higher version. */
 class ApiBaselineTest {
     @ParameterizedTest
-    @ValueSource(strings = {"api", "dlpack", "ffm"})
-    void everyChangeSinceTheReleaseIsVersioned(String bundle) throws Exception {
+    @ValueSource(strings = {"dev.hotbay.api", "dev.hotbay.dlpack", "dev.hotbay.ffm", "hotbay"})
+    void everyChangeSinceTheReleaseIsCompatibleAndVersioned(String bundle) throws Exception {
         try (Jar built = built(bundle)) {
-            assertThat(unversionedChanges(built, bundle))
+            assertThat(faults(built, bundle))
                     .as("Changes since cnf/baseline, which cnf/baseline/record renews for a release")
                     .isEmpty();
         }
     }
 
-    @Test
-    void aRemovedTypeIsNoticed() throws Exception {
-        try (Jar built = built("api")) {
+    @ParameterizedTest
+    @ValueSource(strings = {"1.0.0", "2.0.0"})
+    void aRemovedTypeIsNoticedWhateverTheVersion(String version) throws Exception {
+        try (Jar built = built("dev.hotbay.api")) {
             built.remove("dev/hotbay/device/Holding.class");
-            assertThat(unversionedChanges(built, "api")).anyMatch(change -> change.contains("Holding"));
+            built.getManifest()
+                    .getMainAttributes()
+                    .compute(
+                            new Attributes.Name("Export-Package"),
+                            (_, exports) -> exports.toString().replaceAll("version=\"[^\"]*", "version=\"" + version));
+            assertThat(faults(built, "dev.hotbay.api")).anyMatch(fault -> fault.contains("Holding"));
         }
     }
 
-    private static Jar built(String bundle) throws IOException {
-        return new Jar(Command.ROOT
-                .resolve("launcher/target/lib/dev.hotbay." + bundle + "-1.0.0.jar")
-                .toFile());
+    private static Jar built(String name) throws Exception {
+        return open("launcher/target/" + (name.equals("hotbay") ? name : "lib/" + name + "-1.0.0") + ".jar");
     }
 
-    private static List<String> unversionedChanges(Jar built, String bundle) throws Exception {
-        try (Jar released = new Jar(Command.ROOT
-                        .resolve("cnf/baseline/dev.hotbay." + bundle + ".jar")
-                        .toFile());
+    private static Jar open(String file) throws Exception {
+        Jar jar = new Jar(Command.ROOT.resolve(file).toFile());
+        // bnd heeds the exports only of a bundle, and the launcher is a plain jar.
+        jar.getManifest().getMainAttributes().putValue("Bundle-ManifestVersion", "2");
+        return jar;
+    }
+
+    private static List<String> faults(Jar built, String name) throws Exception {
+        try (Jar released = open("cnf/baseline/" + name + ".jar");
                 Processor reporter = new Processor()) {
-            return new Baseline(reporter, new DiffPluginImpl())
-                    .baseline(built, released, null).stream()
-                            .filter(info -> info.mismatch || info.packageDiff.getDelta() == Delta.REMOVED)
-                            .map(info -> info.packageName + " needs version " + info.suggestedVersion + " for "
-                                    + changes(info.packageDiff).toList())
-                            .toList();
+            Set<Baseline.Info> packages = new Baseline(reporter, new DiffPluginImpl()).baseline(built, released, null);
+            assertThat(packages).isNotEmpty();
+            return packages.stream()
+                    .filter(info -> info.mismatch || breaks(info))
+                    .map(info -> info.packageName
+                            + (breaks(info) ? " is broken by " : " needs version " + info.suggestedVersion + " for ")
+                            + changes(info.packageDiff).toList())
+                    .toList();
         }
+    }
+
+    private static boolean breaks(Baseline.Info info) {
+        return Set.of(Delta.MAJOR, Delta.REMOVED).contains(info.packageDiff.getDelta());
     }
 
     private static Stream<String> changes(Diff diff) {
