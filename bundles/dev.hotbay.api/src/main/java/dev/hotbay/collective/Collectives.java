@@ -17,7 +17,10 @@ public interface Collectives {
     /** {@return the number of ranks in the world} */
     int size();
 
-    /** {@return this process's number among the world's ranks on this machine, which suits choosing a device} */
+    /**
+     * {@return this process's number among the world's ranks on this machine, for
+     * {@link dev.hotbay.device.Devices#preferred(int)}}
+     */
     int localRank();
 
     /**

@@ -41,7 +41,7 @@ public interface Device {
     Map<String, String> properties();
 
     /** {@return how DLPack names it} */
-    DlDevice dlDevice();
+    DlDevice dlpackDevice();
 
     /** {@return whether its memory is ordinary host memory} */
     boolean isHost();

@@ -34,7 +34,19 @@ public interface Devices {
      * @return the one that the setting {@code preferred} names, else the first accelerator, else {@code host:0}
      * @throws dev.hotbay.core.UnavailableException if there is no device at all
      */
-    Device preferred();
+    default Device preferred() {
+        return preferred(0);
+    }
+
+    /**
+     * Picks the default device of one of several ranks on this machine.
+     *
+     * @param localRank the rank's number among them, from 0
+     * @return the one that the setting {@code preferred} names; else the ranks take turns at the devices of the kind
+     *     that {@link #preferred()} picks
+     * @throws dev.hotbay.core.UnavailableException if there is no device at all
+     */
+    Device preferred(int localRank);
 
     /** {@return who holds what in every scope, also on devices whose driver has stopped} */
     List<Holding> holdings();

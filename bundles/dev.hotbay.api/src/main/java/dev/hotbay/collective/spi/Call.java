@@ -24,10 +24,10 @@ public interface Call {
     long count();
 
     /** {@return the bytes in one part; an operation that does not reduce should move these, whatever the type} */
-    long bytes();
+    long byteSize();
 
     /** {@return the type of an element: for a reduction, one that {@link ReduceOp} lists; else any} */
-    DataType type();
+    DataType dataType();
 
     /** {@return the reduction; meaningless unless the operation reduces} */
     ReduceOp reduction();

@@ -1,6 +1,7 @@
 package dev.hotbay.storage.spi;
 
 import dev.hotbay.storage.StorageException;
+import java.util.Optional;
 import org.osgi.annotation.versioning.ConsumerType;
 
 /**
@@ -8,9 +9,9 @@ import org.osgi.annotation.versioning.ConsumerType;
  *
  * <p>A provider only translates calls and error codes. Hotbay opens it before the first use, keeps every argument alive,
  * continues short transfers, falls back to staging, and deregisters everything before it calls {@link #close()}. That
- * may be after the service has gone, if work was still queued. All calls but {@link #probe()} arrive on a platform thread
- * that has a device's context current. A call that fails throws a {@link StorageException} with the operation, the
- * vendor's code and that code's name; where the cause is an errno, that is the code.
+ * may be after the service has gone, if work was still queued. {@link #open()} and the calls declared after it arrive on a
+ * platform thread that has a device's context current. One that fails throws a {@link StorageException} with the
+ * operation, the vendor's code and that code's name; where the cause is an errno, that is the code.
  */
 @ConsumerType
 public interface DirectStorage {
@@ -21,12 +22,19 @@ public interface DirectStorage {
     String deviceKind();
 
     /**
-     * Loads the vendor's library, without opening its driver. After a failure a later call looks again.
+     * Loads the library if that has not yet worked, without opening its driver. Never throws.
      *
-     * @return a line for reports, such as the library's name and version
-     * @throws StorageException if the library is absent or unusable here; the message says why
+     * @return why the provider cannot serve, with the remedy; empty if it can
      */
-    String probe();
+    Optional<String> whyUnavailable();
+
+    /** {@return what an available provider offers, such as its library's version, for people to read} */
+    default String describe() {
+        return "available";
+    }
+
+    /** Forgets that the library was missing, so that the next question looks for it again. */
+    default void rescan() {}
 
     /** Loads the library if need be and opens the vendor's driver, unless it is open already. */
     void open();

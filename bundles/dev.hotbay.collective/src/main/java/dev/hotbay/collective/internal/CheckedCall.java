@@ -77,12 +77,12 @@ final class CheckedCall implements Call {
     }
 
     @Override
-    public long bytes() {
+    public long byteSize() {
         return bytes;
     }
 
     @Override
-    public DataType type() {
+    public DataType dataType() {
         return type;
     }
 

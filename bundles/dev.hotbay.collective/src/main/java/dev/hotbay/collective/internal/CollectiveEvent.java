@@ -58,7 +58,7 @@ final class CollectiveEvent extends LazyEvent {
         device = communicator.device().id();
         rank = communicator.rank();
         size = communicator.size();
-        bytes = calls.stream().mapToLong(Call::bytes).sum();
+        bytes = calls.stream().mapToLong(Call::byteSize).sum();
         queued = onStream;
         commit();
     }

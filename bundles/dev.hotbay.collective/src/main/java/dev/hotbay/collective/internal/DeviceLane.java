@@ -93,13 +93,13 @@ final class DeviceLane implements Lane {
         }
         List<CheckedCall> transfers = batch.transfers().stream()
                 .map(Request::call)
-                .filter(call -> call.bytes() > 0)
+                .filter(call -> call.byteSize() > 0)
                 .toList();
         if (!transfers.isEmpty()) {
             end = submit(transfers, held, stream);
         }
         for (Request request : batch.collectives()) {
-            if (request.call().bytes() > 0 || request.call().operation() == Operation.BARRIER) {
+            if (request.call().byteSize() > 0 || request.call().operation() == Operation.BARRIER) {
                 end = enqueue(request, held, stream);
             }
         }
@@ -114,7 +114,7 @@ final class DeviceLane implements Lane {
     }
 
     private void admitReductionOnHost(CheckedCall call, boolean capturing) {
-        String lack = name + " has no " + call.operation() + " (" + call.reduction() + ") of " + call.type();
+        String lack = name + " has no " + call.operation() + " (" + call.reduction() + ") of " + call.dataType();
         if (capturing) {
             throw new IllegalStateException(lack + ", and reducing on the host instead cannot be captured.");
         }
@@ -154,7 +154,7 @@ final class DeviceLane implements Lane {
     /** Gather, scatter and all-to-all. */
     private Completion asTransfers(Request request, List<Leasable> held, DeviceStream stream) {
         CheckedCall call = request.call();
-        long bytes = call.bytes();
+        long bytes = call.byteSize();
         long sendStride = call.operation() == Operation.GATHER ? 0 : bytes;
         long receiveStride = call.operation() == Operation.SCATTER ? 0 : bytes;
         Tensor send = request.send();
@@ -187,13 +187,13 @@ final class DeviceLane implements Lane {
         Tensor send = Objects.requireNonNull(request.send());
         Tensor receive = request.receive();
         int parts = call.operation() == Operation.REDUCE_SCATTER ? rules.size() : 1;
-        int pieceBytes = (int) Math.min(call.bytes(), Math.max(64, GATHERED_BYTES / rules.size() & -64));
+        int pieceBytes = (int) Math.min(call.byteSize(), Math.max(64, GATHERED_BYTES / rules.size() & -64));
         Completion end = Completion.done();
         try (Buffer gathered = stream.allocate((long) pieceBytes * rules.size())) {
             for (int part = 0; part < parts; part++) {
-                for (long at = 0; at < call.bytes(); at += pieceBytes) {
-                    int length = (int) Math.min(pieceBytes, call.bytes() - at);
-                    long from = call.send() + part * call.bytes() + at;
+                for (long at = 0; at < call.byteSize(); at += pieceBytes) {
+                    int length = (int) Math.min(pieceBytes, call.byteSize() - at);
+                    long from = call.send() + part * call.byteSize() + at;
                     CheckedCall gather = CheckedCall.ofBytes(
                             Operation.ALL_GATHER, from, gathered.address(), length, 0, call.timeout());
                     end = submit(List.of(gather), List.of(send, gathered, connection), stream);
@@ -218,7 +218,7 @@ final class DeviceLane implements Lane {
             for (int peer = 0; peer < rules.size(); peer++) {
                 reducer.input(peer, pieces.address() + (long) peer * length);
             }
-            reducer.reduce(Element.of(call.type()), call.reduction(), pieces.address(), length);
+            reducer.reduce(Element.of(call.dataType()), call.reduction(), pieces.address(), length);
             target.write(pieces.asSlice(0, length));
         } catch (RuntimeException e) {
             throw connection.fail(e);

@@ -108,8 +108,8 @@ final class HostCalls {
 
     /** Reduce and all-reduce. The last round is padded, so that every rank has a piece of one size. */
     private void reduce(CheckedCall call) {
-        for (long at = 0; at < call.bytes(); at += (long) pieceBytes * size) {
-            long length = Math.min((long) pieceBytes * size, call.bytes() - at);
+        for (long at = 0; at < call.byteSize(); at += (long) pieceBytes * size) {
+            long length = Math.min((long) pieceBytes * size, call.byteSize() - at);
             int piece = (int) Math.ceilDiv(length, (long) Long.BYTES * size) * Long.BYTES;
             copy(call.send() + at, outbox(), length);
             reducePieces(call, piece, outbox());
@@ -121,10 +121,10 @@ final class HostCalls {
     }
 
     private void reduceScatter(CheckedCall call) {
-        for (long at = 0; at < call.bytes(); at += pieceBytes) {
-            int piece = (int) Math.min(pieceBytes, call.bytes() - at);
+        for (long at = 0; at < call.byteSize(); at += pieceBytes) {
+            int piece = (int) Math.min(pieceBytes, call.byteSize() - at);
             for (int peer = 0; peer < size; peer++) {
-                copy(call.send() + peer * call.bytes() + at, outbox() + (long) peer * piece, piece);
+                copy(call.send() + peer * call.byteSize() + at, outbox() + (long) peer * piece, piece);
             }
             reducePieces(call, piece, call.receive() + at);
         }
@@ -139,7 +139,7 @@ final class HostCalls {
         for (int peer = 0; peer < size; peer++) {
             reducer.input(peer, inbox() + (long) peer * piece);
         }
-        reducer.reduce(Element.of(call.type()), call.reduction(), target, piece);
+        reducer.reduce(Element.of(call.dataType()), call.reduction(), target, piece);
     }
 
     private void swap(Operation operation, int bytes, CheckedCall purpose) {

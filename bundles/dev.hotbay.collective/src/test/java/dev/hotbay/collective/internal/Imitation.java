@@ -123,7 +123,7 @@ final class Imitation implements CollectiveProvider {
 
         @Override
         public void enqueue(List<? extends Call> calls, long stream) {
-            assertThat(calls).allMatch(this::supports).allMatch(call -> call.bytes() > 0 || call.send() == 0);
+            assertThat(calls).allMatch(this::supports).allMatch(call -> call.byteSize() > 0 || call.send() == 0);
             List<CheckedCall> patient =
                     calls.stream().map(Vendor::withoutTimeout).toList();
             try {
@@ -146,8 +146,8 @@ final class Imitation implements CollectiveProvider {
 
         private static CheckedCall withoutTimeout(Call call) {
             CheckedCall copy = new CheckedCall();
-            copy.setKind(call.operation(), call.type(), call.reduction(), call.peer(), Duration.ofDays(1));
-            copy.setMemory(call.send(), call.receive(), call.count(), call.bytes());
+            copy.setKind(call.operation(), call.dataType(), call.reduction(), call.peer(), Duration.ofDays(1));
+            copy.setMemory(call.send(), call.receive(), call.count(), call.byteSize());
             return copy;
         }
     }

@@ -48,7 +48,7 @@ final class DlpackChecks {
 
     private static void roundTrip(Trial trial, Abi abi) {
         Tensor original = trial.own(counting(trial).tensor(DataType.INT32, 2, 3));
-        expectEqual("The exporter's device", trial.device().dlDevice(), original.dlpackDevice());
+        expectEqual("The exporter's device", trial.device().dlpackDevice(), original.dlpackDevice());
         Tensor returned = exchange(trial, original, abi);
         expectEqual("The address", original.address(), returned.address());
         expectEqual("The layout", original.layout(), returned.layout());
@@ -118,8 +118,8 @@ final class DlpackChecks {
         Device device = trial.device();
         Buffer backing = trial.filled(KIB, 0);
         var deletions = new AtomicInteger();
-        var peers =
-                new TensorDescriptor(backing.address(), device.dlDevice(), Layout.dense(DataType.UINT8, KIB), false);
+        var peers = new TensorDescriptor(
+                backing.address(), device.dlpackDevice(), Layout.dense(DataType.UINT8, KIB), false);
         Lease lease = backing.lease();
         Tensor imported = trial.own(device.importTensor(ManagedTensor.exportUnchecked(peers, Abi.VERSIONED, () -> {
             deletions.incrementAndGet();

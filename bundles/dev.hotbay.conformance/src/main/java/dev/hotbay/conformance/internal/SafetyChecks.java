@@ -147,7 +147,7 @@ final class SafetyChecks {
     }
 
     private static void nullImport(Trial trial) {
-        var nowhere = new TensorDescriptor(0, trial.device().dlDevice(), Layout.dense(DataType.FLOAT32, 4), false);
+        var nowhere = new TensorDescriptor(0, trial.device().dlpackDevice(), Layout.dense(DataType.FLOAT32, 4), false);
         Tensor tensor =
                 trial.own(trial.device().importTensor(ManagedTensor.exportUnchecked(nowhere, Abi.VERSIONED, () -> {})));
         DeviceStream stream = trial.stream();

@@ -58,7 +58,7 @@ abstract sealed class Allocation implements Runnable {
         }
     }
 
-    DlDevice dlDevice() {
+    DlDevice dlpackDevice() {
         return switch (kind) {
             case DEVICE -> device.info.memory();
             case PINNED -> device.info.pinnedMemory();
@@ -138,12 +138,12 @@ abstract sealed class Allocation implements Runnable {
                 @Nullable DlDevice origin,
                 Runnable deleter) {
             super(device, kind, address, bytes);
-            this.origin = origin != null ? origin : super.dlDevice();
+            this.origin = origin != null ? origin : super.dlpackDevice();
             this.deleter = deleter;
         }
 
         @Override
-        DlDevice dlDevice() {
+        DlDevice dlpackDevice() {
             return origin;
         }
 

@@ -67,7 +67,7 @@ final class DeviceView implements Device {
     }
 
     @Override
-    public DlDevice dlDevice() {
+    public DlDevice dlpackDevice() {
         return core.info.memory();
     }
 

@@ -55,7 +55,10 @@ record DevicesView(DeviceRuntime runtime, OwnerScope scope) implements Devices {
     }
 
     @Override
-    public Device preferred() {
+    public Device preferred(int localRank) {
+        if (localRank < 0) {
+            throw new IllegalArgumentException("There is no rank " + localRank + "; ranks count from 0.");
+        }
         String chosen = runtime.settings().preferred();
         if (!chosen.isEmpty()) {
             return get(chosen);
@@ -65,7 +68,12 @@ record DevicesView(DeviceRuntime runtime, OwnerScope scope) implements Devices {
             throw new UnavailableException("There is no device. Install a driver, such as dev.hotbay.driver.host. "
                     + runtime.drivers.status().stream().map(Status::detail).collect(Collectors.joining(" ")));
         }
-        return view(devices.getFirst());
+        String kind = view(devices.getFirst()).kind();
+        List<Device> alike = devices.stream()
+                .<Device>map(this::view)
+                .filter(device -> device.kind().equals(kind))
+                .toList();
+        return alike.get(localRank % alike.size());
     }
 
     @Override

@@ -60,7 +60,7 @@ final class TensorHandle extends MemoryHandle implements Tensor {
 
     @Override
     public DlDevice dlpackDevice() {
-        return allocation.dlDevice();
+        return allocation.dlpackDevice();
     }
 
     @Override

@@ -151,7 +151,7 @@ final class Importer {
                 }
             });
         }
-        ManagedTensor struct = ManagedTensor.exportUnchecked(described.on(device.dlDevice()), Abi.VERSIONED, () -> {
+        ManagedTensor struct = ManagedTensor.exportUnchecked(described.on(device.dlpackDevice()), Abi.VERSIONED, () -> {
             INTERFACE_STRUCTS.decrementAndGet();
             Py.release(object);
         });
@@ -186,7 +186,7 @@ final class Importer {
     /** The interface does not say which GPU it means. */
     private Device interfaceDevice() {
         return Stream.concat(Stream.of(defaultDevice.get()), devices.list().stream())
-                .map(Device::dlDevice)
+                .map(Device::dlpackDevice)
                 .filter(ArrayInterface::describes)
                 .findFirst()
                 .map(this::find)

@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
@@ -47,17 +48,14 @@ final class Provider {
     }
 
     Status status() {
-        try {
-            String library = vendor.probe();
-            StorageException failure = unusable;
-            return new Status("storage", vendor.name(), failure == null, failure == null ? library : message(failure));
-        } catch (StorageException e) {
-            return new Status("storage", vendor.name(), false, message(e));
-        }
+        Optional<String> reason =
+                vendor.whyUnavailable().or(() -> Optional.ofNullable(unusable).map(Provider::message));
+        return new Status("storage", vendor.name(), reason.isEmpty(), reason.orElseGet(vendor::describe));
     }
 
     /** Lets the next transfer try again to open a driver that would not open. */
     void rescan() {
+        vendor.rescan();
         unusable = null;
     }
 

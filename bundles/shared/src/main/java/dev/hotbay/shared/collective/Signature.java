@@ -24,7 +24,7 @@ public final class Signature {
 
     /** The signature of a call. */
     public static long of(Call call) {
-        DataType type = call.type();
+        DataType type = call.dataType();
         return call.operation().ordinal()
                 | (long) (call.operation().reduces() ? call.reduction().ordinal() : 0) << REDUCTION
                 | (long) type.code() << CODE
@@ -34,7 +34,7 @@ public final class Signature {
 
     /** The count of a call. */
     public static long count(Call call) {
-        return call.count() * call.type().lanes();
+        return call.count() * call.dataType().lanes();
     }
 
     /** Whether two signatures have one data type. */

@@ -12,6 +12,7 @@ import dev.hotbay.storage.StorageException;
 import dev.hotbay.storage.spi.DirectStorage;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
@@ -45,8 +46,10 @@ public abstract class GdsStorage implements DirectStorage {
     /** The vendor's name for one of its codes. */
     protected abstract String nameOf(NativeLibrary library, int code);
 
-    /** Throws a {@link StorageException} if the driver must not be opened on this machine. */
-    protected void checkMachine() {}
+    /** Why the driver must not be opened on this machine, if so. */
+    protected Optional<String> whyUnfitMachine() {
+        return Optional.empty();
+    }
 
     /** Follows the {@code library} setting from the next time that the driver opens. */
     protected final void configure(Settings settings) {
@@ -70,7 +73,17 @@ public abstract class GdsStorage implements DirectStorage {
     }
 
     @Override
-    public final String probe() {
+    public final Optional<String> whyUnavailable() {
+        return vendor.whyUnavailable().or(this::whyUnfitMachine);
+    }
+
+    @Override
+    public final void rescan() {
+        vendor.rescan();
+    }
+
+    @Override
+    public final String describe() {
         NativeLibrary library = load();
         return product + " from " + library.name()
                 + library.missing(abi.readAsync())
@@ -160,11 +173,9 @@ public abstract class GdsStorage implements DirectStorage {
     }
 
     private NativeLibrary load() {
-        vendor.rescan();
-        vendor.whyUnavailable().ifPresent(reason -> {
+        whyUnavailable().ifPresent(reason -> {
             throw new StorageException(reason);
         });
-        checkMachine();
         return vendor.get();
     }
 

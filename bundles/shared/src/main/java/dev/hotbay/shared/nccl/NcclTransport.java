@@ -58,8 +58,8 @@ final class NcclTransport implements DeviceTransport {
         return switch (call.operation()) {
             // Releases differ in how they average integers, and some give zeros.
             case ALL_REDUCE, REDUCE, REDUCE_SCATTER ->
-                FLOATS.containsKey(call.type())
-                        || (INTEGERS.containsKey(call.type()) && call.reduction() != ReduceOp.AVG);
+                FLOATS.containsKey(call.dataType())
+                        || (INTEGERS.containsKey(call.dataType()) && call.reduction() != ReduceOp.AVG);
             case BROADCAST, ALL_GATHER, SEND, RECEIVE -> true;
             case GATHER, SCATTER, ALL_TO_ALL, BARRIER -> false;
         };
@@ -129,10 +129,10 @@ final class NcclTransport implements DeviceTransport {
             case REDUCE_SCATTER ->
                 call(Nccl.REDUCE_SCATTER, c.send(), c.receive(), c.count(), type(c), reduction(c), handle, stream);
             case BROADCAST ->
-                call(Nccl.BROADCAST, c.send(), c.receive(), c.bytes(), Nccl.UINT8, c.peer(), handle, stream);
-            case ALL_GATHER -> call(Nccl.ALL_GATHER, c.send(), c.receive(), c.bytes(), Nccl.UINT8, handle, stream);
-            case SEND -> call(Nccl.SEND, c.send(), c.bytes(), Nccl.UINT8, c.peer(), handle, stream);
-            case RECEIVE -> call(Nccl.RECV, c.receive(), c.bytes(), Nccl.UINT8, c.peer(), handle, stream);
+                call(Nccl.BROADCAST, c.send(), c.receive(), c.byteSize(), Nccl.UINT8, c.peer(), handle, stream);
+            case ALL_GATHER -> call(Nccl.ALL_GATHER, c.send(), c.receive(), c.byteSize(), Nccl.UINT8, handle, stream);
+            case SEND -> call(Nccl.SEND, c.send(), c.byteSize(), Nccl.UINT8, c.peer(), handle, stream);
+            case RECEIVE -> call(Nccl.RECV, c.receive(), c.byteSize(), Nccl.UINT8, c.peer(), handle, stream);
             case GATHER, SCATTER, ALL_TO_ALL, BARRIER ->
                 throw new IllegalArgumentException(nccl.vendor() + " has no " + c.operation() + ".");
         };
@@ -151,7 +151,7 @@ final class NcclTransport implements DeviceTransport {
     }
 
     private static int type(Call call) {
-        return Objects.requireNonNull(FLOATS.getOrDefault(call.type(), INTEGERS.get(call.type())));
+        return Objects.requireNonNull(FLOATS.getOrDefault(call.dataType(), INTEGERS.get(call.dataType())));
     }
 
     private static int reduction(Call call) {

@@ -99,6 +99,14 @@ class SharingTest extends OnEmulators {
     }
 
     @ParameterizedTest
+    @CsvSource({"0, cuda:0", "3, cuda:3", "5, cuda:1"})
+    void ranksTakeTurnsAtTheDevicesOfOneKind(int localRank, String id) {
+        try (Rig rig = Rig.of(Vendor.CUDA.driver())) {
+            assertThat(rig.devices().preferred(localRank).id()).isEqualTo(id);
+        }
+    }
+
+    @ParameterizedTest
     @EnumSource
     void listingDevicesMakesNoContext(Vendor vendor) {
         long before = vendor.emulator.live(Live.CONTEXTS);
@@ -107,8 +115,8 @@ class SharingTest extends OnEmulators {
             assertThat(devices).hasSize(4).allSatisfy(device -> {
                 assertThat(device.totalMemory()).isEqualTo(16L << 30);
                 assertThat(device.name()).isNotBlank();
-                assertThat(device.dlDevice().type()).hasToString(vendor.pick("2", "10", "12"));
-                assertThat(device.dlDevice().id()).isEqualTo(device.ordinal());
+                assertThat(device.dlpackDevice().type()).hasToString(vendor.pick("2", "10", "12"));
+                assertThat(device.dlpackDevice().id()).isEqualTo(device.ordinal());
             });
             assertThat(devices).map(device -> device.properties().get("uuid")).doesNotHaveDuplicates();
             assertThat(vendor.emulator.live(Live.CONTEXTS)).isEqualTo(before);

@@ -280,7 +280,7 @@ class PythonServiceTest {
         try (DeviceStream stream = device.newStream();
                 Tensor tensor = device.allocate(DataType.FLOAT32, 4)) {
             tensor.fill((byte) 0);
-            python.call(device, "vendors.stall_for_java", device.dlDevice().type(), stream.handle());
+            python.call(device, "vendors.stall_for_java", device.dlpackDevice().type(), stream.handle());
             stream.fill(tensor, (byte) 0x40);
             double seen = waiter.equals("nobody") ? 0 : Float.intBitsToFloat(0x40404040);
             assertThat(python.call(Object.class, device, "vendors.consume_for_java", tensor, argument))

@@ -97,13 +97,14 @@ class StorageProviderTest {
     void theLibraryLoadsOnFirstNeedAndIsFoundWhenItAppears(@TempDir Path folder) throws IOException {
         Path later = folder.resolve("later.so");
         storage = over(later);
-        assertThatThrownBy(storage::probe)
-                .isInstanceOf(StorageException.class)
-                .hasMessageContainingAll(later + " was not found", "storage." + storage.name() + ".library");
+        assertThat(storage.whyUnavailable().orElseThrow())
+                .contains(later + " was not found", "storage." + storage.name() + ".library");
 
         Files.createSymbolicLink(later, vendor.storageLibrary().orElseThrow());
+        storage.rescan();
 
-        assertThat(storage.probe()).contains("later.so");
+        assertThat(storage.whyUnavailable()).isEmpty();
+        assertThat(storage.describe()).contains("later.so");
         assertThat(calls("DriverOpen")).isZero();
     }
 
@@ -274,7 +275,7 @@ class StorageProviderTest {
     void aLibraryWithoutStreamsLosesOnlyThose() {
         storage = over(vendor.without(vendor.storageLibrary().orElseThrow(), symbol("ReadAsync")));
 
-        assertThat(storage.probe()).contains("without streams");
+        assertThat(storage.describe()).contains("without streams");
         withFile(file -> device.runForeign(() -> {
             assertThatThrownBy(() -> storage.readAsync(file, buffer.address(), at(cells(1, 0, 0)), 0))
                     .isInstanceOfSatisfying(

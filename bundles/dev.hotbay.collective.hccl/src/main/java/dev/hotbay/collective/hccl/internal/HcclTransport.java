@@ -76,9 +76,9 @@ final class HcclTransport implements DeviceTransport {
         if (!call.operation().reduces()) {
             return call.operation() != Operation.GATHER;
         }
-        return TYPES.containsKey(call.type())
+        return TYPES.containsKey(call.dataType())
                 && REDUCTIONS.containsKey(call.reduction())
-                && !(call.reduction() == ReduceOp.PRODUCT && call.type().equals(DataType.BFLOAT16));
+                && !(call.reduction() == ReduceOp.PRODUCT && call.dataType().equals(DataType.BFLOAT16));
     }
 
     @Override
@@ -134,20 +134,27 @@ final class HcclTransport implements DeviceTransport {
             case REDUCE_SCATTER ->
                 hccl.call(Hccl.REDUCE_SCATTER, c.send(), c.receive(), c.count(), type(c), reduction(c), handle, stream);
             case BROADCAST ->
-                hccl.call(Hccl.BROADCAST, c.receive(), c.bytes(), HCCL_DATA_TYPE_UINT8, c.peer(), handle, stream);
+                hccl.call(Hccl.BROADCAST, c.receive(), c.byteSize(), HCCL_DATA_TYPE_UINT8, c.peer(), handle, stream);
             case ALL_GATHER ->
-                hccl.call(Hccl.ALL_GATHER, c.send(), c.receive(), c.bytes(), HCCL_DATA_TYPE_UINT8, handle, stream);
+                hccl.call(Hccl.ALL_GATHER, c.send(), c.receive(), c.byteSize(), HCCL_DATA_TYPE_UINT8, handle, stream);
             case SCATTER ->
                 hccl.call(
-                        Hccl.SCATTER, c.send(), c.receive(), c.bytes(), HCCL_DATA_TYPE_UINT8, c.peer(), handle, stream);
+                        Hccl.SCATTER,
+                        c.send(),
+                        c.receive(),
+                        c.byteSize(),
+                        HCCL_DATA_TYPE_UINT8,
+                        c.peer(),
+                        handle,
+                        stream);
             case ALL_TO_ALL ->
                 hccl.call(
                         Hccl.ALL_TO_ALL,
                         c.send(),
-                        c.bytes(),
+                        c.byteSize(),
                         HCCL_DATA_TYPE_UINT8,
                         c.receive(),
-                        c.bytes(),
+                        c.byteSize(),
                         HCCL_DATA_TYPE_UINT8,
                         handle,
                         stream);
@@ -166,7 +173,7 @@ final class HcclTransport implements DeviceTransport {
                 boolean sends = call.operation() == Operation.SEND;
                 items.setInt(item + ITEM_DIRECTION, sends ? Hccl.HCCL_SEND : Hccl.HCCL_RECV);
                 items.setLong(item + ITEM_BUFFER, sends ? call.send() : call.receive());
-                items.setLong(item + ITEM_COUNT, call.bytes());
+                items.setLong(item + ITEM_COUNT, call.byteSize());
                 items.setInt(item + ITEM_TYPE, HCCL_DATA_TYPE_UINT8);
                 items.setInt(item + ITEM_PEER, call.peer());
                 item += itemBytes;
@@ -176,7 +183,7 @@ final class HcclTransport implements DeviceTransport {
     }
 
     private static int type(Call call) {
-        return Objects.requireNonNull(TYPES.get(call.type()));
+        return Objects.requireNonNull(TYPES.get(call.dataType()));
     }
 
     private static int reduction(Call call) {

@@ -56,7 +56,7 @@ final class MpiCollectives implements AutoCloseable {
             requests.run(call.timeout(), MpiFunction.IBARRIER, communicator);
             return;
         }
-        long part = call.bytes();
+        long part = call.byteSize();
         int sent = sendsAllParts(operation) ? size : 1;
         int received = receivesAllParts(operation) ? size : 1;
         long piece = Math.max(Long.BYTES, pieceBytes / Math.max(sent, received) / Long.BYTES * Long.BYTES);
@@ -90,7 +90,7 @@ final class MpiCollectives implements AutoCloseable {
 
     private void runPiece(Call call, long input, long result, long bytes) {
         if (call.operation().reduces()) {
-            reduce(call, input, result, bytes / call.type().byteSize(1));
+            reduce(call, input, result, bytes / call.dataType().byteSize(1));
             return;
         }
         Duration timeout = call.timeout();
@@ -113,7 +113,7 @@ final class MpiCollectives implements AutoCloseable {
 
     private void reduce(Call call, long input, long result, long count) {
         Duration timeout = call.timeout();
-        long type = mpi.get(Objects.requireNonNull(TYPES.get(call.type())));
+        long type = mpi.get(Objects.requireNonNull(TYPES.get(call.dataType())));
         long op = mpi.get(Objects.requireNonNull(REDUCTIONS.get(call.reduction())));
         switch (call.operation()) {
             case REDUCE ->

@@ -44,7 +44,7 @@ final class MpiTransport implements HostTransport {
 
     @Override
     public boolean supports(Call call) {
-        return !call.operation().reduces() || MpiCollectives.reduces(call.type(), call.reduction());
+        return !call.operation().reduces() || MpiCollectives.reduces(call.dataType(), call.reduction());
     }
 
     @Override
@@ -91,11 +91,11 @@ final class MpiTransport implements HostTransport {
 
     /** The last piece is short, even empty, so that ends which differ in size always differ in some piece. */
     private long pieces(Call transfer) {
-        return transfer.bytes() / pieceBytes + 1;
+        return transfer.byteSize() / pieceBytes + 1;
     }
 
     private long bytesOfPiece(Call transfer, long piece) {
-        return Math.min(pieceBytes, transfer.bytes() - piece * pieceBytes);
+        return Math.min(pieceBytes, transfer.byteSize() - piece * pieceBytes);
     }
 
     private void start(Call transfer) {
@@ -121,7 +121,7 @@ final class MpiTransport implements HostTransport {
                         && requests.bytesReceived(request) != bytesOfPiece(transfer, piece)) {
                     throw new CollectiveException("Rank " + transfer.peer() + " sent "
                             + (piece * pieceBytes + requests.bytesReceived(request)) + " bytes, but this rank expected "
-                            + transfer.bytes() + ". Give a send and its receive the same size.");
+                            + transfer.byteSize() + ". Give a send and its receive the same size.");
                 }
             }
         }

@@ -27,7 +27,7 @@ final class Movements {
     void broadcast(Call call) {
         long at = 0;
         do {
-            long length = Math.min(slotBytes, call.bytes() - at);
+            long length = Math.min(slotBytes, call.byteSize() - at);
             if (rank == call.peer()) {
                 copy(call.send() + at, steps.nextSlot(), length);
             }
@@ -36,7 +36,7 @@ final class Movements {
                 copy(steps.slot(call.peer()), call.receive() + at, length);
             }
             at += length;
-        } while (at < call.bytes());
+        } while (at < call.byteSize());
     }
 
     /** Gather and all-gather. */
@@ -45,56 +45,56 @@ final class Movements {
         boolean receives = toAll || rank == call.peer();
         long at = 0;
         do {
-            long length = Math.min(slotBytes, call.bytes() - at);
+            long length = Math.min(slotBytes, call.byteSize() - at);
             if (toAll || !receives) {
                 copy(call.send() + at, steps.nextSlot(), length);
             }
             steps.take(call);
             for (int peer = 0; receives && peer < ranks; peer++) {
                 long source = peer == rank ? call.send() + at : steps.slot(peer);
-                copy(source, call.receive() + peer * call.bytes() + at, length);
+                copy(source, call.receive() + peer * call.byteSize() + at, length);
             }
             at += length;
-        } while (at < call.bytes());
+        } while (at < call.byteSize());
     }
 
     void scatter(Call call) {
         long at = 0;
         do {
-            long length = Math.min(pieceBytes, call.bytes() - at);
+            long length = Math.min(pieceBytes, call.byteSize() - at);
             if (rank == call.peer()) {
                 offerPieces(call, at, length);
             }
             steps.take(call);
             copy(pieceFrom(call.peer(), call, at), call.receive() + at, length);
             at += length;
-        } while (at < call.bytes());
+        } while (at < call.byteSize());
     }
 
     void allToAll(Call call) {
         long at = 0;
         do {
-            long length = Math.min(pieceBytes, call.bytes() - at);
+            long length = Math.min(pieceBytes, call.byteSize() - at);
             offerPieces(call, at, length);
             steps.take(call);
             for (int peer = 0; peer < ranks; peer++) {
-                copy(pieceFrom(peer, call, at), call.receive() + peer * call.bytes() + at, length);
+                copy(pieceFrom(peer, call, at), call.receive() + peer * call.byteSize() + at, length);
             }
             at += length;
-        } while (at < call.bytes());
+        } while (at < call.byteSize());
     }
 
     /** Puts a piece of each other rank's part of the input in the next slot. */
     void offerPieces(Call call, long at, long length) {
         for (int peer = 0; peer < ranks; peer++) {
             if (peer != rank) {
-                copy(call.send() + peer * call.bytes() + at, steps.nextSlot() + (long) peer * pieceBytes, length);
+                copy(call.send() + peer * call.byteSize() + at, steps.nextSlot() + (long) peer * pieceBytes, length);
             }
         }
     }
 
     /** Where the piece is that a rank offered to this one. */
     long pieceFrom(int peer, Call call, long at) {
-        return peer == rank ? call.send() + rank * call.bytes() + at : steps.slot(peer) + (long) rank * pieceBytes;
+        return peer == rank ? call.send() + rank * call.byteSize() + at : steps.slot(peer) + (long) rank * pieceBytes;
     }
 }

@@ -53,10 +53,10 @@ final class Reductions {
 
     /** Reduce and all-reduce. */
     void reduce(Call call) {
-        Element element = Element.of(call.type());
+        Element element = Element.of(call.dataType());
         boolean toAll = call.operation() == Operation.ALL_REDUCE;
         boolean wanted = toAll || rank == call.peer();
-        if (call.bytes() <= oneStepBytes) {
+        if (call.byteSize() <= oneStepBytes) {
             inOneStep(call, element, wanted);
         } else if (toAll && findSharedBuffers(call)) {
             directly(call, element);
@@ -67,10 +67,10 @@ final class Reductions {
 
     void reduceScatter(Call call) {
         Reducer reducer = reducer();
-        Element element = Element.of(call.type());
+        Element element = Element.of(call.dataType());
         long at = 0;
         do {
-            int length = (int) Math.min(pieceBytes, call.bytes() - at);
+            int length = (int) Math.min(pieceBytes, call.byteSize() - at);
             movements.offerPieces(call, at, length);
             steps.take(call);
             for (int peer = 0; peer < ranks; peer++) {
@@ -78,12 +78,12 @@ final class Reductions {
             }
             reducer.reduce(element, call.reduction(), call.receive() + at, length);
             at += length;
-        } while (at < call.bytes());
+        } while (at < call.byteSize());
     }
 
     private void inOneStep(Call call, Element element, boolean wanted) {
         Reducer reducer = reducer();
-        int bytes = (int) call.bytes();
+        int bytes = (int) call.byteSize();
         boolean inNote = bytes <= Steps.NOTE_BYTES;
         copy(call.send(), inNote ? steps.nextNote() : steps.nextSlot(), bytes);
         steps.take(call);
@@ -99,8 +99,8 @@ final class Reductions {
     /** A reduce-scatter and then an all-gather, for each slot's worth. */
     private void inShares(Call call, Element element, boolean wanted) {
         Reducer reducer = reducer();
-        for (long at = 0; at < call.bytes(); at += (long) pieceBytes * ranks) {
-            long length = Math.min((long) pieceBytes * ranks, call.bytes() - at);
+        for (long at = 0; at < call.byteSize(); at += (long) pieceBytes * ranks) {
+            long length = Math.min((long) pieceBytes * ranks, call.byteSize() - at);
             long from = shareStart(rank, length);
             long to = shareStart(rank + 1, length);
             long send = call.send() + at;
@@ -126,8 +126,8 @@ final class Reductions {
         if (!regions.everAllocated()) {
             return false;
         }
-        Regions.Region input = regions.holding(call.send(), call.bytes());
-        Regions.Region result = regions.holding(call.receive(), call.bytes());
+        Regions.Region input = regions.holding(call.send(), call.byteSize());
+        Regions.Region result = regions.holding(call.receive(), call.byteSize());
         if (input == null || result == null) {
             Board.set(steps.nextNote() + NOTE_REGION, 0);
             steps.take(call);
@@ -150,8 +150,8 @@ final class Reductions {
 
     /** Each rank reads its share from all inputs, and writes it to all results. */
     private void directly(Call call, Element element) {
-        for (long at = 0; at < call.bytes(); at += (long) DIRECT_SHARE_BYTES * ranks) {
-            long length = Math.min((long) DIRECT_SHARE_BYTES * ranks, call.bytes() - at);
+        for (long at = 0; at < call.byteSize(); at += (long) DIRECT_SHARE_BYTES * ranks) {
+            long length = Math.min((long) DIRECT_SHARE_BYTES * ranks, call.byteSize() - at);
             long end = at + shareStart(rank + 1, length);
             for (long piece = at + shareStart(rank, length); piece < end; piece += DIRECT_PIECE_BYTES) {
                 reducePiece(call, element, piece, (int) Math.min(DIRECT_PIECE_BYTES, end - piece));

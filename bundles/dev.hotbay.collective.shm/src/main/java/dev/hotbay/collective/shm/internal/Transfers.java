@@ -91,12 +91,12 @@ final class Transfers {
             Board.release(pair + POSTED, Board.get(pair + POSTED) + 1);
             return 0;
         }
-        if (sent == call.bytes()) {
+        if (sent == call.byteSize()) {
             return Board.acquire(pair + ACCEPTED) == Board.get(pair + POSTED) ? DONE : sent;
         }
         long written = Board.get(pair + WRITTEN);
         long room = board.ringBytes - (written - Board.acquire(pair + READ));
-        long length = run(written, Math.min(room, call.bytes() - sent));
+        long length = run(written, Math.min(room, call.byteSize() - sent));
         if (length > 0) {
             Board.copy(call.send() + sent, at(pair, written), length);
             Board.release(pair + WRITTEN, written + length);
@@ -110,12 +110,12 @@ final class Transfers {
             return accept(call, pair) ? 0 : NOT_STARTED;
         }
         long read = Board.get(pair + READ);
-        long length = run(read, Math.min(Board.acquire(pair + WRITTEN) - read, call.bytes() - received));
+        long length = run(read, Math.min(Board.acquire(pair + WRITTEN) - read, call.byteSize() - received));
         if (length > 0) {
             Board.copy(at(pair, read), call.receive() + received, length);
             Board.release(pair + READ, read + length);
         }
-        return received + length == call.bytes() ? DONE : received + length;
+        return received + length == call.byteSize() ? DONE : received + length;
     }
 
     private boolean accept(Call call, long pair) {

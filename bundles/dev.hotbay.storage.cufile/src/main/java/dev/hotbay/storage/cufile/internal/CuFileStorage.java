@@ -6,12 +6,12 @@ import dev.hotbay.shared.gds.GdsAbi;
 import dev.hotbay.shared.gds.GdsStorage;
 import dev.hotbay.shared.library.CodeNames;
 import dev.hotbay.shared.library.Reconfiguration;
-import dev.hotbay.storage.StorageException;
 import dev.hotbay.storage.spi.DirectStorage;
 import java.lang.foreign.MemoryLayout.PathElement;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.Optional;
 import org.osgi.service.component.annotations.Activate;
 import org.osgi.service.component.annotations.Component;
 import org.osgi.service.component.annotations.Modified;
@@ -88,11 +88,12 @@ public final class CuFileStorage extends GdsStorage {
     }
 
     @Override
-    protected void checkMachine() {
+    protected Optional<String> whyUnfitMachine() {
         if (checkKernelModules && !Files.exists(KERNEL_MODULES)) {
-            throw new StorageException("cuFile cannot be used without " + KERNEL_MODULES
+            return Optional.of("cuFile cannot be used without " + KERNEL_MODULES
                     + ", as cuFileDriverOpen never returns then. Use a kernel with loadable modules, and nvidia-fs.");
         }
+        return Optional.empty();
     }
 
     @Override
