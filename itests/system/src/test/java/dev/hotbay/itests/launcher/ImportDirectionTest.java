@@ -81,13 +81,14 @@ class ImportDirectionTest {
     }
 
     @Test
-    void onlyTheFoundationsExportPackagesAndNoBundleIsASingleton() throws IOException {
+    void onlyTheFoundationsAndTheLauncherExportPackagesAndNoBundleIsASingleton() throws IOException {
         for (var jar : JARS.entrySet()) {
             try (JarFile file = new JarFile(jar.getValue().toFile())) {
                 var headers = file.getManifest().getMainAttributes();
                 assertThat(headers.getValue("Export-Package") != null)
                         .as("%s exports", jar.getKey())
-                        .isEqualTo(FOUNDATIONS.contains(jar.getKey()));
+                        .isEqualTo(FOUNDATIONS.contains(jar.getKey())
+                                || jar.getKey().equals("launcher"));
                 assertThat(String.valueOf(headers.getValue("Bundle-SymbolicName")))
                         .doesNotContain("singleton");
             }
