@@ -24,7 +24,7 @@ public final class NativeAccess {
      *
      * @throws IllegalCallerException with the {@link #denial}, if it is not
      */
-    static void require() {
+    public static void require() {
         if (!ALLOWED) {
             throw new IllegalCallerException(denial().orElseThrow());
         }
