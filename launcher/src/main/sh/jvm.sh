@@ -31,8 +31,8 @@ hotbay_run() {
     C | POSIX) if [ -n "${LC_ALL:-}" ]; then export LC_ALL=C.UTF-8; else export LC_CTYPE=C.UTF-8; fi ;;
     esac
     if [ "${1:-}" = devices ]; then
-        # It is over before the optimising compiler could repay its cost.
-        HOTBAY_JAVA_OPTS="-XX:TieredStopAtLevel=1 ${HOTBAY_JAVA_OPTS:-}"
+        # It is over before the optimising compiler or a parallel collector could repay their cost.
+        HOTBAY_JAVA_OPTS="-XX:+NeverActAsServerClassMachine -XX:-UsePerfData ${HOTBAY_JAVA_OPTS:-}"
     fi
     for argument; do
         case $argument in *.[pP][yY]) hotbay_chain_signals && break ;; esac

@@ -19,14 +19,6 @@ import picocli.CommandLine.UnmatchedArgumentException;
         description = "Accelerator memory for long-running JVM servers.",
         synopsisSubcommandLabel = "COMMAND",
         versionProvider = Main.Version.class,
-        subcommands = {
-            DemoCommand.class,
-            LoadCommand.class,
-            RunCommand.class,
-            ServeCommand.class,
-            DevicesCommand.class,
-            VerifyCommand.class
-        },
         footer = {
             "In a checkout:",
             "  test     Runs all checks; --full adds the large downloads and soak counts.",
@@ -38,6 +30,14 @@ public final class Main {
     static final int DONE = 0;
     static final int FAILED = 1;
     static final int BAD_INPUT = 2;
+
+    private static final List<Class<?>> COMMANDS = List.of(
+            DemoCommand.class,
+            LoadCommand.class,
+            RunCommand.class,
+            ServeCommand.class,
+            DevicesCommand.class,
+            VerifyCommand.class);
 
     @Option(
             names = {"-h", "--help"},
@@ -56,13 +56,13 @@ public final class Main {
 
     public static void main(String[] arguments) {
         Ranks.dieWithLauncher();
-        VectorModule.add();
+        VectorModule.beginAdding();
         exit(run(arguments));
     }
 
     static int run(String... arguments) {
         Main main = new Main();
-        CommandLine command = new CommandLine(main)
+        CommandLine command = withCommands(new CommandLine(main), arguments)
                 // A file's name may begin with @, and a later option overrides an earlier one.
                 .setExpandAtFiles(false)
                 .setOverwrittenOptionsAllowed(true)
@@ -73,7 +73,21 @@ public final class Main {
                 .setExecutionStrategy(main::execute);
         // What follows the application's name is the application's own.
         command.getSubcommands().computeIfPresent("run", (_, run) -> run.setStopAtPositional(true));
-        return command.execute(arguments);
+        try {
+            return command.execute(arguments);
+        } catch (Error e) {
+            return main.report(e);
+        }
+    }
+
+    /** Describing a command takes picocli a while, so the others are left out when the first word names one. */
+    private static CommandLine withCommands(CommandLine root, String[] arguments) {
+        List<Class<?>> named = COMMANDS.stream()
+                .filter(type -> arguments.length > 0
+                        && type.getAnnotation(Command.class).name().equals(arguments[0]))
+                .toList();
+        (named.isEmpty() ? COMMANDS : named).forEach(root::addSubcommand);
+        return root;
     }
 
     private static void exit(int status) {
@@ -94,6 +108,7 @@ public final class Main {
         Terminal.configureLog(
                 verbose,
                 parsed.hasSubcommand() && parsed.subcommand().commandSpec().userObject() instanceof ServeCommand);
+        VectorModule.await();
         return new CommandLine.RunLast().execute(parsed);
     }
 
@@ -111,11 +126,12 @@ public final class Main {
         return BAD_INPUT;
     }
 
-    private int report(Exception e) {
+    private int report(Throwable e) {
         boolean badInput = e instanceof BadInputException || e instanceof CheckpointException;
         // Local ranks all see the same input, so one of them speaks for all.
         if (!badInput || Ranks.isFirst()) {
-            Terminal.error((badInput ? "" : Ranks.label()) + (e.getMessage() == null ? e : e.getMessage()));
+            Terminal.error((badInput ? "" : Ranks.label())
+                    + (e instanceof Error || e.getMessage() == null ? e : e.getMessage()));
             if (verbose) {
                 e.printStackTrace();
             }
