@@ -156,6 +156,11 @@
       </dependency>
       <dependency>
         <groupId>dev.hotbay</groupId>
+        <artifactId>dev.hotbay.bench</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.hotbay</groupId>
         <artifactId>dev.hotbay.demo</artifactId>
         <version>${project.version}</version>
       </dependency>

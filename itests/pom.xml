@@ -19,6 +19,7 @@
   </properties>
 
   <modules>
+    <module>bench</module>
     <module>rig</module>
     <module>emulators</module>
     <module>drivers</module>

@@ -9,7 +9,7 @@ fingerprint() (
     cd "$hotbay_root" || exit
     {
         cat "$JAVA_HOME/release"
-        find pom.xml bnd.bnd bundles launcher \( -name target -o -path '*/src/test' \) -prune \
+        find pom.xml bnd.bnd bundles launcher itests/bench \( -name target -o -path '*/src/test' \) -prune \
             -o -type f -printf '%p %s %T@\n'
     } | LC_ALL=C sort | cksum
 )
@@ -48,6 +48,10 @@ build_emulators_if_wanted() {
             ;;
         esac
     done
+    # One benchmark runs on an emulator, and says so itself if there is none.
+    if [ "${1:-}" = bench ]; then
+        "$hotbay_root/itests/emulators/build.sh" >/dev/null 2>&1 </dev/null || true
+    fi
 }
 
 run_tests() {

@@ -37,7 +37,7 @@ public final class Main {
             RunCommand.class,
             ServeCommand.class,
             DevicesCommand.class,
-            VerifyCommand.class);
+            VerifyCommand.class, BenchCommand.class);
 
     @Option(
             names = {"-h", "--help"},

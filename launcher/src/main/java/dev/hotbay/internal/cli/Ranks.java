@@ -97,15 +97,20 @@ final class Ranks {
         }
     }
 
-    private List<String> command(List<String> arguments, boolean own) {
+    /** What starts the hotbay command in a JVM like this one, with these further options. */
+    static List<String> ownCommand(List<String> jvmOptions) {
         List<String> command = new ArrayList<>();
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         command.addAll(ManagementFactory.getRuntimeMXBean().getInputArguments());
-        command.add("-D" + LAUNCHER + "=" + ProcessHandle.current().pid());
-        if (own) {
-            command.add("-Djava.io.tmpdir=" + scratch.path());
-        }
+        command.addAll(jvmOptions);
         command.addAll(List.of("-cp", System.getProperty("java.class.path"), Main.class.getName()));
+        return command;
+    }
+
+    private List<String> command(List<String> arguments, boolean own) {
+        String launcher = "-D" + LAUNCHER + "=" + ProcessHandle.current().pid();
+        List<String> command =
+                ownCommand(own ? List.of(launcher, "-Djava.io.tmpdir=" + scratch.path()) : List.of(launcher));
         command.addAll(arguments);
         return command;
     }

@@ -27,7 +27,7 @@ public final class ClassPath {
             "org.osgi.util.promise");
 
     /** Installed only by the command that needs them. */
-    private static final Set<String> ON_REQUEST = Set.of("dev.hotbay.demo", "dev.hotbay.console");
+    private static final Set<String> ON_REQUEST = Set.of("dev.hotbay.bench", "dev.hotbay.demo", "dev.hotbay.console");
 
     private final Map<String, BundleFile> bundles = new LinkedHashMap<>();
 

@@ -1,0 +1,122 @@
+package dev.hotbay.bench.internal.suites;
+
+import dev.hotbay.bench.internal.report.Result;
+import dev.hotbay.bench.internal.report.Side;
+import dev.hotbay.storage.Route;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+
+/** A process's first load of a checkpoint, beside the safetensors library and {@code fio}. */
+final class LoadSuite {
+    private static final int ROUNDS = 5;
+    private static final int COLD_ROUNDS = 3;
+
+    /** Where fio's terse output has the rate of reading, in KiB a second. */
+    private static final int FIO_RATE = 6;
+
+    private final Run run;
+
+    LoadSuite(Run run) {
+        this.run = run;
+    }
+
+    void run() throws IOException, InterruptedException {
+        try (CheckpointFile file = large()) {
+            warm("warm", file, 3);
+            cold(file);
+        }
+        try (CheckpointFile file =
+                CheckpointFile.write(run.folder.resolve("small.safetensors"), run.quick ? 100 : 10_000, 16 << 10)) {
+            warm("small-tensors", file, 1);
+        }
+    }
+
+    /** The vendor's direct path beside Hotbay's staged one, both from the disk. */
+    void direct() throws IOException, InterruptedException {
+        try (CheckpointFile file = large()) {
+            Samples direct = new Samples();
+            Samples staged = new Samples();
+            boolean evicted = true;
+            for (int round = 0; run.wantsRound(round, COLD_ROUNDS); round++) {
+                run.progress("direct and staged, round " + (round + 1));
+                evicted &= file.evict();
+                direct.read(run.worker("load", run.device(), List.of("--set=storage.direct=auto"), file.words()));
+                evicted &= file.evict();
+                staged.read(run.worker("load", run.device(), List.of("--set=storage.direct=off"), file.words()));
+            }
+            String route = direct.note("route", "");
+            Side ours = route.startsWith(Route.Kind.STAGED.toString())
+                    ? Side.absent("Hotbay", "There is no direct path, so loads are " + route + ".")
+                    : new Side("Hotbay", direct.hotbay("load").figure(), "The direct load's route was " + route + ".");
+            Side peer = staged.side("load", "Hotbay, staged");
+            run.report(evicted ? "cold" : "warm", Result.Unit.rate(file.bytes()), ours, peer, null);
+        }
+    }
+
+    private CheckpointFile large() throws IOException {
+        run.progress("writing a checkpoint");
+        return CheckpointFile.write(run.folder.resolve("large.safetensors"), 64, run.quick ? 64 << 10 : 16 << 20);
+    }
+
+    private void warm(String name, CheckpointFile file, double target) throws IOException, InterruptedException {
+        Samples hotbay = new Samples();
+        Samples library = new Samples();
+        for (int round = 0; run.wantsRound(round, ROUNDS); round++) {
+            run.progress(name + ", round " + (round + 1));
+            file.warm();
+            hotbay.read(hotbay(file));
+            file.warm();
+            library.readPeer(() -> run.processes.run(
+                    "safetensors",
+                    Run.with(
+                            run.python.command("load.py", "numpy", "safetensors"),
+                            file.path().toString(),
+                            String.valueOf(file.checksum()))));
+        }
+        List<Side> loaders = new ArrayList<>();
+        library.keys().forEach(loader -> loaders.add(library.side(loader, "safetensors, " + loader)));
+        loaders.add(loaders.isEmpty() ? library.side("", "safetensors") : Side.absent("", run.python.missing("torch")));
+        run.report(name, Result.Unit.rate(file.bytes()), hotbay.hotbay("load"), Side.fastest(loaders), target);
+    }
+
+    private void cold(CheckpointFile file) throws IOException, InterruptedException {
+        Result.Unit unit = Result.Unit.rate(file.bytes());
+        if (!file.evict()) {
+            String why = "A file in " + run.folder.getParent() + " cannot be evicted: point TMPDIR at a disk.";
+            run.report("cold", unit, Side.absent("Hotbay", why), Side.absent("fio", why), 0.9);
+            return;
+        }
+        Samples hotbay = new Samples();
+        Samples fio = new Samples();
+        for (int round = 0; run.wantsRound(round, COLD_ROUNDS); round++) {
+            run.progress("cold, round " + (round + 1));
+            fio.readPeer(() -> fio(file));
+            if (!file.evict()) {
+                throw new IOException(file.path() + " could not be evicted again.");
+            }
+            hotbay.read(hotbay(file));
+        }
+        run.report("cold", unit, hotbay.hotbay("load"), fio.side("load", "fio, O_DIRECT"), 0.9);
+    }
+
+    private String hotbay(CheckpointFile file) throws IOException, InterruptedException {
+        return run.worker("load", Run.HOST, List.of(), file.words());
+    }
+
+    private String fio(CheckpointFile file) throws IOException, InterruptedException {
+        if (Processes.onPath("fio").isEmpty()) {
+            throw new IOException("fio was not found: 'apt-get install fio'.");
+        }
+        String options = "fio --name=cold --readonly --rw=read --direct=1 --ioengine=libaio --bs=4M --iodepth=16"
+                + " --output-format=terse --terse-version=3";
+        String name = "--filename=" + file.path().toString().replace(":", "\\:");
+        String output = run.processes.run("fio", Run.with(List.of(options.split(" ", -1)), name));
+        String terse = output.lines()
+                .filter(line -> line.startsWith("3;"))
+                .findFirst()
+                .orElseThrow(() -> new IOException("fio printed no result."));
+        double bytesPerSecond = Double.parseDouble(terse.split(";", -1)[FIO_RATE]) * 1024;
+        return "sample load " + file.bytes() / bytesPerSecond * 1e6;
+    }
+}

@@ -1,0 +1,61 @@
+package dev.hotbay.bench.internal.suites;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The MPI libraries that {@code allreduce.c} is compiled against. */
+enum Mpi {
+    OPEN_MPI("Open MPI", "openmpi", "open-mpi.org", "openmpi-bin libopenmpi-dev"),
+    MPICH("MPICH", "mpich", "HYDRA", "mpich libmpich-dev");
+
+    final String title;
+    private final String suffix;
+    private final String versionMark;
+    private final String packages;
+
+    Mpi(String title, String suffix, String versionMark, String packages) {
+        this.title = title;
+        this.suffix = suffix;
+        this.versionMark = versionMark;
+        this.packages = packages;
+    }
+
+    String allReduce(Run run, int ranks, List<String> words) throws IOException, InterruptedException {
+        String ending = ending(run);
+        Path program = run.folder.resolve("allreduce-" + suffix);
+        if (!Files.exists(program)) {
+            String source = run.extract("allreduce.c").toString();
+            run.processes.run(
+                    title + "'s compiler",
+                    List.of("mpicc" + ending, "-O3", "-march=native", "-o", program.toString(), source));
+        }
+        List<String> command = new ArrayList<>(List.of("mpirun" + ending, "-n", String.valueOf(ranks)));
+        boolean coreForEach = ranks <= Runtime.getRuntime().availableProcessors();
+        if (this == OPEN_MPI) {
+            command.addAll(List.of("--allow-run-as-root", "--oversubscribe"));
+            command.addAll(List.of("--mca", "mpi_yield_when_idle", coreForEach ? "0" : "1"));
+        } else if (coreForEach) {
+            command.addAll(List.of("-bind-to", "core")); // Open MPI does so by itself.
+        }
+        command.add(program.toString());
+        command.addAll(words);
+        return run.processes.run(title, command);
+    }
+
+    /** What follows "mpicc" and "mpirun": Debian installs both libraries' programs side by side. */
+    private String ending(Run run) throws IOException, InterruptedException {
+        for (String ending : List.of("." + suffix, "")) {
+            if (Processes.onPath("mpicc" + ending).isPresent()
+                    && Processes.onPath("mpirun" + ending).isPresent()
+                    && run.processes
+                            .run(title, List.of("mpirun" + ending, "--version"))
+                            .contains(versionMark)) {
+                return ending;
+            }
+        }
+        throw new IOException(title + " was not found: 'apt-get install gcc " + packages + "'.");
+    }
+}

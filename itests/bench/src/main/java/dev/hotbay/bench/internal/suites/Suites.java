@@ -1,0 +1,111 @@
+package dev.hotbay.bench.internal.suites;
+
+import dev.hotbay.bench.internal.Arguments;
+import dev.hotbay.bench.internal.report.Report;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** The suites there are, and the order in which they run. */
+public final class Suites {
+    private static final List<Suite> ALL = List.of(
+            new Suite("allreduce", Place.HOST, 50, run -> new AllReduceSuite(run).run()),
+            new Suite("load", Place.HOST, 150, run -> new LoadSuite(run).run()),
+            new Suite("pool", Place.HOST, 12, OneWorkerSuites::pool),
+            new Suite("dlpack", Place.HOST, 15, OneWorkerSuites::dlpack),
+            new Suite("copy", Place.HOST, 5, OneWorkerSuites::copy),
+            new Suite("call", Place.EMULATOR, 5, OneWorkerSuites::call),
+            new Suite("start", Place.HOST, 15, StartSuite::run),
+            new Suite("transfer", Place.ACCELERATOR, 5, OneWorkerSuites::transfer),
+            new Suite("allocate", Place.ACCELERATOR, 5, OneWorkerSuites::allocate),
+            new Suite("replay", Place.ACCELERATOR, 5, OneWorkerSuites::replay),
+            new Suite("direct", Place.ACCELERATOR, 20, run -> new LoadSuite(run).direct()));
+
+    private Suites() {}
+
+    /**
+     * Runs the suites that the arguments name.
+     *
+     * @throws IllegalArgumentException if one is unknown, or cannot run on the device
+     */
+    public static Report run(Arguments arguments) throws IOException, InterruptedException {
+        List<Suite> suites = choose(arguments);
+        try (Run run = new Run(arguments)) {
+            Duration end = Duration.ZERO;
+            for (Suite suite : suites) {
+                end = end.plusSeconds(suite.seconds);
+                boolean emulated = suite.place == Place.EMULATOR
+                        || (suite.place == Place.ACCELERATOR && arguments.flag("emulated"));
+                run.begin(suite.name, "[" + (suites.indexOf(suite) + 1) + "/" + suites.size() + "]", end, emulated);
+                suite.body.run(run);
+            }
+            return new Report(setting(run), run.results);
+        }
+    }
+
+    private static List<Suite> choose(Arguments arguments) {
+        boolean accelerator = !arguments.text("device").equals(Run.HOST);
+        if (arguments.all("suite").isEmpty()) {
+            boolean host = !accelerator || !arguments.flag("chosen");
+            return ALL.stream()
+                    .filter(suite -> suite.place == Place.ACCELERATOR ? accelerator : host)
+                    .toList();
+        }
+        List<Suite> suites =
+                arguments.all("suite").stream().map(Suites::named).distinct().toList();
+        for (Suite suite : suites) {
+            if (suite.place == Place.ACCELERATOR && !accelerator) {
+                throw new IllegalArgumentException(
+                        "The suite '" + suite.name + "' needs an accelerator. Name one with --device.");
+            }
+        }
+        return suites;
+    }
+
+    private static Suite named(String name) {
+        return ALL.stream()
+                .filter(suite -> suite.name.equalsIgnoreCase(name))
+                .findAny()
+                .orElseThrow(() -> new IllegalArgumentException("Unknown suite '" + name + "'. The suites are "
+                        + ALL.stream().map(Suite::name).collect(Collectors.joining(", ")) + "."));
+    }
+
+    private static Map<String, String> setting(Run run) throws IOException {
+        Map<String, String> setting = new LinkedHashMap<>();
+        try (Stream<String> lines = Files.lines(Path.of("/proc/cpuinfo"))) {
+            String processor = lines.filter(line -> line.startsWith("model name"))
+                    .map(line -> line.replaceFirst("[^:]*:\\s*", ""))
+                    .findFirst()
+                    .orElse(System.getProperty("os.arch"));
+            setting.put("processor", processor + ", " + Runtime.getRuntime().availableProcessors() + " cores");
+        }
+        setting.put("system", "Linux " + System.getProperty("os.version") + ", Java " + Runtime.version());
+        String device = run.device() + ", " + run.arguments.text("device-name");
+        setting.put(
+                "device",
+                run.arguments.flag("emulated") ? device + " (emulated: these timings say nothing about hardware)" : device);
+        setting.put(
+                "run",
+                run.elapsed().toSeconds() + " s" + (run.quick ? ", quick: these timings check only the benchmarks" : ""));
+        return setting;
+    }
+
+    private enum Place {
+        HOST,
+        EMULATOR,
+        ACCELERATOR
+    }
+
+    private interface Body {
+        void run(Run run) throws IOException, InterruptedException;
+    }
+
+    /** @param seconds its share of the run, after which it starts no further round */
+    private record Suite(String name, Place place, int seconds, Body body) {}
+}
