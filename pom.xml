@@ -607,6 +607,11 @@
           <version>3.11.0</version>
           <configuration>
             <java>
+              <includes>
+                <include>src/*/java/**/*.java</include>
+                <!-- The examples are no module of this build, so its root checks them. -->
+                <include>examples/*/src/*/java/**/*.java</include>
+              </includes>
               <palantirJavaFormat>
                 <version>2.103.0</version>
               </palantirJavaFormat>
@@ -685,6 +690,19 @@
           <plugin>
             <artifactId>maven-checkstyle-plugin</artifactId>
             <executions>
+              <execution>
+                <id>examples</id>
+                <inherited>false</inherited>
+                <phase>verify</phase>
+                <goals>
+                  <goal>check</goal>
+                </goals>
+                <configuration>
+                  <sourceDirectories>
+                    <sourceDirectory>${hotbay.root}/examples</sourceDirectory>
+                  </sourceDirectories>
+                </configuration>
+              </execution>
               <execution>
                 <phase>verify</phase>
                 <goals>

@@ -83,6 +83,7 @@ check_all() {
     export HOTBAY_NO_BUILD=1
     # Starting clean, as the type checks see only what is compiled. The root's target folder holds the lock.
     find "$hotbay_root" -path '*/target/classes' -prune -exec rm -rf {} +
-    maven -Pcheck,start-up-cache "$@" verify || fail 1 "a check failed."
+    maven -Pcheck,start-up-cache "$@" install || fail 1 "a check failed."
     echo "$sources" >"$build_stamp"
+    "$hotbay_root/cnf/sh/check-examples" "$@" || fail 1 "a check of the examples failed."
 }

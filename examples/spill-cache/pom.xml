@@ -1,0 +1,27 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+    xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>com.example</groupId>
+    <artifactId>hotbay-examples</artifactId>
+    <version>1.0.0</version>
+  </parent>
+
+  <artifactId>spill-cache</artifactId>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.hotbay</groupId>
+      <artifactId>dev.hotbay.api</artifactId>
+      <version>${hotbay.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>dev.hotbay</groupId>
+      <artifactId>hotbay</artifactId>
+      <version>${hotbay.version}</version>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
+</project>
