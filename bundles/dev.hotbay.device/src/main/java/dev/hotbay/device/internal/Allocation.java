@@ -71,6 +71,11 @@ abstract sealed class Allocation implements Runnable {
         lease.close();
     }
 
+    /** The allocation that these bytes belong to, which for a registration is another. */
+    Allocation root() {
+        return this;
+    }
+
     void chargeTo(OwnerScope scope) {}
 
     /** Whether a stream may hand it out again as new memory of that scope and size. */
@@ -169,11 +174,18 @@ abstract sealed class Allocation implements Runnable {
 
     /** Host memory that is page-locked for a while. */
     static final class Registered extends Allocation {
+        private final Allocation root;
         private final Runnable unregister;
 
-        Registered(DeviceCore device, long address, long bytes, Runnable unregister) {
-            super(device, MemoryKind.PINNED, address, bytes);
+        Registered(DeviceCore device, MemoryHandle memory, Runnable unregister) {
+            super(device, MemoryKind.PINNED, memory.address, memory.byteSize);
+            this.root = memory.allocation;
             this.unregister = unregister;
+        }
+
+        @Override
+        Allocation root() {
+            return root;
         }
 
         @Override

@@ -53,6 +53,15 @@ final class Copies {
                                 stream);
     }
 
+    static Work work(Operation copy, MemoryHandle source, MemoryHandle target, Holds holds) {
+        return hasPageableEnd(source, target) ? Work.blocking(copy, holds) : Work.of(copy, holds);
+    }
+
+    /** A vendor's asynchronous copy is neither asynchronous nor fit for a capture when one end is not pinned. */
+    static boolean hasPageableEnd(MemoryHandle source, MemoryHandle target) {
+        return source.kind() == MemoryKind.HOST || target.kind() == MemoryKind.HOST;
+    }
+
     static Operation copy(CopyKind kind, long source, long target, long bytes) {
         return bytes == 0
                 ? Operation.NOTHING

@@ -45,16 +45,21 @@ public final class DeviceComponent {
     private static final int ACCELERATOR_RANKING = 1000;
 
     private final BundleContext context;
+    /** Listens for us, since scopes must close with their bundles even after this one has stopped. */
+    private final BundleContext framework;
+
     private final Map<DeviceCore, ServiceRegistration<Device>> devices = new ConcurrentHashMap<>();
     private final DeviceRuntime runtime = new DeviceRuntime(new Publisher());
     private final SynchronousBundleListener bundles = this::bundleChanged;
     private final List<ServiceRegistration<?>> services;
+    private volatile boolean stopped;
 
     @Activate
     public DeviceComponent(BundleContext context, Map<String, Object> properties) {
         this.context = context;
         configure(properties);
-        context.addBundleListener(bundles);
+        framework = context.getBundle(Constants.SYSTEM_BUNDLE_LOCATION).getBundleContext();
+        framework.addBundleListener(bundles);
         services = List.of(
                 context.registerService(Scopes.class, perBundle(user -> runtime.scopes.viewFrom(scopeOf(user))), null),
                 context.registerService(
@@ -93,17 +98,28 @@ public final class DeviceComponent {
     void deactivate() {
         services.forEach(ServiceRegistration::unregister);
         runtime.drivers.removeAll();
-        context.removeBundleListener(bundles);
-        if (context.getBundle(Constants.SYSTEM_BUNDLE_ID).getState() == Bundle.STOPPING) {
+        if (framework.getBundle().getState() == Bundle.STOPPING) {
+            stopListening();
             runtime.close();
         } else {
-            runtime.stop(); // Applications outlive this bundle, and keep what they hold.
+            runtime.stop(this::stopListening); // Applications outlive this bundle, and keep what they hold.
+            stopped = true;
+        }
+    }
+
+    private void stopListening() {
+        try {
+            framework.removeBundleListener(bundles);
+        } catch (IllegalStateException ignored) {
+            // The framework has stopped, and has dropped its listeners.
         }
     }
 
     private void bundleChanged(BundleEvent event) {
         if (event.getType() == BundleEvent.STOPPED) {
             runtime.bundleStopped(event.getBundle().getBundleId());
+        } else if (stopped && framework.getBundle().getState() == Bundle.STOPPING) {
+            runtime.close();
         }
     }
 

@@ -62,19 +62,27 @@ final class DeviceCore implements Upstream {
         memory.setPolicy(memoryPolicy());
     }
 
-    /** Runs an operation and waits for it: on this thread if the driver is synchronous, else on a stream of our own. */
-    void runBlocking(Operation operation, Holds holds) {
-        if (nativeStreams) {
-            holds.releaseOnFailure(this::blockingCalls)
-                    .submit(Work.of(operation, holds))
-                    .await();
-            return;
-        }
+    /** Runs work and waits for it: on this thread if the driver is synchronous, else on a stream of our own. */
+    void runBlocking(Work work) {
+        WorkQueue queue = null;
         try {
             context.checkReady();
-            context.run(operation, 0, Work.Sort.DRIVER);
+            if (nativeStreams) {
+                queue = blockingCalls();
+            } else {
+                context.run(work.operation, 0, work.sort);
+            }
         } finally {
-            holds.release();
+            if (queue == null) {
+                work.finish();
+            }
+        }
+        if (queue != null) {
+            try {
+                queue.submit(work).await();
+            } finally {
+                queue.takeFailure(); // Nobody synchronises this stream, and a kept failure keeps classes loaded.
+            }
         }
     }
 
@@ -122,12 +130,8 @@ final class DeviceCore implements Upstream {
     }
 
     @Override
-    public boolean awaitQueuedWork(Duration limit) {
-        if (isCapturing() || isIdle()) {
-            return false;
-        }
+    public void awaitQueuedWork(Duration limit) {
         Waits.polling(this::isIdle, limit);
-        return true;
     }
 
     @Override

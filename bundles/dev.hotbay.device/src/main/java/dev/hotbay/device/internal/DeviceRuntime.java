@@ -80,13 +80,13 @@ public final class DeviceRuntime implements AutoCloseable {
     @Override
     public void close() {
         scopes.all().forEach(OwnerScope::end);
-        stop();
+        stop(() -> {});
     }
 
-    /** Lets go of the drivers. What scopes hold stays valid, and can still be closed. */
-    void stop() {
+    /** Lets go of the drivers. What scopes hold stays valid, and the action runs once all of it has been closed. */
+    void stop(Runnable whenEmpty) {
         drivers.removeAll();
-        scopes.stop();
+        scopes.stop(whenEmpty);
         background.stop();
     }
 

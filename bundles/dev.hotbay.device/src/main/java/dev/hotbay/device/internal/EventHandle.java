@@ -42,10 +42,10 @@ final class EventHandle implements DeviceEvent {
             lease = Lease.of(() -> device.reaper.later(event.release()));
             work = Work.of(Operation.NOTHING, Holds.NONE);
             work.event = event;
-            work.eventLease = lease.share();
         }
         EventHandle handle = new EventHandle(view, work, lease, value);
         try {
+            work.eventLease = lease.share();
             queue.submit(work);
             return handle;
         } catch (RuntimeException e) {

@@ -3,7 +3,6 @@ package dev.hotbay.device.internal;
 import dev.hotbay.core.Leasable;
 import dev.hotbay.core.Lease;
 import dev.hotbay.device.spi.GraphMember;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** What one piece of work holds until it has run. */
@@ -67,9 +66,9 @@ final class Holds {
         ScopedValue.where(RUNNING, this).run(callback);
     }
 
-    <T> T releaseOnFailure(Supplier<T> step) {
+    void releaseOnFailure(Runnable step) {
         try {
-            return step.get();
+            step.run();
         } catch (RuntimeException | Error e) {
             release();
             throw e;
@@ -78,7 +77,7 @@ final class Holds {
 
     boolean touches(Allocation allocation) {
         for (Leasable held : named) {
-            if ((held instanceof MemoryHandle memory && memory.allocation == allocation)
+            if ((held instanceof MemoryHandle memory && memory.allocation.root() == allocation.root())
                     || (held instanceof GraphCore graph && graph.touches(allocation))) {
                 return true;
             }
@@ -115,7 +114,7 @@ final class Holds {
         for (Lease lease : leases) {
             try {
                 lease.close();
-            } catch (RuntimeException e) {
+            } catch (Throwable e) {
                 Reaper.logFailure(e);
             }
         }

@@ -22,7 +22,7 @@ final class Imports {
             kind = kindOf(tensor.device(), view.core);
             check(view.core, first, span, kind);
         } catch (RuntimeException e) {
-            owned.close();
+            view.core.reaper.foreign(owned::close, true);
             throw e;
         }
         Allocation allocation = new Allocation.Foreign(view.core, kind, first, span, tensor.device(), owned::close);
@@ -35,7 +35,7 @@ final class Imports {
         try {
             check(view.core, address, bytes, actual);
         } catch (RuntimeException e) {
-            release.run();
+            view.core.reaper.foreign(release, true);
             throw e;
         }
         return new BufferHandle(view, new Allocation.Foreign(view.core, actual, address, bytes, null, release));

@@ -11,8 +11,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The work that a vendor's stream has been given, with the events that tell when it ends. Its queue guards it. */
 final class InFlight {
-    /** So many failed polls in a row mean that the stream will never be seen to finish. */
-    private static final int HOPELESS_POLLS = 8;
+    /** Polls that fail for this long mean a fault that sticks, though the driver does not know its code as one. */
+    private static final long HOPELESS_NANOS = 30_000_000_000L;
     /** How long an abort has to get a stream moving again. Not every vendor has one. */
     private static final long ABORT_NANOS = 1_000_000_000;
 
@@ -21,7 +21,7 @@ final class InFlight {
     private final DeviceCore device;
     private final long stream;
     private final ArrayDeque<Owned> spareEvents = new ArrayDeque<>();
-    private int failedPolls;
+    private @Nullable Long failingSince;
     private @Nullable Long doomedSince;
 
     InFlight(DeviceCore device, long stream) {
@@ -75,8 +75,11 @@ final class InFlight {
     @Nullable
     RuntimeException stuckOn() {
         Work oldest = work.getFirst();
-        RuntimeException failure = oldest.sort == Work.Sort.FOREIGN ? oldest.holds.memberFailure() : null;
+        RuntimeException failure = failingSince != null
+                ? oldest.failure
+                : oldest.sort == Work.Sort.FOREIGN ? oldest.holds.memberFailure() : null;
         if (failure == null) {
+            doomedSince = null;
             return null;
         }
         doomedSince = doomedSince != null ? doomedSince : System.nanoTime();
@@ -96,10 +99,11 @@ final class InFlight {
         }
         try {
             int count = device.context.call((revision, context) -> poll(revision.streams(), context));
-            failedPolls = 0;
+            failingSince = null;
             return count;
         } catch (RuntimeException e) {
-            if (e instanceof DeviceLostException || ++failedPolls == HOPELESS_POLLS) {
+            failingSince = failingSince != null ? failingSince : System.nanoTime();
+            if (e instanceof DeviceLostException || System.nanoTime() - failingSince > HOPELESS_NANOS) {
                 device.context.markLost(e);
                 return countEnded();
             }

@@ -89,15 +89,21 @@ abstract sealed class MemoryHandle implements Leasable, AutoCloseable permits Bu
 
     @Override
     public Lease lease() {
+        // What a callback queues on its stream is in order already.
+        return allocation.readyAfter == null || Holds.ofRunningWork(this) != null ? shareForAccess() : leaseForHost();
+    }
+
+    /** A hold for using the bytes at once, so after whatever an earlier owner still has queued on them. */
+    Lease leaseForHost() {
         Work earlier = allocation.readyAfter;
-        if (earlier != null && Holds.ofRunningWork(this) == null) {
+        if (earlier != null) {
             earlier.awaitEnd();
         }
         return shareForAccess();
     }
 
     public List<Completion> queuedWork() {
-        return lease.isOpen() && lease.holders() == 1 ? List.of() : view.core.runtime.workOn(allocation);
+        return lease.isOpen() && lease.holders() == 1 && allocation.root() == allocation ? List.of() : view.core.runtime.workOn(allocation);
     }
 
     public void read(MemorySegment target) {
@@ -167,7 +173,7 @@ abstract sealed class MemoryHandle implements Leasable, AutoCloseable permits Bu
     }
 
     public void withSegment(Consumer<MemorySegment> action) {
-        try (Lease _ = lease();
+        try (Lease _ = leaseForHost();
                 Arena arena = Arena.ofConfined()) {
             action.accept(segmentIn(arena, null));
         }
@@ -176,7 +182,7 @@ abstract sealed class MemoryHandle implements Leasable, AutoCloseable permits Bu
     // The arena closes with this handle, and the fence is there to be captured rather than run.
     @SuppressWarnings({"MustBeClosedChecker", "ReachabilityFenceUsage"})
     public MemorySegment segment() {
-        try (Lease _ = lease()) {
+        try (Lease _ = leaseForHost()) {
             Lasting made;
             synchronized (this) {
                 made = lasting;
@@ -197,9 +203,13 @@ abstract sealed class MemoryHandle implements Leasable, AutoCloseable permits Bu
 
     @Override
     public void close() {
-        if (!tracked.forget()) {
-            return;
+        if (tracked.forget()) {
+            release();
         }
+    }
+
+    /** For whoever has taken this handle off its scope's list. */
+    void release() {
         Lasting segment = lasting;
         if (segment != null && !segment.tryClose()) {
             // A native call or a channel is using the segment at this moment.

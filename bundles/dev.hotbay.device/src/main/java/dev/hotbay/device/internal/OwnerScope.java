@@ -156,6 +156,13 @@ final class OwnerScope implements Scope {
         return all;
     }
 
+    /** Nobody can look these up any more, so those that nobody else holds may be reclaimed. */
+    void forgetKept() {
+        synchronized (kept) {
+            kept.clear();
+        }
+    }
+
     /** Closes everything. What a bundle left open is a leak; a named scope is closed for just this purpose. */
     void end() {
         List<AutoCloseable> resources;
@@ -167,11 +174,12 @@ final class OwnerScope implements Scope {
         registry.remove(this);
         resources.reversed().forEach(OwnerScope::closeLogged);
         Arrays.stream(chains).forEach(Tracked.Chain::seal);
-        List<Tracked> left = records();
-        for (Tracked record : left) {
-            AutoCloseable handle = record.get();
-            closeLogged(handle != null ? handle : record.resource);
-            record.forget();
+        List<Tracked> left = new ArrayList<>();
+        for (Tracked record : records()) {
+            if (record.forget()) {
+                left.add(record);
+                closeLogged(record.get() instanceof MemoryHandle memory ? memory::release : record.resource);
+            }
         }
         if (!named && !left.isEmpty()) {
             LOG.warn(

@@ -139,15 +139,15 @@ final class PinnedCache implements PinnedCaches.Cache {
             if (host.kind() != MemoryKind.HOST) {
                 throw new IllegalArgumentException("Only ordinary host memory can be registered, not a " + host + ".");
             }
-            Holds held;
-            try (Lease ready = host.lease()) {
-                held = Holds.sharing(ready);
+            Allocation pinned;
+            try (Lease ready = host.leaseForHost()) {
+                Runnable unlock = lock(host.address, host.byteSize);
+                Lease held = ready.share();
+                pinned = new Allocation.Registered(device, host, () -> {
+                    unlock.run();
+                    held.close();
+                });
             }
-            Runnable unlock = held.releaseOnFailure(() -> lock(host.address, host.byteSize));
-            Allocation pinned = new Allocation.Registered(device, host.address, host.byteSize, () -> {
-                unlock.run();
-                held.release();
-            });
             return new BufferHandle(view, pinned, Lease.of(pinned), host.address, host.byteSize, host.readOnly);
         }
 

@@ -5,6 +5,8 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Executor;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -15,9 +17,10 @@ import org.slf4j.LoggerFactory;
  */
 final class Reaper {
     private static final Logger LOG = LoggerFactory.getLogger(Reaper.class);
+    private static final long RETRY_NANOS = 100_000_000;
 
     private final Executor background;
-    private final Runnable synchronize;
+    private final BooleanSupplier synchronize;
     private final ArrayDeque<Runnable> queue = new ArrayDeque<>();
     private final List<Runnable> deferredForeign = new ArrayList<>();
     /** Releases that share one synchronisation, which has not started yet. */
@@ -29,7 +32,7 @@ final class Reaper {
     private int running;
     private volatile int captures;
 
-    Reaper(Executor background, Runnable synchronize) {
+    Reaper(Executor background, BooleanSupplier synchronize) {
         this.background = background;
         this.synchronize = synchronize;
     }
@@ -49,8 +52,14 @@ final class Reaper {
                 synchronized (this) {
                     awaitingSynchronize = null;
                 }
-                synchronize.run();
-                batch.forEach(Reaper::runLogged);
+                if (synchronize.getAsBoolean()) {
+                    batch.forEach(Reaper::runLogged);
+                } else { // Another library may have a capture open. Until the wait succeeds, the memory is in use.
+                    background.execute(() -> {
+                        LockSupport.parkNanos(RETRY_NANOS);
+                        batch.forEach(this::afterSynchronize);
+                    });
+                }
             });
         }
         awaitingSynchronize.add(release);
@@ -111,7 +120,7 @@ final class Reaper {
     static void runLogged(Runnable release) {
         try {
             release.run();
-        } catch (RuntimeException | LinkageError | AssertionError e) {
+        } catch (Throwable e) {
             logFailure(e);
         }
     }

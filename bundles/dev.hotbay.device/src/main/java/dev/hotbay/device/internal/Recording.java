@@ -2,6 +2,7 @@ package dev.hotbay.device.internal;
 
 import dev.hotbay.core.Completion;
 import dev.hotbay.core.HotbayException;
+import dev.hotbay.core.WaitInterruptedException;
 import dev.hotbay.device.spi.Graphs;
 import dev.hotbay.device.spi.Owned;
 import java.time.Duration;
@@ -43,6 +44,7 @@ final class Recording implements AutoCloseable {
             throw new IllegalStateException("A capture cannot begin on " + device.id + " while the setting "
                     + "pin_memory_expandable_segments is on. Turn it off in the configuration hotbay.pinned.");
         }
+        queue.retire();
         device.reaper.pause();
         Recording capture = new Recording(queue, pool);
         try {
@@ -155,7 +157,7 @@ final class Recording implements AutoCloseable {
         device.reaper.resume();
     }
 
-    private synchronized Work enterCall(Work work) {
+    private synchronized void enterCall(Work work) {
         if (work.sort == Work.Sort.HOST) {
             throw cannotCapture("Java code, file I/O or a host transport");
         }
@@ -163,7 +165,6 @@ final class Recording implements AutoCloseable {
             throw new IllegalStateException("The capture ended while this work was being added to it.");
         }
         calls++;
-        return work;
     }
 
     private synchronized void leaveCall(@Nullable RuntimeException problem) {
@@ -174,13 +175,18 @@ final class Recording implements AutoCloseable {
 
     private synchronized boolean claimEnd() {
         // An interrupt must not leave the stream captured, so it waits its turn.
-        boolean interrupted = Thread.interrupted();
-        try {
-            Waits.onMonitor(this, () -> calls == 0, Waits.VENDOR_CALL);
-        } finally {
-            if (interrupted) {
-                Thread.currentThread().interrupt();
+        boolean interrupted = false;
+        for (boolean waited = false; !waited; ) {
+            interrupted |= Thread.interrupted();
+            try {
+                Waits.onMonitor(this, () -> calls == 0, Waits.VENDOR_CALL);
+                waited = true;
+            } catch (WaitInterruptedException expected) {
+                // The flag is set again, and is taken up above.
             }
+        }
+        if (interrupted) {
+            Thread.currentThread().interrupt();
         }
         boolean first = !ended;
         ended = true;

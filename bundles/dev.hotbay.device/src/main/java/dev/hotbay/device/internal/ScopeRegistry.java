@@ -27,7 +27,7 @@ final class ScopeRegistry {
     private final Map<Object, OwnerScope> scopes = new LinkedHashMap<>();
 
     private boolean reclaiming;
-    private volatile boolean stopped;
+    private volatile @Nullable Runnable afterStop;
 
     ScopeRegistry(Executor background) {
         this.background = background;
@@ -83,32 +83,41 @@ final class ScopeRegistry {
         return tracing ? callers() : null;
     }
 
-    /** The reclaimer stays only for as long as handles do. */
-    void stop() {
-        stopped = true;
+    /** The reclaimer stays only for as long as handles do, and then runs the action. */
+    void stop(Runnable whenEmpty) {
+        all().forEach(OwnerScope::forgetKept);
+        synchronized (this) {
+            afterStop = whenEmpty;
+            startReclaiming();
+        }
         new WeakReference<AutoCloseable>(null, dropped).enqueue(); // Wakes it.
     }
 
-    private synchronized OwnerScope open(Object key, String name, boolean named) {
+    private void startReclaiming() {
         if (!reclaiming) {
             background.execute(this::reclaim);
             reclaiming = true;
         }
+    }
+
+    private synchronized OwnerScope open(Object key, String name, boolean named) {
+        startReclaiming();
         return scopes.computeIfAbsent(key, _ -> new OwnerScope(this, name, named));
     }
 
     private void reclaim() {
         try {
-            while (!stopped || all().stream().anyMatch(scope -> !scope.records().isEmpty())) {
+            while (afterStop == null || all().stream().anyMatch(scope -> !scope.records().isEmpty())) {
                 reclaimNext();
             }
+            afterStop.run();
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
     }
 
     private void reclaimNext() throws InterruptedException {
-        if (dropped.remove(stopped ? POLL_AFTER_STOP_MILLIS : 0) instanceof Tracked record && record.forget()) {
+        if (dropped.remove(afterStop != null ? POLL_AFTER_STOP_MILLIS : 0) instanceof Tracked record && record.forget()) {
             LOG.warn(
                     "{} dropped a {} without closing it. It has been reclaimed.{}",
                     record.scope,

@@ -11,7 +11,6 @@ import dev.hotbay.device.DeviceState;
 import dev.hotbay.device.DeviceStream;
 import dev.hotbay.device.GraphPool;
 import dev.hotbay.device.Memory;
-import dev.hotbay.device.MemoryKind;
 import java.lang.ref.Reference;
 import java.util.List;
 import java.util.Objects;
@@ -72,14 +71,14 @@ final class StreamHandle implements DeviceStream {
             checkReachable(from);
             checkReachable(to);
         }
-        if (!queue.software && isCapturing() && (from.kind() == MemoryKind.HOST || to.kind() == MemoryKind.HOST)) {
+        if (!queue.software && isCapturing() && Copies.hasPageableEnd(from, to)) {
             throw new IllegalStateException("A copy of pageable host memory cannot be captured. Use pinned memory.");
         }
         CopyEvent event = new CopyEvent();
         event.begin();
         Operation operation = Copies.between(device, from, to);
         Completion end = operation != null
-                ? submit(Work.of(operation, Holds.take(from, to)))
+                ? submit(Copies.work(operation, from, to, Holds.take(from, to)))
                 : enqueueHost(List.of(from, to), () -> Transfers.copy(from, to));
         event.report(from, to, true);
         return end;
@@ -237,14 +236,13 @@ final class StreamHandle implements DeviceStream {
         }
     }
 
-    private Work orderAfter(Work earlier) {
+    private void orderAfter(Work earlier) {
         Recording capture = queue.recording();
         if (capture != null) {
             capture.graph.replayAfter(earlier);
         } else {
             waitFor(earlier);
         }
-        return earlier;
     }
 
     private static MemoryHandle contiguous(Memory memory) {

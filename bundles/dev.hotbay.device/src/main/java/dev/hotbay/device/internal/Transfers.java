@@ -17,7 +17,7 @@ final class Transfers {
 
     static void read(MemoryHandle source, long offset, MemorySegment target) {
         Layout layout = source.typedLayout();
-        try (Lease held = source.lease()) {
+        try (Lease held = source.leaseForHost()) {
             if (layout == null || layout.isContiguous()) {
                 download(source, held, offset, target);
                 return;
@@ -41,7 +41,7 @@ final class Transfers {
     static void write(MemoryHandle target, long offset, MemorySegment source) {
         target.checkWritable();
         Layout layout = target.typedLayout();
-        try (Lease held = target.lease()) {
+        try (Lease held = target.leaseForHost()) {
             if (layout == null || layout.isContiguous()) {
                 upload(target, held, offset, source);
             } else {
@@ -53,7 +53,7 @@ final class Transfers {
     static void fill(MemoryHandle target, byte value) {
         target.checkWritable();
         Layout layout = target.typedLayout();
-        try (Lease held = target.lease()) {
+        try (Lease held = target.leaseForHost()) {
             if (layout == null || layout.isContiguous()) {
                 fill(target, held, 0, target.byteSize, value);
             } else {
@@ -66,8 +66,8 @@ final class Transfers {
         Copies.check(source, target);
         CopyEvent event = new CopyEvent();
         event.begin();
-        try (Lease from = source.lease();
-                Lease to = target.lease()) {
+        try (Lease from = source.leaseForHost();
+                Lease to = target.leaseForHost()) {
             DeviceCore device =
                     Copies.deviceOf(target.kind().isHostAccessible() ? source.allocation : target.allocation);
             Operation operation = device == null ? null : Copies.between(device, source, target);
@@ -76,7 +76,7 @@ final class Transfers {
             } else if (device == null) {
                 MemorySegment.copy(NativeMemory.ALL, source.address, NativeMemory.ALL, target.address, source.byteSize);
             } else if (operation != null) {
-                device.runBlocking(operation, Holds.sharing(from, to));
+                device.runBlocking(Copies.work(operation, source, target, Holds.sharing(from, to)));
             } else {
                 copyThroughHost(source, target, CHUNK_BYTES);
             }
@@ -99,8 +99,7 @@ final class Transfers {
         if (target.kind().isHostAccessible()) {
             NativeMemory.ALL.asSlice(target.address + offset, bytes).fill(value);
         } else if (bytes > 0) {
-            target.allocation.device.runBlocking(
-                    Copies.fill(target.address + offset, value, bytes), Holds.sharing(held));
+            target.allocation.device.runBlocking(Work.of(Copies.fill(target.address + offset, value, bytes), Holds.sharing(held)));
         }
     }
 
@@ -112,9 +111,8 @@ final class Transfers {
         }
         DeviceCore device = source.allocation.device;
         staged(device, target.byteSize(), (staging, stagingHeld, done, bytes) -> {
-            device.runBlocking(
-                    Copies.copy(CopyKind.DEVICE_TO_HOST, address + done, staging, bytes),
-                    Holds.sharing(held, stagingHeld));
+            device.runBlocking(Work.of(Copies.copy(CopyKind.DEVICE_TO_HOST, address + done, staging, bytes),
+                    Holds.sharing(held, stagingHeld)));
             MemorySegment.copy(NativeMemory.ALL, staging, target, done, bytes);
         });
     }
@@ -128,9 +126,8 @@ final class Transfers {
         DeviceCore device = target.allocation.device;
         staged(device, source.byteSize(), (staging, stagingHeld, done, bytes) -> {
             MemorySegment.copy(source, done, NativeMemory.ALL, staging, bytes);
-            device.runBlocking(
-                    Copies.copy(CopyKind.HOST_TO_DEVICE, staging, address + done, bytes),
-                    Holds.sharing(held, stagingHeld));
+            device.runBlocking(Work.of(Copies.copy(CopyKind.HOST_TO_DEVICE, staging, address + done, bytes),
+                    Holds.sharing(held, stagingHeld)));
         });
     }
 

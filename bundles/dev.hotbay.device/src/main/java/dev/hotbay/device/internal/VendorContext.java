@@ -17,7 +17,6 @@ import org.slf4j.LoggerFactory;
  */
 final class VendorContext {
     private static final Logger LOG = LoggerFactory.getLogger(VendorContext.class);
-    private static final int SYNCHRONIZE_ATTEMPTS = 3;
 
     /** A driver call on a context. */
     interface Call<T> {
@@ -128,20 +127,30 @@ final class VendorContext {
     }
 
     /**
-     * Waits for all work on the device. If that cannot be done the device is lost, so that memory which may still be in
-     * use is never handed out again. The caller holds a native object, so the context lives.
+     * Waits for all work on the device, and says whether none can be running any more. The caller holds a native
+     * object, so the context lives.
      */
-    void synchronize() {
+    boolean synchronize() {
         Open context = open;
-        for (int attempt = 1; context != null && fault == null; attempt++) {
-            try {
-                context.synchronizer.run();
-                return;
-            } catch (RuntimeException e) {
-                if (attempt == SYNCHRONIZE_ATTEMPTS) {
-                    markLost(e);
-                }
-            }
+        if (context == null || fault != null) {
+            return true;
+        }
+        try {
+            context.synchronizer.run();
+            return true;
+        } catch (RuntimeException failed) {
+            LOG.debug("Could not wait for {}", id, failed);
+            return isBeyondWaiting();
+        }
+    }
+
+    /** A recorded call cannot tell an error that sticks from one that passes, but the driver can. */
+    private boolean isBeyondWaiting() {
+        try {
+            call((revision, context) -> revision.driver.freeMemory(context));
+            return false;
+        } catch (RuntimeException e) {
+            return state() != DeviceState.READY;
         }
     }
 

@@ -30,6 +30,9 @@ final class Work implements Completion {
 
     final Sort sort;
 
+    /** Whether giving it to the vendor may block, which a caller's thread is spared. */
+    boolean blocks;
+
     // Dropped at the end, so that a completion that someone keeps holds neither memory nor an application's classes.
     Operation operation;
 
@@ -65,6 +68,12 @@ final class Work implements Completion {
 
     static Work of(Operation operation, Holds holds) {
         return new Work(Sort.DRIVER, operation, null, holds);
+    }
+
+    static Work blocking(Operation operation, Holds holds) {
+        Work work = of(operation, holds);
+        work.blocks = true;
+        return work;
     }
 
     static Work foreign(Operation operation, Holds holds) {
@@ -113,6 +122,13 @@ final class Work implements Completion {
         wakeWaiters();
     }
 
+    /** Work that was reported as failed must not start after all. */
+    void checkNotGivenUp() {
+        if (givenUp && failure != null) {
+            throw failure;
+        }
+    }
+
     /** Takes on the failure of something that it holds, since a vendor lets aborted work end as if all were well. */
     void askMembers() {
         if (failure == null && sort == Sort.FOREIGN) {
@@ -151,7 +167,7 @@ final class Work implements Completion {
 
     @Override
     public CompletionStage<Void> stage() {
-        queue().pollDuringCaptures(this);
+        queue().pollDuringCaptures();
         // Callbacks get a thread of their own, as they may block or wait for this very stream.
         return signal().thenRunAsync(this::await, queue().device.runtime.background)
                 .minimalCompletionStage();
@@ -169,7 +185,7 @@ final class Work implements Completion {
             return;
         }
         WorkQueue owner = queue();
-        owner.checkNotWaitingForOwnCapture();
+        owner.checkNotFrozenByThisThread();
         long start = System.nanoTime();
         while (!isDone()) {
             long waited = System.nanoTime() - start;
@@ -177,6 +193,9 @@ final class Work implements Completion {
                 throw new WaitTimeoutException(
                         "Work on %s had not ended after %d ms. It goes on, and keeps its memory; wait again or longer."
                                 .formatted(owner.device.id, waited / 1_000_000));
+            }
+            if (waited > Waits.VENDOR_CALL.toNanos()) { // This work may be waiting for another stream's.
+                owner.device.queues.forEach(WorkQueue::checkNotFrozenByThisThread);
             }
             if (waited < SPIN_NANOS) {
                 Thread.onSpinWait();

@@ -90,7 +90,7 @@ final class WorkQueue implements AutoCloseable {
                 capture = recording;
                 if (capture == null) {
                     last = work;
-                    deferred = software || work.sort == Work.Sort.HOST || active != null || !backlog.isEmpty();
+                    deferred = software || work.blocks || work.sort == Work.Sort.HOST || active != null || !backlog.isEmpty();
                     if (deferred) {
                         backlog.add(work);
                         wakeWorker();
@@ -144,7 +144,7 @@ final class WorkQueue implements AutoCloseable {
             synchronized (this) {
                 retiring = false;
             }
-            disposeIfSpent();
+            tidyIfIdle();
         }
     }
 
@@ -164,9 +164,9 @@ final class WorkQueue implements AutoCloseable {
         }
     }
 
-    synchronized void pollDuringCaptures(Work work) {
+    synchronized void pollDuringCaptures() {
         // Watching the newest work covers all that is before it.
-        watchedByStage = last != null ? last : work;
+        watchedByStage = last;
     }
 
     synchronized InFlight.@Nullable SharedEvent shareEventOf(Work work) {
@@ -250,7 +250,7 @@ final class WorkQueue implements AutoCloseable {
             recording = null;
             wakeWorker();
         }
-        disposeIfSpent();
+        tidyIfIdle();
     }
 
     void abandonCapture() {
@@ -260,16 +260,18 @@ final class WorkQueue implements AutoCloseable {
         }
     }
 
-    void checkNotWaitingForOwnCapture() {
+    /** A vendor's stream cannot be asked about its earlier work, or be given more, until its capture ends. */
+    void checkNotFrozenByThisThread() {
         Recording capture = recording;
-        if (capture != null && !software && capture.wasBegunByThisThread()) {
-            throw new IllegalStateException("Cannot wait for a stream that is being captured. End the capture first.");
+        if (capture != null && !software && capture.wasBegunByThisThread() && !isIdle()) {
+            throw new IllegalStateException("Cannot wait for work that was queued on a stream before its open capture."
+                    + " Synchronise the stream before the capture, or end the capture first.");
         }
     }
 
     synchronized void checkOpen() {
         if (closed) {
-            throw new IllegalStateException("This stream on " + device.id + " is closed.");
+            throw closedError();
         }
     }
 
@@ -279,7 +281,11 @@ final class WorkQueue implements AutoCloseable {
             closed = true;
         }
         abandonCapture();
-        disposeIfSpent();
+        tidyIfIdle();
+    }
+
+    private IllegalStateException closedError() {
+        return new IllegalStateException("This stream on " + device.id + " is closed.");
     }
 
     private WorkQueue listed() {
@@ -289,7 +295,7 @@ final class WorkQueue implements AutoCloseable {
 
     private void checkUsable() {
         if (closed) {
-            checkOpen();
+            throw closedError();
         }
         device.context.checkReady();
     }
@@ -341,6 +347,7 @@ final class WorkQueue implements AutoCloseable {
             if (before != null) {
                 before.awaitEnd();
             }
+            work.checkNotGivenUp();
             device.context.checkNotLost();
             if (work.task != null) {
                 work.holds.runCallback(work.task);
@@ -367,6 +374,7 @@ final class WorkQueue implements AutoCloseable {
         boolean started = false;
         boolean recorded = false;
         try (Revision revision = device.context.link.enter()) {
+            work.checkNotGivenUp();
             long context = device.context.handle(revision);
             if (work.event == null) {
                 work.event =
@@ -433,7 +441,7 @@ final class WorkQueue implements AutoCloseable {
         synchronized (this) {
             advance();
         }
-        disposeIfSpent();
+        tidyIfIdle();
     }
 
     private void advance() {
@@ -459,9 +467,15 @@ final class WorkQueue implements AutoCloseable {
         }
     }
 
-    private void disposeIfSpent() {
+    private void tidyIfIdle() {
         synchronized (this) {
-            if (!closed || recording != null || !isIdle()) {
+            if (!isIdle()) {
+                return;
+            }
+            last = null; // Their failures' stack traces would keep classes loaded.
+            lastIssued = null;
+            watchedByStage = null;
+            if (!closed || recording != null) {
                 return;
             }
             inFlight.releaseEvents();

@@ -43,6 +43,47 @@ class CacheTest {
     }
 
     @Test
+    void outOfMemoryTakesWhatFinishedWorkHasLetGoOf() {
+        try (TestDevice test = new TestDevice(Sort.GPU);
+                DeviceStream stream = test.device.newStream()) {
+            test.gpu().gpu.capacity = 4 * MIB;
+            try (Buffer all = test.device.allocate(4 * MIB)) {
+                stream.enqueueHost(List.of(all), () -> TestDevice.eventually(() -> test.gpu().count("full") == 2));
+            }
+            test.device.allocate(3 * MIB).close();
+            assertThat(test.gpu().count("allocate")).isEqualTo(2);
+        }
+    }
+
+    @Test
+    void outOfMemoryDuringACaptureKeepsTheCacheAndUsesALargerBlock() {
+        try (TestDevice test = new TestDevice(Sort.GPU);
+                DeviceStream stream = test.device.newStream()) {
+            test.gpu().gpu.capacity = MIB;
+            test.device.allocate(MIB).close();
+            try (Capture _ = stream.beginCapture()) {
+                assertThatThrownBy(() -> stream.allocate(2 * MIB)).hasMessageContaining("open capture");
+                stream.allocate(100).close();
+            }
+        }
+    }
+
+    @Test
+    void whatOnlyANamedScopeKeptIsReclaimedOnceTheBundleHasStopped() {
+        try (TestDevice test = new TestDevice(Sort.HOST)) {
+            Scope models = test.scopes.named("models");
+            models.keep("weights", test.device.in(models).allocate(64));
+            CompletableFuture<Void> empty = new CompletableFuture<>();
+            test.runtime.stop(() -> empty.complete(null));
+            TestDevice.eventually(() -> {
+                System.gc();
+                return empty.isDone();
+            });
+            assertThat(models.usedBytes()).isZero();
+        }
+    }
+
+    @Test
     void idleDeviceMemoryStaysWithinItsCapAndTheStalestGoesFirst() {
         try (TestDevice test = new TestDevice(Sort.GPU)) {
             test.runtime.configure(Map.of("max_cached_bytes", "5MiB"));

@@ -99,6 +99,16 @@ class DriverLifecycleTest {
     }
 
     @Test
+    void deviceMemorySaysThatItsDriverIsGone() {
+        try (TestDevice test = new TestDevice(Sort.GPU);
+                Buffer buffer = test.device.allocateZeroed(4)) {
+            test.runtime.removeDriver(test.driver);
+            assertThatThrownBy(() -> buffer.fill((byte) 1)).isInstanceOf(DriverGoneException.class);
+            assertThatThrownBy(buffer::toByteArray).isInstanceOf(DriverGoneException.class);
+        }
+    }
+
+    @Test
     void leavingFinishesQueuedWorkAndKeepsWhatIsHeld() throws Exception {
         try (TestDevice test = new TestDevice(Sort.GPU);
                 DeviceStream stream = test.device.newStream();

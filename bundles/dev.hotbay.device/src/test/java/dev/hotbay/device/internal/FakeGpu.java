@@ -50,6 +50,7 @@ class FakeGpu implements Driver, Streams, Graphs {
     }
 
     final Hardware gpu;
+    volatile RuntimeException failingPolls;
 
     FakeGpu() {
         this(new Hardware());
@@ -136,6 +137,7 @@ class FakeGpu implements Driver, Streams, Graphs {
     public Owned allocate(long context, long bytes) {
         synchronized (gpu) {
             if (bytes > gpu.capacity - gpu.used) {
+                gpu.calls.add("full");
                 throw new MemoryExhaustedException("The fake GPU is full.", 2);
             }
             long address = handle(bytes);
@@ -215,6 +217,9 @@ class FakeGpu implements Driver, Streams, Graphs {
     public boolean isEventDone(long context, long event) {
         synchronized (gpu) {
             call("isEventDone");
+            if (failingPolls != null) {
+                throw failingPolls;
+            }
             Mark mark = gpu.events.get(event);
             require(!gpu.captures.containsKey(mark.stream), "event of a capturing stream queried");
             run();

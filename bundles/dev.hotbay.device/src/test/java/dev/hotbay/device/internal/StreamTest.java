@@ -9,6 +9,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.hotbay.core.Completion;
 import dev.hotbay.core.DeviceLostException;
 import dev.hotbay.core.HotbayException;
+import dev.hotbay.core.Lease;
+import dev.hotbay.core.Scope;
 import dev.hotbay.core.WaitInterruptedException;
 import dev.hotbay.core.WaitTimeoutException;
 import dev.hotbay.device.Buffer;
@@ -21,6 +23,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -153,6 +156,78 @@ class StreamTest {
             assertThat(view.queuedWork()).containsExactly(last);
             assertThat(unused.queuedWork()).isEmpty();
             resume.run();
+        }
+    }
+
+    @Test
+    void aCallbackThatWritesReusedMemoryWaitsForItsEarlierReader() throws Exception {
+        try (TestDevice test = new TestDevice(Sort.GPU);
+                DeviceStream stream = test.device.newStream();
+                Buffer copy = test.device.allocate(8)) {
+            Runnable resume = test.stall(stream);
+            try (Buffer first = test.device.allocateZeroed(8)) {
+                stream.copy(first, copy);
+            }
+            try (Buffer second = stream.allocate(8)) {
+                var writing = CompletableFuture.runAsync(
+                        () -> stream.enqueueForeign(List.of(second), _ -> second.write(bytes(8, 1))));
+                assertThatThrownBy(() -> writing.get(100, TimeUnit.MILLISECONDS)).isInstanceOf(TimeoutException.class);
+                resume.run();
+                writing.get(30, TimeUnit.SECONDS);
+            }
+            assertThat(copy.toByteArray()).isEqualTo(bytes(8, 0));
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void anErrorInAReleaseActionDoesNotStopTheStream(Sort sort) {
+        try (TestDevice test = new TestDevice(sort);
+                DeviceStream stream = test.device.newStream()) {
+            Runnable resume = test.stall(stream);
+            try (Lease broken = Lease.of(() -> {
+                throw new NoClassDefFoundError("thrown on purpose");
+            })) {
+                stream.enqueueForeign(List.of(broken::share), _ -> {});
+            }
+            Completion after = stream.mark();
+            resume.run();
+            after.await(PATIENCE);
+            assertThat(after.isDone()).isTrue();
+        }
+    }
+
+    @Test
+    void pollsThatKeepFailingFailTheWaiterButNeitherLoseTheDeviceNorLetGo() {
+        try (TestDevice test = new TestDevice(Sort.GPU);
+                DeviceStream stream = test.device.newStream()) {
+            test.gpu().failingPolls = new HotbayException("Not during a capture.", 900);
+            Completion fill;
+            try (Buffer buffer = test.device.allocate(8)) {
+                fill = stream.fill(buffer, (byte) 1);
+            }
+            assertThatThrownBy(() -> fill.await(PATIENCE)).hasMessage("Not during a capture.");
+            assertThat(test.device.state()).isEqualTo(DeviceState.READY);
+            assertThat(test.scopes.own().usedBytes()).isEqualTo(8);
+            test.gpu().failingPolls = null;
+            eventually(() -> test.device.contextReferences() == 1);
+        }
+    }
+
+    @Test
+    void thePerThreadStreamCannotBeWrapped() {
+        try (TestDevice test = new TestDevice(Sort.GPU)) {
+            assertThatThrownBy(() -> test.device.wrapStreamUnchecked(2)).hasMessageContaining("per-thread");
+        }
+    }
+
+    @Test
+    void anEventForAClosedScopeLeaksNothing() {
+        try (TestDevice test = new TestDevice(Sort.GPU)) {
+            Scope tenant = test.scopes.named("tenant");
+            DeviceStream stream = test.device.in(tenant).newStream();
+            tenant.close();
+            assertThatThrownBy(stream::record).hasMessageContaining("closed");
         }
     }
 

@@ -17,6 +17,8 @@ public final class CachingAllocator implements MemoryCache {
     /** However short the wait for blocks in flight, a request has this long to give back idle ones. */
     private static final long GIVE_BACK_NANOS = TimeUnit.SECONDS.toNanos(10);
 
+    private static final String CAPTURE_KEEPS_BLOCKS = ", and an open capture keeps idle blocks from being freed";
+
     private final String name;
     private final String side;
     private final Upstream upstream;
@@ -156,7 +158,7 @@ public final class CachingAllocator implements MemoryCache {
                         name,
                         active.current(Figure.BYTES),
                         policy.maxBytes(),
-                        upstream.isCapturing() ? ", and an open capture keeps idle blocks from being freed" : "",
+                        upstream.isCapturing() ? CAPTURE_KEEPS_BLOCKS : "",
                         "Close buffers, reset graphs, or raise the setting max_bytes."));
     }
 
@@ -167,23 +169,37 @@ public final class CachingAllocator implements MemoryCache {
             return new Block(this, memory, size);
         } catch (RuntimeException | Error e) {
             unreserve(size, 0);
-            throw e;
+            Block larger =
+                    e instanceof MemoryExhaustedException && upstream.isCapturing() ? idle.takeSmallestOfAtLeast(size) : null;
+            if (larger == null) {
+                throw e;
+            }
+            return larger;
         }
     }
 
+    /** Tries as things are, then with the caches emptied, then once more after waiting for queued work. */
     private Owned allocateOrMakeRoom(long size) {
-        for (int attempt = 0; ; attempt++) {
+        for (int attempt = 1; ; attempt++) {
             long start = System.nanoTime();
             try {
                 Owned memory = policy.source().apply(size);
                 allocTime.addSince(start);
                 return memory;
             } catch (MemoryExhaustedException e) {
-                if (attempt > 1 || (attempt == 1 && !upstream.awaitQueuedWork(policy.maxWait()))) {
+                boolean capturing = upstream.isCapturing();
+                if (attempt == 3 || capturing) {
                     throw new MemoryExhaustedException(
-                            "Out of %s, with %d bytes in use and the cache emptied. %s"
-                                    .formatted(name, active.current(Figure.BYTES), e.getMessage()),
+                            "Out of %s, with %d bytes in use%s. %s"
+                                    .formatted(
+                                            name,
+                                            active.current(Figure.BYTES),
+                                            capturing ? CAPTURE_KEEPS_BLOCKS : " and the cache emptied",
+                                            e.getMessage()),
                             e);
+                }
+                if (attempt == 2) {
+                    upstream.awaitQueuedWork(policy.maxWait());
                 }
                 upstream.emptyCaches();
             }

@@ -158,11 +158,8 @@ public final class Ledger {
         return sum;
     }
 
+    @SuppressWarnings("EnumOrdinal") // The figures lie in the order of their declaration.
     private static int index(Figure figure) {
-        return switch (figure) {
-            case BLOCKS -> 0;
-            case BYTES -> BYTES;
-            case REQUESTED_BYTES -> 2;
-        };
+        return figure.ordinal();
     }
 }

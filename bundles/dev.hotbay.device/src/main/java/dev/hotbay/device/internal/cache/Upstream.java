@@ -16,8 +16,8 @@ public interface Upstream {
     /** Lets go of what finished work still holds, without waiting. */
     void retireFinishedWork();
 
-    /** Waits that long at most for queued work, and says whether there was any. */
-    boolean awaitQueuedWork(Duration limit);
+    /** Waits that long at most for queued work. */
+    void awaitQueuedWork(Duration limit);
 
     /** Empties every cache of the device. */
     void emptyCaches();
