@@ -147,7 +147,8 @@ public interface Device {
      * Wraps a vendor stream that something else owns, and that must outlive the work queued through the wrapper.
      * Nothing can check the handle: a wrong one can crash the JVM.
      *
-     * @param handle the vendor's stream, or its number for the default stream, but not for the per-thread one
+     * @param handle the vendor's stream, or one of its numbers for a default stream; the per-thread one takes work from
+     *     this platform thread alone, and no Java code
      * @return a stream whose closing leaves the vendor's alone
      */
     DeviceStream wrapStreamUnchecked(long handle);

@@ -26,9 +26,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A device as one scope sees it. */
 final class DeviceView implements Device {
-    /** The number that CUDA and HIP both give it. */
-    private static final long PER_THREAD_STREAM = 2;
-
     final DeviceCore core;
     final OwnerScope scope;
 
@@ -152,10 +149,6 @@ final class DeviceView implements Device {
     public DeviceStream wrapStreamUnchecked(long handle) {
         if (!core.nativeStreams && handle != 0) {
             throw new IllegalArgumentException(core.id + " has no vendor streams to wrap. Use newStream().");
-        }
-        if (handle == PER_THREAD_STREAM) {
-            throw new IllegalArgumentException("The per-thread default stream cannot be wrapped, as it is another stream"
-                    + " on each thread that queues work. Use a stream of its own.");
         }
         return new StreamHandle(this, WorkQueue.wrap(core, scope.name(), handle));
     }

@@ -103,7 +103,9 @@ abstract sealed class MemoryHandle implements Leasable, AutoCloseable permits Bu
     }
 
     public List<Completion> queuedWork() {
-        return lease.isOpen() && lease.holders() == 1 && allocation.root() == allocation ? List.of() : view.core.runtime.workOn(allocation);
+        return lease.isOpen() && lease.holders() == 1 && allocation.root() == allocation
+                ? List.of()
+                : view.core.runtime.workOn(allocation);
     }
 
     public void read(MemorySegment target) {

@@ -107,7 +107,8 @@ final class ScopeRegistry {
 
     private void reclaim() {
         try {
-            while (afterStop == null || all().stream().anyMatch(scope -> !scope.records().isEmpty())) {
+            while (afterStop == null
+                    || all().stream().anyMatch(scope -> !scope.records().isEmpty())) {
                 reclaimNext();
             }
             afterStop.run();
@@ -117,7 +118,8 @@ final class ScopeRegistry {
     }
 
     private void reclaimNext() throws InterruptedException {
-        if (dropped.remove(afterStop != null ? POLL_AFTER_STOP_MILLIS : 0) instanceof Tracked record && record.forget()) {
+        if (dropped.remove(afterStop != null ? POLL_AFTER_STOP_MILLIS : 0) instanceof Tracked record
+                && record.forget()) {
             LOG.warn(
                     "{} dropped a {} without closing it. It has been reclaimed.{}",
                     record.scope,

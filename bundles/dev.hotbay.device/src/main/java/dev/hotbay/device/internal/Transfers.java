@@ -99,7 +99,8 @@ final class Transfers {
         if (target.kind().isHostAccessible()) {
             NativeMemory.ALL.asSlice(target.address + offset, bytes).fill(value);
         } else if (bytes > 0) {
-            target.allocation.device.runBlocking(Work.of(Copies.fill(target.address + offset, value, bytes), Holds.sharing(held)));
+            target.allocation.device.runBlocking(
+                    Work.of(Copies.fill(target.address + offset, value, bytes), Holds.sharing(held)));
         }
     }
 
@@ -111,7 +112,8 @@ final class Transfers {
         }
         DeviceCore device = source.allocation.device;
         staged(device, target.byteSize(), (staging, stagingHeld, done, bytes) -> {
-            device.runBlocking(Work.of(Copies.copy(CopyKind.DEVICE_TO_HOST, address + done, staging, bytes),
+            device.runBlocking(Work.of(
+                    Copies.copy(CopyKind.DEVICE_TO_HOST, address + done, staging, bytes),
                     Holds.sharing(held, stagingHeld)));
             MemorySegment.copy(NativeMemory.ALL, staging, target, done, bytes);
         });
@@ -126,7 +128,8 @@ final class Transfers {
         DeviceCore device = target.allocation.device;
         staged(device, source.byteSize(), (staging, stagingHeld, done, bytes) -> {
             MemorySegment.copy(source, done, NativeMemory.ALL, staging, bytes);
-            device.runBlocking(Work.of(Copies.copy(CopyKind.HOST_TO_DEVICE, staging, address + done, bytes),
+            device.runBlocking(Work.of(
+                    Copies.copy(CopyKind.HOST_TO_DEVICE, staging, address + done, bytes),
                     Holds.sharing(held, stagingHeld)));
         });
     }

@@ -27,6 +27,8 @@ final class WorkQueue implements AutoCloseable {
     private static final int LONGEST_BACKLOG = 1 << 16;
     /** A busy producer retires work itself this often, which keeps the number of events small. */
     private static final int RETIRE_EVERY = 128;
+    /** CUDA's and HIP's number for a stream that is another one on each OS thread. */
+    private static final long PER_THREAD_STREAM = 2;
 
     final DeviceCore device;
     final boolean software;
@@ -34,6 +36,7 @@ final class WorkQueue implements AutoCloseable {
     final String scope;
 
     private final Lease lease;
+    private final long creator = Thread.currentThread().threadId();
     private final ArrayDeque<Work> backlog = new ArrayDeque<>();
     private final InFlight inFlight;
     private @Nullable Work active;
@@ -89,8 +92,15 @@ final class WorkQueue implements AutoCloseable {
                 checkUsable();
                 capture = recording;
                 if (capture == null) {
+                    deferred = software
+                            || work.blocks
+                            || work.sort == Work.Sort.HOST
+                            || active != null
+                            || !backlog.isEmpty();
+                    if (handle == PER_THREAD_STREAM) {
+                        checkStaysOnItsThread(deferred);
+                    }
                     last = work;
-                    deferred = software || work.blocks || work.sort == Work.Sort.HOST || active != null || !backlog.isEmpty();
                     if (deferred) {
                         backlog.add(work);
                         wakeWorker();
@@ -282,6 +292,15 @@ final class WorkQueue implements AutoCloseable {
         }
         abandonCapture();
         tidyIfIdle();
+    }
+
+    private void checkStaysOnItsThread(boolean deferred) {
+        if (deferred
+                || Thread.currentThread().isVirtual()
+                || Thread.currentThread().threadId() != creator) {
+            throw new IllegalStateException("The per-thread default stream takes only work that the platform thread"
+                    + " which wrapped it can hand over at once. Use a stream of its own.");
+        }
     }
 
     private IllegalStateException closedError() {

@@ -48,7 +48,9 @@ class CacheTest {
                 DeviceStream stream = test.device.newStream()) {
             test.gpu().gpu.capacity = 4 * MIB;
             try (Buffer all = test.device.allocate(4 * MIB)) {
-                stream.enqueueHost(List.of(all), () -> TestDevice.eventually(() -> test.gpu().count("full") == 2));
+                stream.enqueueHost(
+                        List.of(all),
+                        () -> TestDevice.eventually(() -> test.gpu().count("full") == 2));
             }
             test.device.allocate(3 * MIB).close();
             assertThat(test.gpu().count("allocate")).isEqualTo(2);

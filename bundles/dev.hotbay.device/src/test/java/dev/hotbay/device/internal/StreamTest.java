@@ -19,6 +19,7 @@ import dev.hotbay.device.DeviceState;
 import dev.hotbay.device.DeviceStream;
 import dev.hotbay.device.internal.TestDevice.Sort;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -171,7 +172,8 @@ class StreamTest {
             try (Buffer second = stream.allocate(8)) {
                 var writing = CompletableFuture.runAsync(
                         () -> stream.enqueueForeign(List.of(second), _ -> second.write(bytes(8, 1))));
-                assertThatThrownBy(() -> writing.get(100, TimeUnit.MILLISECONDS)).isInstanceOf(TimeoutException.class);
+                assertThatThrownBy(() -> writing.get(100, TimeUnit.MILLISECONDS))
+                        .isInstanceOf(TimeoutException.class);
                 resume.run();
                 writing.get(30, TimeUnit.SECONDS);
             }
@@ -215,9 +217,13 @@ class StreamTest {
     }
 
     @Test
-    void thePerThreadStreamCannotBeWrapped() {
-        try (TestDevice test = new TestDevice(Sort.GPU)) {
-            assertThatThrownBy(() -> test.device.wrapStreamUnchecked(2)).hasMessageContaining("per-thread");
+    void thePerThreadStreamTakesWorkFromItsOwnThreadAlone() {
+        try (TestDevice test = new TestDevice(Sort.GPU);
+                DeviceStream stream = test.device.wrapStreamUnchecked(2)) {
+            test.gpu().gpu.streams.put(2L, new ArrayDeque<>());
+            stream.synchronize();
+            assertThatThrownBy(CompletableFuture.runAsync(stream::mark)::join).hasMessageContaining("per-thread");
+            assertThatThrownBy(() -> stream.enqueueHost(List.of(), () -> {})).hasMessageContaining("per-thread");
         }
     }
 

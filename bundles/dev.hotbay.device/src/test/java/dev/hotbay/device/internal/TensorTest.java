@@ -177,7 +177,9 @@ class TensorTest {
             test.gpu().failNext("synchronize", new IllegalStateException("Not this time."));
             export.close();
             eventually(() -> test.device.cache().stats().get("active_requests.current") == 0);
-            assertThat(test.gpu().count("synchronize")).as("one that failed, and one that did not").isEqualTo(2);
+            assertThat(test.gpu().count("synchronize"))
+                    .as("one that failed, and one that did not")
+                    .isEqualTo(2);
         }
     }
 

@@ -169,8 +169,9 @@ public final class CachingAllocator implements MemoryCache {
             return new Block(this, memory, size);
         } catch (RuntimeException | Error e) {
             unreserve(size, 0);
-            Block larger =
-                    e instanceof MemoryExhaustedException && upstream.isCapturing() ? idle.takeSmallestOfAtLeast(size) : null;
+            Block larger = e instanceof MemoryExhaustedException && upstream.isCapturing()
+                    ? idle.takeSmallestOfAtLeast(size)
+                    : null;
             if (larger == null) {
                 throw e;
             }
