@@ -80,7 +80,9 @@ final class BenchCommand implements Callable<Integer> {
         Path file = Objects.requireNonNullElse(page, folder.resolve("hotbay-bench.html"))
                 .toAbsolutePath();
         Path parent = Objects.requireNonNullElse(file.getParent(), file);
-        if (Files.isDirectory(file) || !Files.isDirectory(parent) || !Files.isWritable(Files.exists(file) ? file : parent)) {
+        if (Files.isDirectory(file)
+                || !Files.isDirectory(parent)
+                || !Files.isWritable(Files.exists(file) ? file : parent)) {
             throw new BadInputException("Cannot write the page " + file + ". Name another file with --page.");
         }
         return file;

@@ -121,8 +121,9 @@ final class LoadCommand implements Callable<Integer> {
         Terminal.table(rows);
         Terminal.line(String.format(
                 Locale.ROOT,
-                "Loaded %d tensors, %s, onto %s%s in %.3f s (%s/s). Path: %s.",
+                "Loaded %d %s, %s, onto %s%s in %.3f s (%s/s). Path: %s.",
                 rows.size(),
+                rows.size() == 1 ? "tensor" : "tensors",
                 Sizes.format(weights.byteSize()),
                 device.id(),
                 start.label(device.kind()),

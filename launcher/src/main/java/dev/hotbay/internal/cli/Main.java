@@ -37,7 +37,8 @@ public final class Main {
             RunCommand.class,
             ServeCommand.class,
             DevicesCommand.class,
-            VerifyCommand.class, BenchCommand.class);
+            VerifyCommand.class,
+            BenchCommand.class);
 
     @Option(
             names = {"-h", "--help"},
