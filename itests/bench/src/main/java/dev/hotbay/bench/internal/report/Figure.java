@@ -8,7 +8,12 @@ import org.jspecify.annotations.Nullable;
  *
  * @param heapBytes the median of the Java heap allocated for one operation, where a JVM did the work
  */
-public record Figure(double median, double low, double high, int samples, @Nullable Double heapBytes) {
+public record Figure(
+        double median,
+        double low,
+        double high,
+        int samples,
+        @Nullable Double heapBytes) {
     public static Figure of(List<Double> values, List<Double> heapBytes) {
         return new Figure(
                 quantile(values, 0.5),

@@ -12,14 +12,17 @@ public final class Page {
     private Page() {}
 
     public static void write(Report report, Path file) throws IOException {
-        // Without a "<", no text in the data can end its script element.
-        String data = report.json().replace("<", "\\u003c");
         String scripts = Stream.of(
                         Resources.text(Page.class, "/echarts.min.js"),
-                        "const report = " + data + ";",
+                        data(report),
                         Resources.text(Page.class, "page.js"))
                 .map(script -> "<script>\n" + script + "\n</script>\n")
                 .collect(Collectors.joining());
         Files.writeString(file, Resources.text(Page.class, "page.html").replace("</body>", scripts + "</body>"));
+    }
+
+    /** Without a "&lt;", no text in the data can end its script element. */
+    static String data(Report report) throws IOException {
+        return "const report = " + report.json().replace("<", "\\u003c") + ";";
     }
 }

@@ -12,7 +12,13 @@ import org.jspecify.annotations.Nullable;
  * @param emulated whether the device was an emulator, whose timings say nothing about hardware
  */
 public record Result(
-        String suite, String name, Unit unit, Side hotbay, Side peer, @Nullable Double target, boolean emulated) {
+        String suite,
+        String name,
+        Unit unit,
+        Side hotbay,
+        Side peer,
+        @Nullable Double target,
+        boolean emulated) {
     /** Above 1 where Hotbay is better; absent unless both ran. */
     public @Nullable Double ratio() {
         Figure ours = hotbay.figure();

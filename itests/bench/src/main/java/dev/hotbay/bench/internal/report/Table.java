@@ -29,12 +29,14 @@ public final class Table {
         for (List<String> row : rows) {
             StringBuilder line = new StringBuilder();
             for (int column = 0; column < widths.length; column++) {
-                line.append(row.get(column)).repeat(' ', widths[column] - row.get(column).length() + 2);
+                line.append(row.get(column))
+                        .repeat(' ', widths[column] - row.get(column).length() + 2);
             }
             lines.add(line.toString().stripTrailing());
         }
         lines.add("");
-        lines.add("Medians, with half the distance between the quartiles. A ratio above 1 means that Hotbay is better.");
+        lines.add(
+                "Medians, with half the distance between the quartiles. A ratio above 1 means that Hotbay is better.");
         report.results().stream()
                 .filter(result -> !result.remark().isEmpty())
                 .map(result -> result.suite() + ": " + result.remark())

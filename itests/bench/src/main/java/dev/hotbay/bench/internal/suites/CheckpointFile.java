@@ -33,8 +33,8 @@ import java.util.zip.CRC32;
  * @param checksum the CRC-32 of their bytes, in the order of their names
  */
 record CheckpointFile(Path path, long bytes, long checksum) implements AutoCloseable {
-    private static final MethodHandle OPEN = Native.libc(
-            "open", FunctionDescriptor.of(JAVA_INT, ADDRESS, JAVA_INT), Linker.Option.firstVariadicArg(2));
+    private static final MethodHandle OPEN =
+            Native.libc("open", FunctionDescriptor.of(JAVA_INT, ADDRESS, JAVA_INT), Linker.Option.firstVariadicArg(2));
     private static final MethodHandle CLOSE = Native.libc("close", FunctionDescriptor.of(JAVA_INT, JAVA_INT));
     private static final MethodHandle ADVISE =
             Native.libc("posix_fadvise", FunctionDescriptor.of(JAVA_INT, JAVA_INT, JAVA_LONG, JAVA_LONG, JAVA_INT));

@@ -20,7 +20,12 @@ final class OneWorkerSuites {
             Side netty = Side.fastest(List.of(
                     samples.side("adaptive-" + threads, "Netty adaptive"),
                     samples.side("pooled-" + threads, "Netty pooled")));
-            run.report(threads == 1 ? "pinned" : "pinned-2-threads", MICROS, samples.hotbay("hotbay-" + threads), netty, 1.0);
+            run.report(
+                    threads == 1 ? "pinned" : "pinned-2-threads",
+                    MICROS,
+                    samples.hotbay("hotbay-" + threads),
+                    netty,
+                    1.0);
         }
     }
 
@@ -28,7 +33,8 @@ final class OneWorkerSuites {
         String noNumpy = run.python.missing("numpy");
         String noPeer = run.python.missing("numpy", "torch");
         List<String> options = List.of("--set=python.executable=" + run.python.executable());
-        Samples samples = noNumpy.isEmpty() ? sample(run, "dlpack", Run.HOST, options, run.times(500, 700)) : new Samples();
+        Samples samples =
+                noNumpy.isEmpty() ? sample(run, "dlpack", Run.HOST, options, run.times(500, 700)) : new Samples();
         for (String way : List.of("to-numpy", "from-numpy")) {
             run.report(
                     way,
@@ -42,7 +48,12 @@ final class OneWorkerSuites {
     static void copy(Run run) throws IOException, InterruptedException {
         long bytes = copiedBytes(run);
         Samples samples = sample(run, "copy", Run.HOST, List.of(), Run.with(run.times(200, 500), "bytes=" + bytes));
-        run.report(Run.size(bytes), Result.Unit.rate(bytes), samples.hotbay("hotbay"), samples.side("peer", "memcpy"), 1.0);
+        run.report(
+                Run.size(bytes),
+                Result.Unit.rate(bytes),
+                samples.hotbay("hotbay"),
+                samples.side("peer", "memcpy"),
+                1.0);
     }
 
     static void call(Run run) throws IOException, InterruptedException {
@@ -59,7 +70,8 @@ final class OneWorkerSuites {
 
     static void transfer(Run run) throws IOException, InterruptedException {
         long bytes = copiedBytes(run);
-        Samples samples = sample(run, "transfer", run.device(), List.of(), Run.with(run.times(100, 300), "bytes=" + bytes));
+        Samples samples =
+                sample(run, "transfer", run.device(), List.of(), Run.with(run.times(100, 300), "bytes=" + bytes));
         for (String way : List.of("up", "down")) {
             run.report(
                     Run.size(bytes) + (way.equals("up") ? "-to-device" : "-from-device"),
@@ -82,7 +94,8 @@ final class OneWorkerSuites {
     }
 
     static void replay(Run run) throws IOException, InterruptedException {
-        Samples samples = sample(run, "replay", run.device(), List.of(), Run.with(run.times(500, 700), "fills=" + FILLS));
+        Samples samples =
+                sample(run, "replay", run.device(), List.of(), Run.with(run.times(500, 700), "fills=" + FILLS));
         run.report(FILLS + "-fills", MICROS, samples.hotbay("hotbay"), samples.side("peer", "separate calls"), null);
     }
 

@@ -82,7 +82,10 @@ final class Processes implements AutoCloseable {
     }
 
     private static String lastWords(Path file) throws IOException {
-        String text = read(file).replaceAll("\n\t.*|-{4,}", "").replaceAll("[\\s\\p{Cntrl}]+", " ").strip();
+        String text = read(file)
+                .replaceAll("\n\t.*|-{4,}", "")
+                .replaceAll("[\\s\\p{Cntrl}]+", " ")
+                .strip();
         return text.substring(Math.max(0, text.length() - LONGEST_REASON));
     }
 

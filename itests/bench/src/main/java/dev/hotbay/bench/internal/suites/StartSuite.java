@@ -28,7 +28,8 @@ final class StartSuite {
         run.progress("hotbay devices");
         for (int round = 0; run.wantsRound(round, ROUNDS); round++) {
             if (command.isPresent()) {
-                String output = time(run, samples, "hotbay", List.of(command.get().toString(), "devices"));
+                String output =
+                        time(run, samples, "hotbay", List.of(command.get().toString(), "devices"));
                 if (!output.contains(Run.HOST)) {
                     throw new IOException("Wrong result: " + command.get() + " did not list " + Run.HOST + ".");
                 }
@@ -40,8 +41,8 @@ final class StartSuite {
         Side hotbay = command.isPresent()
                 ? samples.hotbay("hotbay")
                 : Side.absent("Hotbay", "This times the distribution: make one with './hotbay dist'.");
-        Side peer =
-                Side.fastest(javas.stream().map(java -> samples.side(java, PEER)).toList());
+        Side peer = Side.fastest(
+                javas.stream().map(java -> samples.side(java, PEER)).toList());
         run.report("devices", Result.Unit.MILLIS, hotbay, peer, 1 / 20.0);
     }
 

@@ -89,10 +89,13 @@ public final class Suites {
         String device = run.device() + ", " + run.arguments.text("device-name");
         setting.put(
                 "device",
-                run.arguments.flag("emulated") ? device + " (emulated: these timings say nothing about hardware)" : device);
+                run.arguments.flag("emulated")
+                        ? device + " (emulated: these timings say nothing about hardware)"
+                        : device);
         setting.put(
                 "run",
-                run.elapsed().toSeconds() + " s" + (run.quick ? ", quick: these timings check only the benchmarks" : ""));
+                run.elapsed().toSeconds() + " s"
+                        + (run.quick ? ", quick: these timings check only the benchmarks" : ""));
         return setting;
     }
 

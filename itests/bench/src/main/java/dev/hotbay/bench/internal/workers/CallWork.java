@@ -50,7 +50,8 @@ final class CallWork {
     }
 
     private void compare(Sampler sampler) throws Throwable {
-        Native.check((int) Cuda.RETAIN.invokeExact(out.address(), stream.device().ordinal()));
+        Native.check(
+                (int) Cuda.RETAIN.invokeExact(out.address(), stream.device().ordinal()));
         context = out.get(JAVA_LONG, 0);
         Native.check((int) Cuda.PUSH.invokeExact(context));
         Native.check((int) Cuda.CREATE_EVENT.invokeExact(out.address(), Cuda.NO_TIMING));
