@@ -19,42 +19,55 @@ record Launch(int rank, int size, int localRank, String job, boolean byMpi) {
 
     /** Innermost first: torchrun is started by mpirun or Slurm, and inherits their variables, not the reverse. */
     private static final List<Launcher> LAUNCHERS = List.of(
-            new Launcher("HOTBAY_RANK", "HOTBAY_WORLD_SIZE", "HOTBAY_RANK", List.of("HOTBAY_JOB"), ""),
+            new Launcher("HOTBAY_RANK", "HOTBAY_WORLD_SIZE", "HOTBAY_RANK", List.of("HOTBAY_JOB"), List.of()),
             new Launcher(
                     "RANK",
                     "WORLD_SIZE",
                     "LOCAL_RANK",
                     List.of("TORCHELASTIC_RUN_ID", "TORCHELASTIC_RESTART_COUNT", "MASTER_ADDR", "MASTER_PORT"),
-                    ""),
+                    List.of()),
             new Launcher(
                     "OMPI_COMM_WORLD_RANK",
                     "OMPI_COMM_WORLD_SIZE",
                     "OMPI_COMM_WORLD_LOCAL_RANK",
                     List.of("PMIX_NAMESPACE", "OMPI_MCA_ess_base_jobid", "OMPI_MCA_orte_precondition_transports"),
-                    "OMPI_COMM_WORLD_RANK"),
-            new Launcher("PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID", List.of("PMI_JOBID"), "PMI_RANK"),
+                    List.of("OMPI_COMM_WORLD_RANK")),
+            new Launcher("PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID", List.of("PMI_JOBID"), List.of("PMI_RANK")),
             new Launcher(
                     "SLURM_PROCID",
                     "SLURM_NTASKS",
                     "SLURM_LOCALID",
                     List.of("SLURM_JOB_ID", "SLURM_STEP_ID"),
-                    "PMIX_RANK"));
+                    List.of("PMIX_RANK", "PMI_RANK")));
 
     /** Reads the variables of one launcher, and of no other. */
     static Launch discover(Map<String, String> environment) {
         for (Launcher launcher : LAUNCHERS) {
-            if (isSet(environment, launcher.rank) && isSet(environment, launcher.size)) {
+            if (isSet(environment, launcher.rank)
+                    && isSet(environment, launcher.size)
+                    && !isSlurmsPmi(launcher, environment)) {
                 return isBatchScript(launcher, environment) ? ALONE : launcher.read(environment);
             }
         }
         return ALONE;
     }
 
-    /** A Slurm batch script has the whole job's task count, but is one process until it calls srun. */
+    /** With {@code --mpi=pmi2}, srun sets MPICH's variables too, all but the local rank. */
+    private static boolean isSlurmsPmi(Launcher launcher, Map<String, String> environment) {
+        return launcher.rank.equals("PMI_RANK")
+                && !isSet(environment, launcher.localRank)
+                && isSet(environment, "SLURM_NTASKS")
+                && environment.getOrDefault("PMI_RANK", "").equals(environment.get("SLURM_PROCID"));
+    }
+
+    /**
+     * A Slurm batch script, or the shell of salloc, has the whole job's task count, but is one process until it calls
+     * srun. Such a step has no number, or one just under 2^32.
+     */
     private static boolean isBatchScript(Launcher launcher, Map<String, String> environment) {
         return launcher.rank.equals("SLURM_PROCID")
                 && isSet(environment, "SLURM_JOB_ID")
-                && !isSet(environment, "SLURM_STEP_ID");
+                && !environment.getOrDefault("SLURM_STEP_ID", "").strip().matches("[0-9]{1,9}");
     }
 
     private static boolean isSet(Map<String, String> environment, String name) {
@@ -74,7 +87,7 @@ record Launch(int rank, int size, int localRank, String job, boolean byMpi) {
     }
 
     /** The names of one launcher's variables. */
-    private record Launcher(String rank, String size, String localRank, List<String> job, String mpiMark) {
+    private record Launcher(String rank, String size, String localRank, List<String> job, List<String> mpiMarks) {
         Launch read(Map<String, String> environment) {
             int ranks = number(environment, size, 1, Integer.MAX_VALUE);
             int own = number(environment, rank, 0, ranks - 1);
@@ -83,7 +96,8 @@ record Launch(int rank, int size, int localRank, String job, boolean byMpi) {
                     .filter(name -> isSet(environment, name))
                     .map(name -> name + "=" + environment.get(name))
                     .collect(Collectors.joining(" "));
-            return new Launch(own, ranks, local, id.isEmpty() ? startingProcess() : id, isSet(environment, mpiMark));
+            boolean byMpi = mpiMarks.stream().anyMatch(name -> isSet(environment, name));
+            return new Launch(own, ranks, local, id.isEmpty() ? startingProcess() : id, byMpi);
         }
 
         private static int number(Map<String, String> environment, String name, int min, int max) {

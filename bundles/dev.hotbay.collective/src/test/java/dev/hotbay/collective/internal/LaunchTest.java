@@ -23,6 +23,9 @@ class LaunchTest {
         "PMI_RANK=1 PMI_SIZE=3 MPI_LOCALRANKID=0, 1, 3, 0, true",
         "HOTBAY_RANK=1 HOTBAY_WORLD_SIZE=2 RANK=5 WORLD_SIZE=8, 1, 2, 1, false",
         "SLURM_JOB_ID=9 SLURM_PROCID=0 SLURM_NTASKS=4, 0, 1, 0, false",
+        "SLURM_JOB_ID=9 SLURM_STEP_ID=4294967290 SLURM_PROCID=0 SLURM_NTASKS=4, 0, 1, 0, false",
+        "SLURM_PROCID=9 SLURM_NTASKS=16 SLURM_LOCALID=1 PMI_RANK=9 PMI_SIZE=16, 9, 16, 1, true",
+        "SLURM_PROCID=1 SLURM_NTASKS=2 SLURM_LOCALID=0 PMI_RANK=1 PMI_SIZE=8 MPI_LOCALRANKID=1, 1, 8, 1, true",
         "SLURM_JOB_ID=9 SLURM_STEP_ID=0 SLURM_PROCID=2 SLURM_NTASKS=4 SLURM_LOCALID=0 PMIX_RANK=2, 2, 4, 0, true"
     })
     void readsTheInnermostLauncherAndNoOther(String variables, int rank, int size, int localRank, boolean byMpi) {
