@@ -71,6 +71,11 @@
     </dependency>
     <dependency>
       <groupId>dev.hotbay</groupId>
+      <artifactId>dev.hotbay.collective.shm</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.hotbay</groupId>
       <artifactId>dev.hotbay.storage</artifactId>
       <scope>test</scope>
     </dependency>

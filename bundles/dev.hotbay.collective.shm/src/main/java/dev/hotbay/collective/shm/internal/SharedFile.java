@@ -1,8 +1,5 @@
 package dev.hotbay.collective.shm.internal;
 
-import static java.lang.foreign.ValueLayout.ADDRESS;
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
@@ -24,26 +21,10 @@ import java.nio.file.Path;
  * that one ends; and with all its pages, so that a full file system is an error now and not a SIGBUS later.
  */
 final class SharedFile implements AutoCloseable {
-    private static final NativeFunction OPEN = libc(CFunction.of("open", JAVA_INT, ADDRESS, JAVA_INT, JAVA_INT));
-    private static final NativeFunction CLOSE = libc(CFunction.of("close", JAVA_INT, JAVA_INT));
-    private static final NativeFunction FCNTL = libc(CFunction.of("fcntl", JAVA_INT, JAVA_INT, JAVA_INT, ADDRESS));
-    private static final NativeFunction FALLOCATE =
-            libc(CFunction.of("posix_fallocate", JAVA_INT, JAVA_INT, JAVA_LONG, JAVA_LONG));
-
-    private static final int O_RDWR = 2;
-    private static final int O_CREAT = 0x40;
-    private static final int O_EXCL = 0x80;
-    private static final int O_CLOEXEC = 0x80000;
-    private static final int O_DIRECTORY = "amd64".equals(System.getProperty("os.arch")) ? 0x10000 : 0x4000;
-    private static final int O_TMPFILE = 0x400000 | O_DIRECTORY;
-    private static final int OWNER_ONLY = 0x180;
-    private static final int F_OFD_GETLK = 36;
-    private static final int F_OFD_SETLK = 37;
-    private static final short F_WRLCK = 1;
-    private static final short F_UNLCK = 2;
-    private static final int FLOCK_BYTES = 32;
-    private static final int FLOCK_START = 8;
-    private static final int FLOCK_LENGTH = 16;
+    private static final NativeFunction OPEN = libc(Libc.OPEN);
+    private static final NativeFunction CLOSE = libc(Libc.CLOSE);
+    private static final NativeFunction FCNTL = libc(Libc.FCNTL);
+    private static final NativeFunction POSIX_FALLOCATE = libc(Libc.POSIX_FALLOCATE);
 
     private final int descriptor;
 
@@ -52,12 +33,12 @@ final class SharedFile implements AutoCloseable {
     }
 
     static SharedFile createUnnamed(Path folder, long bytes) {
-        return open(folder, O_TMPFILE).reserve(folder, bytes);
+        return open(folder, Libc.O_TMPFILE).reserve(folder, bytes);
     }
 
     /** For ranks that cannot see each other's descriptors. The caller deletes the name. */
     static SharedFile createNamed(Path file, long bytes) {
-        return open(file, O_CREAT | O_EXCL).reserve(file.resolveSibling("."), bytes);
+        return open(file, Libc.O_CREAT | Libc.O_EXCL).reserve(file.resolveSibling("."), bytes);
     }
 
     static SharedFile open(Path file) {
@@ -86,11 +67,11 @@ final class SharedFile implements AutoCloseable {
 
     /** Locks the rank's byte of the file. The kernel unlocks it when this file is closed, or its process dies. */
     void markAlive(int rank) {
-        lock(F_OFD_SETLK, rank);
+        lock(Libc.F_OFD_SETLK, rank);
     }
 
     boolean isAlive(int rank) {
-        return lock(F_OFD_GETLK, rank) != F_UNLCK;
+        return lock(Libc.F_OFD_GETLK, rank) != Libc.F_UNLCK;
     }
 
     @Override
@@ -99,12 +80,12 @@ final class SharedFile implements AutoCloseable {
     }
 
     private short lock(int command, int rank) {
-        try (Scratch flock = Scratch.take(FLOCK_BYTES)) {
-            flock.segment().set(JAVA_SHORT, 0, F_WRLCK);
-            flock.setLong(FLOCK_START, rank);
-            flock.setLong(FLOCK_LENGTH, 1);
+        try (Scratch flock = Scratch.take(Libc.FLOCK_BYTES)) {
+            flock.segment().set(JAVA_SHORT, Libc.FLOCK_TYPE, Libc.F_WRLCK);
+            flock.setLong(Libc.FLOCK_START, rank);
+            flock.setLong(Libc.FLOCK_LENGTH, 1);
             check("fcntl on shared memory", FCNTL.callOrErrno(descriptor, command, flock.address()));
-            return flock.segment().get(JAVA_SHORT, 0);
+            return flock.segment().get(JAVA_SHORT, Libc.FLOCK_TYPE);
         }
     }
 
@@ -112,7 +93,7 @@ final class SharedFile implements AutoCloseable {
         long free = freeBytes(folder);
         long errno = bytes > free ? Errno.ENOSPC : Errno.EINTR;
         while (errno == Errno.EINTR) {
-            errno = FALLOCATE.call(descriptor, 0, bytes);
+            errno = POSIX_FALLOCATE.call(descriptor, 0, bytes);
         }
         if (errno != 0) {
             close();
@@ -134,7 +115,7 @@ final class SharedFile implements AutoCloseable {
 
     private static SharedFile open(Path path, int flags) {
         try (Scratch name = Scratch.of(path.toString())) {
-            long result = OPEN.callOrErrno(name.address(), O_RDWR | O_CLOEXEC | flags, OWNER_ONLY);
+            long result = OPEN.callOrErrno(name.address(), Libc.O_RDWR | Libc.O_CLOEXEC | flags, Libc.OWNER_ONLY);
             return new SharedFile((int) check("open of " + path, result));
         }
     }
