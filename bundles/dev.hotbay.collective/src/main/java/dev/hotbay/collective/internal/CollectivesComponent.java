@@ -156,7 +156,7 @@ public final class CollectivesComponent implements Collectives, StatusSource {
                 : new Rules(device, membership.rank(), membership.size());
         Formation formation = new Formation(newestProviders(), device, chosen, rules.rank(), rules.size());
         Formation.Link link = form(formation, membership);
-        OpenCommunicator communicator = new OpenCommunicator(rules, link, chosen);
+        OpenCommunicator communicator = new OpenCommunicator(rules, link, chosen, announced);
         try {
             register(communicator, link.choice());
             communicator.joinScope();

@@ -52,20 +52,27 @@ final class Connection implements GraphMember {
     }
 
     /** Breaks the connection, and returns the first cause, which is the one to report. */
-    RuntimeException fail(RuntimeException cause) {
+    RuntimeException fail(Throwable thrown) {
+        RuntimeException cause = unchecked(thrown);
         String reason = "its communicator was aborted. " + cause.getMessage();
         // Before the work can be seen to fail, and again for a graph that joined meanwhile.
         invalidateGraphs(reason);
         RuntimeException first;
         synchronized (this) {
-            first = failure == null ? cause : failure;
-            failure = first;
+            first = note(cause);
             if (!aborted && !closed && transport != null) {
                 aborted = true;
                 transport.abort();
             }
         }
         invalidateGraphs(reason);
+        return first;
+    }
+
+    /** Like {@link #fail}, but leaves aborting to the watchdog or the caller, so a stream's callback may use it. */
+    synchronized RuntimeException note(Throwable thrown) {
+        RuntimeException first = failure == null ? unchecked(thrown) : failure;
+        failure = first;
         return first;
     }
 
@@ -115,6 +122,13 @@ final class Connection implements GraphMember {
     @Override
     public void replayed(Completion replay) {
         onReplay.accept(replay);
+    }
+
+    /** An error, such as a full heap, also leaves this rank out of step with the others. */
+    private static RuntimeException unchecked(Throwable thrown) {
+        return thrown instanceof RuntimeException failure
+                ? failure
+                : new CollectiveException("A call was cut short by " + thrown + ".", thrown);
     }
 
     private void release(Device device) {

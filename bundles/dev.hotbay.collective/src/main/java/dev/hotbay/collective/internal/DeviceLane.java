@@ -17,7 +17,6 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -36,23 +35,26 @@ final class DeviceLane implements Lane {
     private final Rules rules;
     private final boolean mayFallBack;
     private final Watchdog watchdog;
-    private final Set<String> announced = new HashSet<>();
+    private final Set<String> announced;
     private final Object vendorLock = new Object();
     private @Nullable DeviceStream ownStream;
 
+    /** @param announced the warnings that this bundle has logged */
     DeviceLane(
             String name,
             DeviceTransport transport,
             Connection connection,
             Rules rules,
             boolean mayFallBack,
-            Watchdog watchdog) {
+            Watchdog watchdog,
+            Set<String> announced) {
         this.name = name;
         this.transport = transport;
         this.connection = connection;
         this.rules = rules;
         this.mayFallBack = mayFallBack;
         this.watchdog = watchdog;
+        this.announced = announced;
     }
 
     @Override
@@ -121,8 +123,9 @@ final class DeviceLane implements Lane {
         if (!mayFallBack) {
             throw new UnavailableException(lack + ", and collective.fallback=false forbids reducing on the host.");
         }
-        if (announced.add(lack)) {
-            LoggerFactory.getLogger(DeviceLane.class).warn("{}, so it is gathered and reduced on the host.", lack);
+        if (announced.add(name)) {
+            LoggerFactory.getLogger(DeviceLane.class)
+                    .warn("{}. This and any other reduction that it lacks is gathered and reduced on the host.", lack);
         }
     }
 
@@ -220,23 +223,30 @@ final class DeviceLane implements Lane {
             }
             reducer.reduce(Element.of(call.dataType()), call.reduction(), pieces.address(), length);
             target.write(pieces.asSlice(0, length));
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | Error e) {
             throw connection.fail(e);
         }
     }
 
     private Completion submit(List<CheckedCall> calls, List<Leasable> held, DeviceStream stream) {
-        Completion end = stream.enqueueForeign(held, handle -> {
-            connection.requireIntact();
-            // A capture is not ordered after other streams' calls, so their callbacks can meet here.
-            synchronized (vendorLock) {
-                transport.enqueue(calls, handle);
-            }
-        });
+        Completion end = stream.enqueueForeign(held, handle -> handOver(calls, handle));
         if (!stream.isCapturing()) {
             watchdog.watch(end, calls.getFirst(), calls.getFirst().timeout());
         }
         return end;
+    }
+
+    /** A capture is not ordered after other streams' calls, so their callbacks can meet here. */
+    private void handOver(List<CheckedCall> calls, long stream) {
+        synchronized (vendorLock) {
+            try {
+                connection.requireIntact();
+                transport.enqueue(calls, stream);
+            } catch (RuntimeException | Error e) {
+                // At once, or the other ranks would take the next call on this stream for the one that failed.
+                throw connection.note(e);
+            }
+        }
     }
 
     private static Buffer part(Tensor tensor, long offset, long bytes) {

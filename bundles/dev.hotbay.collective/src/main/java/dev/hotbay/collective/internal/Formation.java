@@ -34,7 +34,7 @@ final class Formation implements Roster {
      * @param transport null for a single rank that needs none
      * @param checkAgreement whether any rank wants calls compared
      */
-    record Link(Choice choice, @Nullable Transport transport, boolean checkAgreement) {}
+    record Link(Choice choice, @Nullable Transport transport, boolean checkAgreement, Neighbours neighbours) {}
 
     Formation(List<CollectiveProvider> providers, Device device, Options options, int rank, int size) {
         this.providers = providers;
@@ -94,7 +94,7 @@ final class Formation implements Roster {
         }
         id = Base64.getDecoder().decode(ticket.vendorId());
         Choice choice = new Choice(provider, false, "Rank 0 made the id for " + named + ".");
-        return new Link(choice, provider.connect(this), true);
+        return new Link(choice, provider.connect(this), true, Neighbours.NONE);
     }
 
     private Link overMpi(CollectiveProvider mpi) {
@@ -122,12 +122,14 @@ final class Formation implements Roster {
         boolean checkAgreement = ranks.stream().anyMatch(Greeting::checksAgreement);
         CollectiveProvider provider = choice.provider();
         if (provider == null || provider.equals(mpi)) {
-            return new Link(choice, provider == null ? null : mpiWorld, checkAgreement);
+            return new Link(choice, provider == null ? null : mpiWorld, checkAgreement, Neighbours.NONE);
         }
+        Neighbours neighbours = Neighbours.NONE;
         if (provider.reach() == Reach.NETWORK) {
+            neighbours = Neighbours.of(own, ranks);
             shareId(provider);
         }
-        return new Link(choice, provider.connect(this), checkAgreement);
+        return new Link(choice, provider.connect(this), checkAgreement, neighbours);
     }
 
     /** Loads no library that this communicator could not use. */

@@ -7,6 +7,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
@@ -14,12 +15,14 @@ import java.util.stream.Stream;
  * What a rank tells the others, so that each of them makes the same choice of transport.
  *
  * @param machine equal for ranks that can share memory
+ * @param process the namespace of its process id, and that id
  * @param accelerator equal for ranks of one machine that use the same device
  * @param providers for each provider that could concern this rank, why it cannot serve; empty if it can
  */
 record Greeting(
         int size,
         String machine,
+        String process,
         String deviceKind,
         String accelerator,
         String requiredTransport,
@@ -28,7 +31,7 @@ record Greeting(
         Map<String, String> providers) {
     static final String HOST = "host";
 
-    private static final int FIXED_FIELDS = 7;
+    private static final int FIXED_FIELDS = 8;
 
     /**
      * Describes this rank.
@@ -42,6 +45,7 @@ record Greeting(
         return new Greeting(
                 size,
                 machine,
+                system("self/ns/pid") + " " + ProcessHandle.current().pid(),
                 kindOf(device),
                 identity(device),
                 options.transport(),
@@ -66,14 +70,23 @@ record Greeting(
                 fields.get(2),
                 fields.get(3),
                 fields.get(4),
-                Boolean.parseBoolean(fields.get(5)),
+                fields.get(5),
                 Boolean.parseBoolean(fields.get(6)),
+                Boolean.parseBoolean(fields.get(7)),
                 providers);
+    }
+
+    /** The id of that rank's process, if it means the same to this rank. */
+    OptionalLong processIdOf(Greeting other) {
+        String namespace = process.substring(0, process.indexOf(' ') + 1);
+        return machine.equals(other.machine) && other.process.startsWith(namespace)
+                ? OptionalLong.of(Long.parseLong(other.process.substring(namespace.length())))
+                : OptionalLong.empty();
     }
 
     String encode() {
         List<String> fields = new ArrayList<>();
-        Stream.of(size, machine, deviceKind, accelerator, requiredTransport, mayFallBack, checksAgreement)
+        Stream.of(size, machine, process, deviceKind, accelerator, requiredTransport, mayFallBack, checksAgreement)
                 .forEach(field -> fields.add(field.toString()));
         providers.forEach((name, obstacle) -> fields.addAll(List.of(name, obstacle)));
         return Rendezvous.join(fields);

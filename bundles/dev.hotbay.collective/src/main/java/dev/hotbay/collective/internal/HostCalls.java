@@ -61,7 +61,7 @@ final class HostCalls {
     void transfer(List<CheckedCall> transfers) {
         try {
             transport.transfer(transfers);
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | Error e) {
             stranded = !transport.cancels();
             throw e;
         }
@@ -84,7 +84,7 @@ final class HostCalls {
     private void pass(CheckedCall call) {
         try {
             transport.run(call);
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | Error e) {
             stranded = !transport.cancels();
             throw e;
         }

@@ -53,7 +53,7 @@ final class HostLane implements Lane {
             connection.requireIntact();
             try {
                 run(batch);
-            } catch (RuntimeException e) {
+            } catch (RuntimeException | Error e) {
                 throw connection.fail(e);
             }
         });

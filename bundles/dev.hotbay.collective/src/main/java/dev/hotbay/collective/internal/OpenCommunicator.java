@@ -23,6 +23,7 @@ import dev.hotbay.device.Tensor;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -49,7 +50,7 @@ final class OpenCommunicator extends Dispatch implements Communicator {
     private @Nullable Completion lastQueued;
     private @Nullable DeviceStream lastStream;
 
-    OpenCommunicator(Rules rules, Formation.Link link, Options options) {
+    OpenCommunicator(Rules rules, Formation.Link link, Options options, Set<String> announced) {
         super(rules);
         CollectiveProvider provider = link.choice().provider();
         String name = provider == null ? "local" : provider.name();
@@ -66,13 +67,14 @@ final class OpenCommunicator extends Dispatch implements Communicator {
                 this.direct = onHost ? calls : null;
             }
             case DeviceTransport vendor -> {
-                Watchdog watchdog = new Watchdog(connection, name + " communicator of rank " + rules.rank());
+                Watchdog watchdog =
+                        new Watchdog(connection, link.neighbours(), name + " communicator of rank " + rules.rank());
                 connection.onReplay(replay -> {
                     lastReplay = replay;
                     watchdog.watch(replay, "A graph's replay", timeout);
                 });
                 this.route = new Route(name, false, false, reason);
-                this.lane = new DeviceLane(name, vendor, connection, rules, options.fallback(), watchdog);
+                this.lane = new DeviceLane(name, vendor, connection, rules, options.fallback(), watchdog, announced);
                 this.direct = null;
             }
             case null, default -> {
@@ -144,7 +146,7 @@ final class OpenCommunicator extends Dispatch implements Communicator {
             try {
                 awaitQueued();
                 direct.run(blockingCall);
-            } catch (RuntimeException e) {
+            } catch (RuntimeException | Error e) {
                 if (direct.isStranded()) {
                     input = null;
                     result = null;
@@ -200,7 +202,7 @@ final class OpenCommunicator extends Dispatch implements Communicator {
             shared = bytes == 0 ? Optional.empty() : lane.allocate(bytes, timeout);
         } catch (MemoryExhaustedException e) {
             throw e;
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | Error e) {
             throw connection.fail(e);
         } finally {
             exit();
@@ -234,7 +236,7 @@ final class OpenCommunicator extends Dispatch implements Communicator {
                 try {
                     awaitQueued();
                     lane.run(batch);
-                } catch (RuntimeException e) {
+                } catch (RuntimeException | Error e) {
                     tensors = lane.isStranded() ? null : tensors;
                     throw connection.fail(e);
                 }
@@ -262,7 +264,7 @@ final class OpenCommunicator extends Dispatch implements Communicator {
             lastQueued = end;
             lastStream = stream;
             return end;
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | Error e) {
             throw connection.fail(e);
         }
     }

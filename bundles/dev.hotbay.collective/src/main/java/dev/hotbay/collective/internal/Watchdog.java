@@ -1,8 +1,10 @@
 package dev.hotbay.collective.internal;
 
+import dev.hotbay.collective.CollectiveException;
 import dev.hotbay.core.Completion;
 import dev.hotbay.core.WaitTimeoutException;
 import java.time.Duration;
+import java.util.OptionalInt;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.locks.LockSupport;
@@ -14,16 +16,21 @@ import org.jspecify.annotations.Nullable;
  */
 final class Watchdog {
     private static final long POLL_NANOS = 10_000_000;
+    private static final long ROLL_CALL_NANOS = 200_000_000;
 
     private final Connection connection;
+    private final Neighbours neighbours;
     private final String communicator;
     private final Queue<Watched> pending = new ConcurrentLinkedQueue<>();
     private final Thread thread;
     private volatile boolean idle;
+    private long lastRollCall = System.nanoTime();
+    private OptionalInt firstToEnd = OptionalInt.empty();
 
     private record Watched(Completion end, Object what, Duration timeout) {}
 
-    Watchdog(Connection connection, String communicator) {
+    Watchdog(Connection connection, Neighbours neighbours, String communicator) {
+        this.neighbours = neighbours;
         this.connection = connection;
         this.communicator = communicator;
         this.thread = Thread.ofPlatform()
@@ -78,12 +85,27 @@ final class Watchdog {
     }
 
     private @Nullable RuntimeException examine(Watched oldest, Duration waited) {
-        RuntimeException failure = connection.failure();
-        if (failure == null && waited.compareTo(oldest.timeout()) > 0) {
-            return new WaitTimeoutException(oldest.what() + " had not ended after "
-                    + oldest.timeout().toMillis() + " ms, so the " + communicator + " was aborted. Check that all"
-                    + " ranks are alive and make the same calls, or raise collective.timeout.");
+        boolean late = waited.compareTo(oldest.timeout()) > 0;
+        // Not only at the time-out, by when other survivors may have given up and ended too.
+        if (firstToEnd.isEmpty() && (late || System.nanoTime() - lastRollCall > ROLL_CALL_NANOS)) {
+            firstToEnd = neighbours.ended();
+            lastRollCall = System.nanoTime();
         }
-        return failure;
+        RuntimeException failure = connection.failure();
+        return failure == null && late ? lateness(oldest) : failure;
+    }
+
+    private RuntimeException lateness(Watched oldest) {
+        String aborted = oldest.what() + " had not ended after "
+                + oldest.timeout().toMillis() + " ms, so the " + communicator + " was aborted.";
+        if (firstToEnd.isPresent()) {
+            int lost = firstToEnd.getAsInt();
+            return CollectiveException.lostRank(
+                    lost,
+                    aborted + " The process of rank " + lost
+                            + " has ended. Close this communicator; the remaining ranks can form a new one.");
+        }
+        return new WaitTimeoutException(
+                aborted + " Check that all ranks are alive and make the same calls, or raise collective.timeout.");
     }
 }

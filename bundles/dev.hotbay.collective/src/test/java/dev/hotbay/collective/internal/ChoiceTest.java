@@ -81,7 +81,8 @@ class ChoiceTest {
         PROVIDERS.forEach(provider -> providers.put(provider.name(), words.contains(provider.name()) ? "absent" : ""));
         String kind = words.get(1).split(":")[0];
         return Greeting.decode(
-                new Greeting(2, words.get(0), kind, words.get(1), required, mayFallBack, true, providers).encode());
+                new Greeting(2, words.get(0), "pids 1", kind, words.get(1), required, mayFallBack, true, providers)
+                        .encode());
     }
 
     private record Named(String name, Reach reach, String deviceKind) implements CollectiveProvider {

@@ -1,6 +1,7 @@
 package dev.hotbay.collective.internal;
 
 import static dev.hotbay.collective.ReduceOp.SUM;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -22,12 +23,17 @@ import dev.hotbay.device.Capture;
 import dev.hotbay.device.DeviceStream;
 import dev.hotbay.device.Graph;
 import dev.hotbay.device.Tensor;
+import java.io.ByteArrayOutputStream;
+import java.io.PrintStream;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -144,6 +150,62 @@ class FailureTest {
                 .isInstanceOfSatisfying(
                         CollectiveException.class,
                         failure -> assertThat(failure.code()).hasValue(6));
+    }
+
+    @Test
+    void queuedCallThatTheVendorRefusesKeepsTheNextFromTakingItsPlace() throws Exception {
+        Imitation vendor = Imitation.ofVendor(_ -> true);
+        use(Map.of(), vendor);
+        Communicator lonely = ranks.form(2).getFirst();
+        AtomicInteger calls = new AtomicInteger();
+        vendor.onCall = () -> {
+            calls.incrementAndGet();
+            throw new CollectiveException("refused", 3);
+        };
+        DeviceStream stream = stream();
+        CompletableFuture<Void> gate = new CompletableFuture<>();
+        stream.enqueueHost(List.of(), gate::join);
+        lonely.allReduce(ranks.ints(1), SUM, stream);
+        Completion next = lonely.allReduce(ranks.ints(2), SUM, stream);
+        gate.complete(null);
+        assertThatThrownBy(next::await).hasMessageContaining("refused");
+        assertThat(calls).hasValue(1);
+    }
+
+    @Test
+    void errorInTheMiddleOfACallBreaksTheCommunicatorOnAllRanks() throws Exception {
+        Imitation library = Imitation.ofLibrary(_ -> true);
+        use(Map.of(), library);
+        List<Consumer<Communicator>> calls = List.of(
+                Communicator::barrier,
+                rank -> rank.group(group -> group.barrier()),
+                rank -> rank.barrier(stream()).await());
+        for (Consumer<Communicator> call : calls) {
+            List<Communicator> pair = ranks.form(2);
+            library.onCall = () -> {
+                throw new OutOfMemoryError("Java heap space");
+            };
+            assertThatThrownBy(() -> call.accept(pair.getFirst())).hasCauseInstanceOf(OutOfMemoryError.class);
+            library.onCall = () -> {};
+            assertThatThrownBy(pair.getFirst()::barrier).hasMessageContaining("broken");
+            assertThatThrownBy(pair.getLast()::barrier).hasMessageContaining("Rank 0 gave up");
+        }
+    }
+
+    @Test
+    void reductionsOnTheHostAreAnnouncedOnce() throws Exception {
+        use(Map.of(), Imitation.ofVendor(call -> !call.operation().reduces()));
+        PrintStream original = System.err;
+        ByteArrayOutputStream log = new ByteArrayOutputStream();
+        System.setErr(new PrintStream(log, true, UTF_8));
+        try {
+            for (ReduceOp op : List.of(SUM, ReduceOp.AVG)) {
+                Ranks.all(ranks.form(2), rank -> rank.allReduce(ranks.ints(1), op));
+            }
+        } finally {
+            System.setErr(original);
+        }
+        assertThat(log.toString(UTF_8)).containsOnlyOnce("reduced on the host");
     }
 
     @Test

@@ -24,6 +24,9 @@ final class Imitation implements CollectiveProvider {
     final AtomicInteger open = new AtomicInteger();
     volatile RuntimeException vendorError;
 
+    /** Runs as each call reaches the transport. */
+    volatile Runnable onCall = () -> {};
+
     private final ShmProvider shm = new ShmProvider(Map.of());
     private final Function<HostTransport, Transport> disguise;
 
@@ -101,6 +104,7 @@ final class Imitation implements CollectiveProvider {
 
         @Override
         public void run(Call call) {
+            onCall.run();
             assertThat(supports(call)).isTrue();
             inner.run(call);
         }
@@ -123,6 +127,7 @@ final class Imitation implements CollectiveProvider {
 
         @Override
         public void enqueue(List<? extends Call> calls, long stream) {
+            onCall.run();
             assertThat(calls).allMatch(this::supports).allMatch(call -> call.byteSize() > 0 || call.send() == 0);
             List<CheckedCall> patient =
                     calls.stream().map(Vendor::withoutTimeout).toList();

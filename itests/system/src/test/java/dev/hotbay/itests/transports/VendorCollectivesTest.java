@@ -1,5 +1,10 @@
 package dev.hotbay.itests.transports;
 
+import java.util.concurrent.Future;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.CyclicBarrier;
+import dev.hotbay.itests.Command;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -132,6 +137,33 @@ class VendorCollectivesTest {
                 Support.eventually(() -> assertThat(communicators()).isOne());
             }
         });
+        formsAndSums();
+    }
+
+    @Test
+    void aKilledRankIsNamedAndTheSurvivorsFormAgain() throws Exception {
+        String name = UUID.randomUUID().toString();
+        CyclicBarrier bothHaveSummed = new CyclicBarrier(2);
+        try (Command.Running doomed = Support.command(Support.java(DoomedRank.class, vendor.name(), name), List.of()).start();
+                ExecutorService threads = Executors.newCachedThreadPool()) {
+            List<Future<Throwable>> survivors = IntStream.range(0, 2)
+                    .mapToObj(rank -> threads.submit(() -> {
+                        try (Communicator trio = DoomedRank.join(hotbay, vendor, name, rank)) {
+                            assertThat(trio.route().transport()).isEqualTo(Support.transportOf(vendor));
+                            DoomedRank.sum(trio, 3);
+                            bothHaveSummed.await(LONG.toSeconds(), TimeUnit.SECONDS);
+                            doomed.process().destroyForcibly().waitFor();
+                            trio.setTimeout(SHORT);
+                            return catchThrowable(() -> DoomedRank.sum(trio, Integer.MAX_VALUE));
+                        }
+                    }))
+                    .toList();
+            for (Future<Throwable> survivor : survivors) {
+                assertThat(survivor.get())
+                        .hasMessageContaining("The process of rank 2 has ended")
+                        .isInstanceOfSatisfying(CollectiveException.class, e -> assertThat(e.lostRank()).hasValue(2));
+            }
+        }
         formsAndSums();
     }
 
