@@ -1,10 +1,5 @@
 package dev.hotbay.itests.transports;
 
-import java.util.concurrent.Future;
-import java.util.concurrent.Executors;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.CyclicBarrier;
-import dev.hotbay.itests.Command;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -29,11 +24,16 @@ import dev.hotbay.device.Tensor;
 import dev.hotbay.emulators.Emulator;
 import dev.hotbay.emulators.Knob;
 import dev.hotbay.emulators.Live;
+import dev.hotbay.itests.Command;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CyclicBarrier;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
@@ -144,7 +144,8 @@ class VendorCollectivesTest {
     void aKilledRankIsNamedAndTheSurvivorsFormAgain() throws Exception {
         String name = UUID.randomUUID().toString();
         CyclicBarrier bothHaveSummed = new CyclicBarrier(2);
-        try (Command.Running doomed = Support.command(Support.java(DoomedRank.class, vendor.name(), name), List.of()).start();
+        try (Command.Running doomed = Support.command(Support.java(DoomedRank.class, vendor.name(), name), List.of())
+                        .start();
                 ExecutorService threads = Executors.newCachedThreadPool()) {
             List<Future<Throwable>> survivors = IntStream.range(0, 2)
                     .mapToObj(rank -> threads.submit(() -> {
@@ -161,7 +162,9 @@ class VendorCollectivesTest {
             for (Future<Throwable> survivor : survivors) {
                 assertThat(survivor.get())
                         .hasMessageContaining("The process of rank 2 has ended")
-                        .isInstanceOfSatisfying(CollectiveException.class, e -> assertThat(e.lostRank()).hasValue(2));
+                        .isInstanceOfSatisfying(
+                                CollectiveException.class,
+                                e -> assertThat(e.lostRank()).hasValue(2));
             }
         }
         formsAndSums();
