@@ -5,8 +5,10 @@ import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import dev.hotbay.ffm.CFunction;
+import dev.hotbay.ffm.CHeader;
 
 /** The C library's file calls and their constants, on 64-bit Linux. */
+@CHeader({"fcntl.h", "stdio.h", "sys/mman.h", "sys/stat.h", "unistd.h"})
 final class Libc {
     private static final String ARCH = System.getProperty("os.arch", "");
     private static final boolean ARM = ARCH.equals("aarch64");
