@@ -26,6 +26,11 @@ final class Replacement {
     private boolean named;
 
     Replacement(Path target) {
+        // A file without a name can be given one only through its link there.
+        this(target, Files.isDirectory(Path.of("/proc/self/fd")));
+    }
+
+    Replacement(Path target, boolean mayBeNameless) {
         this.target = target;
         this.oldMode = modeOf(target);
         if (oldMode != ABSENT && (oldMode & REGULAR_OR_FOLDER_BITS) != REGULAR) {
@@ -37,7 +42,7 @@ final class Replacement {
         int permissions = oldMode == ABSENT
                 ? Descriptor.DEFAULT_PERMISSIONS
                 : (oldMode & PERMISSION_BITS) | OWNER_READS_AND_WRITES;
-        long number = Files.isDirectory(Path.of("/proc/self/fd"))
+        long number = mayBeNameless
                 ? Descriptor.tryOpen(Descriptor.folderOf(target), Libc.O_RDWR | Libc.O_TMPFILE, permissions)
                 : -Errno.EOPNOTSUPP;
         if (number < 0) {

@@ -54,4 +54,23 @@ class ReplacementTest extends StorageFixture {
         assertThatIllegalStateException().isThrownBy(file::commit).withMessageContaining("has failed");
         assertThat(folder.resolve("data")).hasBinaryContent(OLD);
     }
+
+    @Test
+    void whereAFileMustHaveANameItHasAHiddenOneUntilItIsCommittedOrDiscarded() throws IOException {
+        Path path = Files.write(folder.resolve("data"), OLD);
+        for (boolean commit : new boolean[] {false, true}) {
+            var replacement = new Replacement(path, /* mayBeNameless= */ false);
+            try (Descriptor descriptor = replacement.descriptor()) {
+                Files.write(descriptor.link(), pattern(2));
+                assertThat(names()).hasSize(2).anyMatch(name -> name.matches("\\.hotbay-.*\\.tmp"));
+                assertThat(path).hasBinaryContent(OLD);
+                if (commit) {
+                    replacement.commit();
+                }
+            }
+            replacement.discard();
+            assertThat(path).hasBinaryContent(commit ? pattern(2) : OLD);
+            assertThat(names()).containsExactly("data");
+        }
+    }
 }
