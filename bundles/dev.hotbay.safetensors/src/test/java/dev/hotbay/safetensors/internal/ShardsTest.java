@@ -44,11 +44,27 @@ class ShardsTest extends CheckpointFixture {
 
     @Test
     void followsTheLinksOfADownloadCache() throws IOException {
-        Path snapshot = Files.createDirectory(folder.resolve("snapshot"));
-        for (String name : new String[] {FIRST, SECOND, index.getFileName().toString()}) {
-            Files.createSymbolicLink(snapshot.resolve(name), Path.of("..", name));
-        }
+        Path snapshot = moveIntoDownloadCache();
         assertLoads(snapshot);
+        assertLoads(snapshot.resolve(index.getFileName()));
+    }
+
+    @Test
+    void aLinkToABlobThatWasNeverDownloadedIsAMissingShard() throws IOException {
+        Path snapshot = moveIntoDownloadCache();
+        Files.delete(snapshot.resolve(SECOND).toRealPath());
+        assertRefusedBeforeAllocating(snapshot, SECOND, "missing");
+    }
+
+    private Path moveIntoDownloadCache() throws IOException {
+        Path snapshot = Files.createDirectories(folder.resolve("snapshots/0a1b2c"));
+        Path blobs = Files.createDirectory(folder.resolve("blobs"));
+        for (String name : new String[] {FIRST, SECOND, index.getFileName().toString()}) {
+            String hash = Integer.toHexString(name.hashCode());
+            Files.move(folder.resolve(name), blobs.resolve(hash));
+            Files.createSymbolicLink(snapshot.resolve(name), Path.of("../../blobs", hash));
+        }
+        return snapshot;
     }
 
     @Test
