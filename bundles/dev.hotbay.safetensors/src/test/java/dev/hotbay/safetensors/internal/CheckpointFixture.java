@@ -23,7 +23,7 @@ import org.junit.jupiter.api.io.TempDir;
 abstract class CheckpointFixture {
     final Rig rig = Rig.host();
     final Device device = rig.device();
-    final StorageService storage = new StorageService(Map.of());
+    final StorageService storage = new StorageService(rig.scopes(), Map.of());
     final SafetensorsService checkpoints = new SafetensorsService(storage, rig.scopes());
 
     @TempDir

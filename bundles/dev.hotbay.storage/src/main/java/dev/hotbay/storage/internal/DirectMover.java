@@ -36,7 +36,7 @@ final class DirectMover implements Mover {
     private volatile boolean refused;
     private volatile @Nullable MemorySegment cells;
 
-    /** Takes over the hold on the file's registration, and the fallback, which is null where that is forbidden. */
+    /** Takes over the hold on the file's registration. The fallback is null where that is forbidden. */
     DirectMover(
             Provider provider,
             Registration.Hold registeredFile,
@@ -169,8 +169,5 @@ final class DirectMover implements Mover {
     @Override
     public synchronized void close() {
         registrations.forEach(Lease::close);
-        if (fallback != null) {
-            fallback.close();
-        }
     }
 }

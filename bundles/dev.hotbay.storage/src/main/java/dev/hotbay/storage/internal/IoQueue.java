@@ -72,6 +72,10 @@ final class IoQueue implements ThreadFactory {
         notifyAll();
     }
 
+    synchronized boolean isStopped() {
+        return stopped;
+    }
+
     synchronized void checkRunning() {
         if (stopped) {
             throw new DriverGoneException("The storage bundle has stopped. Start it, and open the file again.");

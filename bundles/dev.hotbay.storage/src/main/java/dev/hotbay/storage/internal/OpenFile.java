@@ -3,6 +3,7 @@ package dev.hotbay.storage.internal;
 import dev.hotbay.core.Lease;
 import dev.hotbay.core.Scope;
 import dev.hotbay.device.Buffer;
+import dev.hotbay.device.Device;
 import dev.hotbay.device.DeviceStream;
 import dev.hotbay.device.Memory;
 import dev.hotbay.ffm.Errno;
@@ -17,6 +18,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Checks what is asked of a file, and gathers what each transfer must hold. */
@@ -33,7 +35,13 @@ final class OpenFile implements StorageFile {
     private final AtomicInteger unfinishedWrites = new AtomicInteger();
     private volatile @Nullable Lease adoption;
 
-    OpenFile(Path path, Mode mode, IoQueue queue, Providers providers, Set<OpenFile> openFiles) {
+    OpenFile(
+            Path path,
+            Mode mode,
+            IoQueue queue,
+            Providers providers,
+            UnaryOperator<Device> staging,
+            Set<OpenFile> openFiles) {
         if (Files.isDirectory(path)) {
             throw Posix.failure("open", path, Errno.EISDIR);
         }
@@ -44,7 +52,7 @@ final class OpenFile implements StorageFile {
         this.descriptor = replacement != null
                 ? replacement.descriptor()
                 : Descriptor.open(path, mode == Mode.READ ? Libc.O_RDONLY : Libc.O_RDWR | Libc.O_CREAT);
-        this.router = new Router(descriptor, mode != Mode.READ, providers);
+        this.router = new Router(descriptor, mode != Mode.READ, providers, staging);
     }
 
     void joinScope(Scope scope) {
@@ -153,9 +161,7 @@ final class OpenFile implements StorageFile {
             Objects.checkFromIndexSize(extent.offset(), extent.byteSize(), memory.byteSize());
             byteSize = Math.addExact(byteSize, extent.byteSize());
         }
-        Transfer transfer = admit(direction, memory);
-        transfer.start(extents, byteSize);
-        return transfer;
+        return admit(direction, memory).start(extents, byteSize);
     }
 
     private Submission enqueue(Direction direction, long position, Memory memory, DeviceStream stream) {
@@ -168,9 +174,7 @@ final class OpenFile implements StorageFile {
                     "The memory is on " + memory.device().id() + ", and the stream on "
                             + stream.device().id() + ".");
         }
-        Transfer transfer = admit(direction, memory);
-        transfer.enqueue(new Extent(position, 0, memory.byteSize()), memory, stream);
-        return transfer;
+        return admit(direction, memory).enqueue(new Extent(position, 0, memory.byteSize()), memory, stream);
     }
 
     private Transfer admit(Direction direction, Memory memory) {
@@ -262,7 +266,7 @@ final class OpenFile implements StorageFile {
         }
 
         @Override
-        public void ended(Submission transfer, @Nullable Throwable failure) {
+        public void ended(Tally tally, @Nullable Throwable failure) {
             // A failed write stays counted for good, which keeps a replacement from being committed.
             if (direction == Direction.WRITE && failure == null) {
                 unfinishedWrites.decrementAndGet();
@@ -271,9 +275,9 @@ final class OpenFile implements StorageFile {
             if (event.shouldCommit()) {
                 event.file = path().toString();
                 event.direction = direction.toString();
-                event.bytes = transfer.bytesDone();
-                event.path = transfer.route().kind().toString();
-                event.reason = transfer.route().reason();
+                event.bytes = tally.bytesDone();
+                event.path = tally.route().kind().toString();
+                event.reason = tally.route().reason();
                 event.failure = failure == null ? "" : failure.toString();
                 event.commit();
             }

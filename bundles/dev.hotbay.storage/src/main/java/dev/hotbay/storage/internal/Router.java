@@ -8,21 +8,24 @@ import dev.hotbay.storage.internal.StorageSettings.Direct;
 import java.lang.ref.WeakReference;
 import java.util.Map;
 import java.util.WeakHashMap;
+import java.util.function.UnaryOperator;
 
 /** Picks the way for each transfer of one file, and registers the file with a vendor when it first goes directly. */
 final class Router implements AutoCloseable {
     private final Descriptor file;
     private final boolean writable;
     private final Providers providers;
+    private final UnaryOperator<Device> staging;
     private final ColdReads cold;
     // Weak, so that an open file does not keep a provider's bundle loaded. A provider holds its own registrations.
     private final Map<Provider, WeakReference<Registration>> registrations = new WeakHashMap<>();
     private final Map<Provider, String> refusals = new WeakHashMap<>();
 
-    Router(Descriptor file, boolean writable, Providers providers) {
+    Router(Descriptor file, boolean writable, Providers providers, UnaryOperator<Device> staging) {
         this.file = file;
         this.writable = writable;
         this.providers = providers;
+        this.staging = staging;
         this.cold = new ColdReads(file);
     }
 
@@ -40,7 +43,7 @@ final class Router implements AutoCloseable {
             return new HostMover(io, memory.address());
         }
         if (setting == Direct.OFF) {
-            return new StagedMover(io, memory, "storage.direct is off");
+            return new StagedMover(io, memory, staging, "storage.direct is off");
         }
         try {
             return direct(memory, io, setting == Direct.REQUIRED);
@@ -48,7 +51,7 @@ final class Router implements AutoCloseable {
             if (setting == Direct.REQUIRED) {
                 throw forbidden(file, refusal);
             }
-            return new StagedMover(io, memory, String.valueOf(refusal.getMessage()));
+            return new StagedMover(io, memory, staging, String.valueOf(refusal.getMessage()));
         }
     }
 
@@ -65,16 +68,12 @@ final class Router implements AutoCloseable {
         if (required && provider.route(false).kind() != Route.Kind.DIRECT) {
             throw new StorageException(provider.route(false).reason() + ". Turn off its compatibility mode.");
         }
+        StagedMover fallback = required ? null : new StagedMover(io, memory, staging, "");
         Registration.Hold registered = hold(provider, device, required);
-        StagedMover fallback = null;
         try {
-            fallback = required ? null : new StagedMover(io, memory, "");
             return new DirectMover(provider, registered, file, io.direction(), memory, fallback);
         } catch (RuntimeException e) {
             registered.lease().close();
-            if (fallback != null) {
-                fallback.close();
-            }
             throw e;
         }
     }

@@ -2,11 +2,13 @@ package dev.hotbay.storage.internal;
 
 import dev.hotbay.core.Lease;
 import dev.hotbay.device.Buffer;
+import dev.hotbay.device.Device;
 import dev.hotbay.device.Memory;
-import dev.hotbay.device.Tensor;
+import dev.hotbay.device.MemoryKind;
 import dev.hotbay.storage.Route;
 import dev.hotbay.storage.StorageFile.Extent;
 import java.util.List;
+import java.util.function.UnaryOperator;
 
 /**
  * Moves device memory through pinned memory. Each thread has a chunk of its own, so one's copy overlaps the others'
@@ -14,17 +16,22 @@ import java.util.List;
  */
 final class StagedMover implements Mover {
     private final HostIo io;
-    private final Buffer memory;
+    private final Device owner;
+    private final long address;
+    private final UnaryOperator<Device> staging;
     private volatile Route route;
 
-    StagedMover(HostIo io, Memory memory, String reason) {
+    /**
+     * Keeps only the address of the memory, which the transfer holds. A view would close with the caller's scope.
+     *
+     * @param staging gives the memory's device in the scope that is to own the chunks
+     */
+    StagedMover(HostIo io, Memory memory, UnaryOperator<Device> staging, String reason) {
         this.io = io;
+        this.owner = memory.device();
+        this.address = memory.address();
+        this.staging = staging;
         this.route = new Route(Route.Kind.STAGED, reason);
-        // A view of its own, as the caller may close theirs at once.
-        this.memory = switch (memory) {
-            case Buffer buffer -> buffer.slice(0, buffer.byteSize());
-            case Tensor tensor -> tensor.asBuffer();
-        };
     }
 
     void because(String reason) {
@@ -43,12 +50,12 @@ final class StagedMover implements Mover {
             byteSize += piece.byteSize();
         }
         // The lease keeps the pages even if their scope closes during a system call.
-        try (Buffer staging = memory.device().allocatePinned(byteSize);
-                Lease _ = staging.lease()) {
+        try (Buffer chunk = staging.apply(owner).allocatePinned(byteSize);
+                Lease _ = chunk.lease()) {
             long used = 0;
             for (int from = 0, to; from < pieces.size(); from = to) {
                 to = endOfRun(pieces, from);
-                used += moveRun(pieces.subList(from, to), staging, used);
+                used += moveRun(pieces.subList(from, to), chunk, used);
             }
         }
         tally.add(byteSize, route);
@@ -63,11 +70,11 @@ final class StagedMover implements Mover {
         return to;
     }
 
-    private long moveRun(List<Extent> run, Buffer staging, long stagingOffset) {
+    private long moveRun(List<Extent> run, Buffer chunk, long chunkOffset) {
         long start = run.getFirst().offset();
         long byteSize = end(run.getLast()) - start;
-        try (Buffer pinned = staging.slice(stagingOffset, byteSize);
-                Buffer device = memory.slice(start, byteSize)) {
+        try (Buffer pinned = chunk.slice(chunkOffset, byteSize);
+                Buffer device = chunk.device().wrapUnchecked(address + start, byteSize, MemoryKind.DEVICE, () -> {})) {
             if (io.direction() == Direction.WRITE) {
                 device.copyTo(pinned);
             }
@@ -84,10 +91,5 @@ final class StagedMover implements Mover {
 
     private static long end(Extent piece) {
         return piece.offset() + piece.byteSize();
-    }
-
-    @Override
-    public void close() {
-        memory.close();
     }
 }

@@ -2,6 +2,7 @@ package dev.hotbay.storage.internal;
 
 import dev.hotbay.core.Lease;
 import dev.hotbay.core.Scope;
+import dev.hotbay.core.Scopes;
 import dev.hotbay.core.Status;
 import dev.hotbay.core.StatusSource;
 import dev.hotbay.device.Buffer;
@@ -39,12 +40,14 @@ public final class StorageService implements Storage, StatusSource, AutoCloseabl
     /** How long stopping waits for queued work. What takes longer still finishes, and cleans up after itself. */
     private static final Duration PATIENCE = Duration.ofSeconds(3);
 
+    private final Scope ownScope;
     private final Providers providers = new Providers();
     private final Set<OpenFile> openFiles = ConcurrentHashMap.newKeySet();
     private final IoQueue queue = new IoQueue(StorageSettings.read(Map.of()));
 
     @Activate
-    public StorageService(Map<String, ?> properties) {
+    public StorageService(@Reference Scopes scopes, Map<String, ?> properties) {
+        ownScope = scopes.own();
         configure(properties);
     }
 
@@ -71,7 +74,7 @@ public final class StorageService implements Storage, StatusSource, AutoCloseabl
     public StorageFile open(Path path, Mode mode, Scope scope) {
         queue.checkRunning();
         NativeAccess.require();
-        var file = new OpenFile(path, mode, queue, providers, openFiles);
+        var file = new OpenFile(path, mode, queue, providers, this::forStaging, openFiles);
         file.joinScope(scope);
         return file;
     }
@@ -114,6 +117,14 @@ public final class StorageService implements Storage, StatusSource, AutoCloseabl
         queue.stop(PATIENCE);
         openFiles.forEach(OpenFile::close);
         providers.all().forEach(provider -> removeProvider(provider.vendor()));
+    }
+
+    /**
+     * Staging is this bundle's own, so that a transfer outlives the application that submitted it and needs none of its
+     * quota. What is still queued when this bundle stops goes on in the scope of its memory.
+     */
+    private Device forStaging(Device device) {
+        return queue.isStopped() && device.scope().isOpen() ? device : device.in(ownScope);
     }
 
     private @Nullable Provider usableProvider(Device device) {

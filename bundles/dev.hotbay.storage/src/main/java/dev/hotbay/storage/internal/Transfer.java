@@ -5,21 +5,18 @@ import dev.hotbay.core.Leasable;
 import dev.hotbay.core.Lease;
 import dev.hotbay.device.DeviceStream;
 import dev.hotbay.device.Memory;
-import dev.hotbay.storage.Route;
 import dev.hotbay.storage.StorageException;
 import dev.hotbay.storage.StorageFile.Extent;
 import dev.hotbay.storage.Submission;
-import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionStage;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /** One read or write, spread over the queue's threads. It has let go of all that it held by the time it is done. */
-final class Transfer implements Submission {
+final class Transfer {
     private final IoQueue queue;
     private final Mover mover;
     private final Ending ending;
@@ -27,11 +24,10 @@ final class Transfer implements Submission {
     private final AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
     private final AtomicBoolean ended = new AtomicBoolean();
     private final CompletableFuture<@Nullable Void> future = new CompletableFuture<>();
-    private volatile Completion completion = Completion.of(future);
 
     /** Hears of a transfer's end, exactly once. */
     interface Ending {
-        void ended(Submission transfer, @Nullable Throwable failure);
+        void ended(Tally tally, @Nullable Throwable failure);
     }
 
     Transfer(IoQueue queue, Mover mover, Ending ending) {
@@ -41,22 +37,23 @@ final class Transfer implements Submission {
         this.tally = new Tally(mover.route());
     }
 
-    void start(List<Extent> extents, long byteSize) {
+    Submission start(List<Extent> extents, long byteSize) {
         new Lanes(extents, byteSize).start(false);
+        return new Receipt(tally, Completion.of(future));
     }
 
     /**
      * The vendor's part, if any, is queued first. A task of ours follows it, which does whatever is left before later
      * work may see the memory.
      */
-    void enqueue(Extent whole, Memory memory, DeviceStream stream) {
+    Submission enqueue(Extent whole, Memory memory, DeviceStream stream) {
         // The stream lets go of this even if it never runs the task, as when the device is lost.
         try (Lease queued = Lease.of(this::abandon)) {
             List<Leasable> held = List.of(memory, queued::share);
             if (mover instanceof DirectMover direct) {
                 stream.enqueueForeign(held, handle -> direct.enqueue(whole, handle));
             }
-            completion = stream.enqueueHost(held, () -> finishInOrder(whole));
+            return new Receipt(tally, stream.enqueueHost(held, () -> finishInOrder(whole)));
         }
     }
 
@@ -81,7 +78,7 @@ final class Transfer implements Submission {
         }
         Throwable thrown = failure.get();
         try (mover) {
-            ending.ended(this, thrown);
+            ending.ended(tally, thrown);
         } finally {
             if (thrown == null) {
                 future.complete(null);
@@ -89,34 +86,6 @@ final class Transfer implements Submission {
                 future.completeExceptionally(thrown);
             }
         }
-    }
-
-    @Override
-    public long bytesDone() {
-        return tally.bytesDone();
-    }
-
-    @Override
-    public Route route() {
-        return tally.route();
-    }
-
-    @Override
-    public boolean isDone() {
-        return completion.isDone();
-    }
-
-    @Override
-    public void await(Duration timeout) {
-        completion.await(timeout);
-    }
-
-    @Override
-    public CompletionStage<Void> stage() {
-        // A callback that blocked on one of the queue's few threads could stall the very transfer that it waits for.
-        return isDone()
-                ? completion.stage()
-                : completion.stage().whenCompleteAsync((_, _) -> {}, Thread::startVirtualThread);
     }
 
     /** The threads at work on the transfer. Each goes to the back of the queue after a chunk, so that none starves. */

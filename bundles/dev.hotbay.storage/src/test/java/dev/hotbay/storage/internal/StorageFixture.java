@@ -22,7 +22,7 @@ import org.junit.jupiter.api.io.TempDir;
 abstract class StorageFixture {
     final Rig rig = Rig.host();
     final Device device = rig.device();
-    final StorageService storage = new StorageService(Map.of());
+    final StorageService storage = new StorageService(rig.scopes(), Map.of());
     final CompletableFuture<Void> gate = new CompletableFuture<>();
 
     @TempDir

@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.hotbay.Hotbay;
+import dev.hotbay.core.Scope;
+import dev.hotbay.core.Scopes;
 import dev.hotbay.device.Device;
 import dev.hotbay.device.Devices;
 import dev.hotbay.emulators.Emulator;
@@ -47,6 +49,13 @@ final class EmulatedStack implements AutoCloseable {
         return storage.open(path, mode, device.scope());
     }
 
+    Scope stagingScope() {
+        return hotbay.service(Scopes.class).list().stream()
+                .filter(scope -> scope.name().equals("dev.hotbay.storage"))
+                .findAny()
+                .orElseThrow();
+    }
+
     String call(String name) {
         return (vendor == Emulator.CUDA ? "cuFile" : "hipFile") + name;
     }
@@ -77,6 +86,7 @@ final class EmulatedStack implements AutoCloseable {
         eventually(() -> {
             assertThat(vendor.live()).doesNotContainKeys(Live.FILE_HANDLES, Live.FILE_BUFFERS, Live.FILE_STREAMS);
             assertThat(device.scope().usedBytes()).isZero();
+            assertThat(stagingScope().usedBytes()).isZero();
         });
     }
 

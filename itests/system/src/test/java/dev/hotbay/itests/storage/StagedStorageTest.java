@@ -9,6 +9,8 @@ import dev.hotbay.checkpoint.Checkpoints;
 import dev.hotbay.checkpoint.Weights;
 import dev.hotbay.core.DeviceLostException;
 import dev.hotbay.core.HotbayException;
+import dev.hotbay.core.Scope;
+import dev.hotbay.core.Scopes;
 import dev.hotbay.device.Buffer;
 import dev.hotbay.device.DeviceStream;
 import dev.hotbay.device.Tensor;
@@ -19,13 +21,20 @@ import dev.hotbay.storage.Storage.Mode;
 import dev.hotbay.storage.StorageFile;
 import dev.hotbay.storage.Submission;
 import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.lang.ref.WeakReference;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
+import org.osgi.framework.BundleException;
+import org.osgi.framework.FrameworkUtil;
+import org.osgi.framework.wiring.BundleWiring;
 
 @Timeout(120)
 class StagedStorageTest {
@@ -42,9 +51,9 @@ class StagedStorageTest {
             Path path = folder.resolve("m.safetensors");
             byte[] data = pattern(1001 * 4099);
             matrix.write(data);
-            long before = stack.device.scope().peakBytes();
+
             checkpoints.save(path, Map.of("a", matrix, "b", matrix), Map.of());
-            assertThat(stack.device.scope().peakBytes()).isLessThanOrEqualTo(before + 4 * chunk);
+            assertThat(stack.stagingScope().peakBytes()).isBetween((long) chunk, 4L * chunk);
             try (Weights weights = checkpoints.load(path, stack.device);
                     Checkpoint opened = checkpoints.open(path, stack.device);
                     Tensor columns = opened.read("b", 1, 100, 300);
@@ -101,6 +110,61 @@ class StagedStorageTest {
             stack.awaitNothingHeld();
         } finally {
             cuda.reset();
+        }
+    }
+
+    @Test
+    void aQueuedWriteOutlivesItsScopeAndNeedsNoneOfItsQuota() {
+        try (var stack = new EmulatedStack(Emulator.ASCEND, Map.of());
+                DeviceStream stream = stack.device.newStream()) {
+            Scope tenant = stack.hotbay.service(Scopes.class).named("tenant");
+            Buffer block = stack.device.in(tenant).upload(MemorySegment.ofArray(pattern(10_000)));
+            tenant.setQuota(tenant.usedBytes());
+            StorageFile file = stack.storage.open(folder.resolve("spill"), Mode.WRITE, tenant);
+            file.write(0, block).await();
+
+            var gate = new CompletableFuture<Void>();
+            stream.enqueueHost(List.of(), gate::join);
+            Submission queued = file.write(10_000, block, stream);
+            List.<Runnable>of(block::close, file::close, tenant::close).forEach(Runnable::run);
+            gate.complete(null);
+            queued.await();
+            assertThat(file.path()).hasSize(20_000).binaryContent().endsWith(pattern(10_000));
+        }
+    }
+
+    @Test
+    void aQueuedWriteOutlivesTheStorageBundle() throws BundleException {
+        try (var stack = new EmulatedStack(Emulator.ASCEND, Map.of());
+                DeviceStream stream = stack.device.newStream();
+                Buffer block = stack.device.upload(MemorySegment.ofArray(pattern(10_000)));
+                StorageFile file = stack.open(folder.resolve("spill"), Mode.WRITE)) {
+            var gate = new CompletableFuture<Void>();
+            stream.enqueueHost(List.of(), gate::join);
+            Submission queued = file.write(0, block, stream);
+            FrameworkUtil.getBundle(stack.storage.getClass()).stop();
+            gate.complete(null);
+            queued.await();
+            assertThat(file.path()).hasBinaryContent(pattern(10_000));
+        }
+    }
+
+    @Test
+    void finishedSubmissionsAndOpenFilesDoNotKeepAProviderLoaded() throws Exception {
+        try (var stack = new EmulatedStack(Emulator.CUDA, Map.of());
+                StorageFile file = stack.open(Files.write(folder.resolve("data"), pattern(4096)), Mode.READ);
+                Buffer buffer = stack.device.allocate(4096);
+                DeviceStream stream = stack.device.newStream()) {
+            List<Submission> kept = List.of(file.read(0, buffer), file.read(0, buffer, stream));
+            kept.forEach(Submission::await);
+            var loader = new WeakReference<>(
+                    stack.provider().adapt(BundleWiring.class).getClassLoader());
+            stack.provider().uninstall();
+            EmulatedStack.eventually(() -> {
+                System.gc();
+                assertThat(loader.get()).isNull();
+            });
+            assertThat(kept).allMatch(read -> read.route().kind() == Route.Kind.DIRECT);
         }
     }
 }

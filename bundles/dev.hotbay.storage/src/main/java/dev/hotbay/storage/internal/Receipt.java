@@ -1,0 +1,46 @@
+package dev.hotbay.storage.internal;
+
+import dev.hotbay.core.Completion;
+import dev.hotbay.storage.Route;
+import dev.hotbay.storage.Submission;
+import java.time.Duration;
+import java.util.concurrent.CompletionStage;
+
+/** What the caller gets of a transfer. It may be kept for ever, so it leads to no file, memory or provider. */
+final class Receipt implements Submission {
+    private final Tally tally;
+    private final Completion completion;
+
+    Receipt(Tally tally, Completion completion) {
+        this.tally = tally;
+        this.completion = completion;
+    }
+
+    @Override
+    public long bytesDone() {
+        return tally.bytesDone();
+    }
+
+    @Override
+    public Route route() {
+        return tally.route();
+    }
+
+    @Override
+    public boolean isDone() {
+        return completion.isDone();
+    }
+
+    @Override
+    public void await(Duration timeout) {
+        completion.await(timeout);
+    }
+
+    @Override
+    public CompletionStage<Void> stage() {
+        // A callback that blocked on one of the queue's few threads could stall the very transfer that it waits for.
+        return isDone()
+                ? completion.stage()
+                : completion.stage().whenCompleteAsync((_, _) -> {}, Thread::startVirtualThread);
+    }
+}
