@@ -52,3 +52,12 @@ def test_save_takes_only_tensors_by_name(tensors, tmp_path):
     with pytest.raises(ValueError):
         hotbay.save(tensors, tmp_path / "out.safetensors")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_path_means_what_it_does_to_open(tmp_path, monkeypatch):
+    (tmp_path / "runs" / "7").mkdir(parents=True)
+    (tmp_path / "latest").symlink_to("runs/7")
+    monkeypatch.chdir(tmp_path)
+    hotbay.save({"a": np.arange(3)}, "latest/../best.safetensors")
+    assert (tmp_path / "runs" / "best.safetensors").exists()
+    assert list(hotbay.load("latest/../best.safetensors")) == ["a"]

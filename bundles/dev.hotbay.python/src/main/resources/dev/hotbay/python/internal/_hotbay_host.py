@@ -114,7 +114,7 @@ def run(path, arguments):
 
 def _run_main(path):
     namespace = vars(sys.modules["__main__"])
-    namespace["__file__"] = path = os.path.abspath(path)
+    namespace["__file__"] = path
     try:
         with open(path, "rb") as file:
             source = file.read()

@@ -38,9 +38,11 @@ Tensor.__exit__ = lambda tensor, *_: tensor.close()
 
 def _path(path):
     try:
-        return _os.path.abspath(_os.fsdecode(path))
+        path = _os.fsdecode(path)
     except TypeError as error:
         raise ValueError(str(error)) from None
+    # Java's working folder is fixed. abspath would also drop each "..", which is wrong after a symbolic link.
+    return path if _os.path.isabs(path) else _os.path.join(_os.getcwd(), path)
 
 
 def empty(shape, dtype, device=None):
