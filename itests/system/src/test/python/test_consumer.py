@@ -162,3 +162,11 @@ def test_a_view_alone_keeps_its_producers_buffer(wrap):
         del view
     gc.collect()
     assert not any(buffer() is not None for buffer in buffers)
+
+
+def test_a_producer_that_fails_to_name_its_device_is_not_asked_for_its_tensor():
+    producer = Producer(int32s([1]), [1])
+    del producer.device
+    with pytest.raises(AttributeError, match="device"):
+        hotbay.from_dlpack(producer)
+    assert producer.requests == []

@@ -85,3 +85,19 @@ def test_torchs_storage_lives_as_long_as_the_view():
 
 def test_torch_finds_its_maths_libraries():
     assert (torch.ones(64, 64) @ torch.ones(64, 64)).sum() == 64**3
+
+
+@pytest.mark.parametrize("shape", [(1, 3), (1,), (0, 3)])
+def test_a_negative_stride_that_is_never_taken_is_no_obstacle(shape):
+    array = np.arange(np.prod(shape)).reshape(shape)[::-1]
+    assert torch.from_dlpack(hotbay.from_dlpack(array)).tolist() == array.tolist()
+
+
+def test_an_import_is_released_at_once_with_the_torch_tensor_that_held_it():
+    array = np.zeros(4)
+    alive = weakref.ref(array)
+    tensor = torch.from_dlpack(hotbay.from_dlpack(array))
+    del array
+    assert alive() is not None
+    del tensor
+    assert alive() is None

@@ -26,8 +26,7 @@ final class CApi {
     static final NativeFunction EVAL_RESTORE_THREAD = procedure("PyEval_RestoreThread", ADDRESS);
     static final NativeFunction GIL_ENSURE = function("PyGILState_Ensure", JAVA_INT);
     static final NativeFunction GIL_RELEASE = procedure("PyGILState_Release", JAVA_INT);
-    /** The one function outside the stable ABI. Every version exports it. */
-    static final NativeFunction GIL_CHECK = function("PyGILState_Check", JAVA_INT);
+    static final NativeFunction GIL_GET_THIS_THREAD_STATE = function("PyGILState_GetThisThreadState", ADDRESS);
 
     static final NativeFunction THREAD_GET_THREAD_IDENT = function("PyThread_get_thread_ident", JAVA_LONG);
     static final NativeFunction THREAD_STATE_SET_ASYNC_EXC =
@@ -54,9 +53,7 @@ final class CApi {
     static final NativeFunction OBJECT_GET_ATTR = function("PyObject_GetAttr", ADDRESS, ADDRESS, ADDRESS);
     static final NativeFunction OBJECT_HAS_ATTR = function("PyObject_HasAttr", JAVA_INT, ADDRESS, ADDRESS);
     static final NativeFunction OBJECT_IS_TRUE = function("PyObject_IsTrue", JAVA_INT, ADDRESS);
-    /** In the stable ABI since 3.12, and exported in the same form since 3.9. */
-    static final NativeFunction OBJECT_VECTORCALL_METHOD =
-            function("PyObject_VectorcallMethod", ADDRESS, ADDRESS, ADDRESS, JAVA_LONG, ADDRESS);
+    static final NativeFunction OBJECT_CALL = function("PyObject_Call", ADDRESS, ADDRESS, ADDRESS, ADDRESS);
 
     static final NativeFunction CAPSULE_NEW = function("PyCapsule_New", ADDRESS, ADDRESS, ADDRESS, ADDRESS);
     static final NativeFunction CAPSULE_IS_VALID = function("PyCapsule_IsValid", JAVA_INT, ADDRESS, ADDRESS);

@@ -8,7 +8,6 @@ import dev.hotbay.dlpack.Abi;
 import dev.hotbay.dlpack.DlDevice;
 import dev.hotbay.dlpack.DlpackException;
 import dev.hotbay.dlpack.ManagedTensor;
-import dev.hotbay.ffm.Scratch;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
@@ -16,6 +15,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Views a peer's memory as a tensor. Hotbay's streams know nothing of the peer's, so an import returns only when the
@@ -27,10 +27,8 @@ final class Importer {
     private static final long ARRAY_INTERFACE = Py.name("__cuda_array_interface__");
     private static final long NUMPY = Py.name("numpy");
     private static final long NDARRAY = Py.name("ndarray");
-    private static final long MAX_VERSION = Py.pair(1, 3);
-    private static final long WITH_VERSION = Py.tuple(Py.name("max_version"));
-    private static final long WITH_STREAM = Py.tuple(Py.name("stream"));
-    private static final long WITH_STREAM_AND_VERSION = Py.tuple(Py.name("stream"), Py.name("max_version"));
+    private static final long NO_ARGUMENTS = Py.tuple();
+    private static final long HOST_REQUEST = keywords(0, true);
 
     /** Array interfaces reach a device as structs of Hotbay's own making, which are not exports to the user. */
     private static final AtomicLong INTERFACE_STRUCTS = new AtomicLong();
@@ -62,27 +60,25 @@ final class Importer {
         if (Py.typeOf(object) == Py.CAPSULE_TYPE) {
             return adopt(object);
         }
-        try (Scratch arguments = Scratch.take(3 * Long.BYTES)) {
-            arguments.setLong(0, object);
-            if (Py.typeOf(object) == ndarray) {
-                return request(arguments, 0);
-            }
-            // Calling first and asking why it failed keeps a look-up off the common path.
-            long pair = CApi.OBJECT_VECTORCALL_METHOD.call(DLPACK_DEVICE, arguments.address(), 1, 0);
-            if (pair != 0) {
-                DlDevice device;
-                try {
-                    device = Producer.device(pair);
-                } finally {
-                    Py.release(pair);
-                }
-                noteNumpy();
-                return device.isHost() ? request(arguments, 0) : requestInOrder(arguments, find(device));
-            }
-            if (!Py.caught(Py.ATTRIBUTE_ERROR)) {
-                throw new Py.Raised();
-            }
-            return Py.has(object, DLPACK) ? request(arguments, 0) : viewInterface(object, values);
+        if (Py.typeOf(object) == ndarray) {
+            return request(object, 0);
+        }
+        DlDevice device = deviceOf(object);
+        if (device == null) {
+            return Py.has(object, DLPACK) ? request(object, 0) : viewInterface(object, values);
+        }
+        noteNumpy();
+        return device.isHost() ? request(object, 0) : requestInOrder(object, find(device));
+    }
+
+    /** Null only if the object lacks the method. One that fails must not pass for a producer without streams. */
+    private static @Nullable DlDevice deviceOf(long object) {
+        long method = Py.findAttribute(object, DLPACK_DEVICE);
+        if (method == 0) {
+            return null;
+        }
+        try (Refs refs = new Refs()) {
+            return Producer.device(refs.own(CApi.OBJECT_CALL.call(refs.own(method), NO_ARGUMENTS, 0)));
         }
     }
 
@@ -96,11 +92,9 @@ final class Importer {
     }
 
     /** Has the producer order a stream of ours after its work, and waits for that stream. */
-    private Tensor requestInOrder(Scratch arguments, Device device) {
-        try (DeviceStream stream = upcalls.unlocked(device::newStream);
-                Refs refs = new Refs()) {
-            long handle = upcalls.unlocked(stream::handle);
-            Tensor tensor = request(arguments, handle == 0 ? 0 : refs.own(Py.integer(handle)));
+    private Tensor requestInOrder(long object, Device device) {
+        try (DeviceStream stream = upcalls.unlocked(device::newStream)) {
+            Tensor tensor = request(object, upcalls.unlocked(stream::handle));
             try {
                 upcalls.runUnlocked(() -> stream.mark().await());
                 return tensor;
@@ -112,19 +106,29 @@ final class Importer {
     }
 
     /** Asks for DLPack 1.x, and again without a version if the producer does not know the keyword. */
-    private Tensor request(Scratch arguments, long stream) {
-        arguments.setLong(Long.BYTES, stream == 0 ? MAX_VERSION : stream);
-        arguments.setLong(2 * Long.BYTES, MAX_VERSION);
-        long keywords = stream == 0 ? WITH_VERSION : WITH_STREAM_AND_VERSION;
-        long capsule = CApi.OBJECT_VECTORCALL_METHOD.call(DLPACK, arguments.address(), 1, keywords);
-        if (capsule == 0 && Py.caught(Py.TYPE_ERROR)) {
-            capsule = CApi.OBJECT_VECTORCALL_METHOD.call(DLPACK, arguments.address(), 1, stream == 0 ? 0 : WITH_STREAM);
+    private Tensor request(long object, long stream) {
+        try (Refs refs = new Refs()) {
+            long method = refs.own(CApi.OBJECT_GET_ATTR.call(object, DLPACK));
+            long keywords = stream == 0 ? HOST_REQUEST : refs.own(keywords(stream, true));
+            long capsule = CApi.OBJECT_CALL.call(method, NO_ARGUMENTS, keywords);
+            if (capsule == 0 && Py.caught(Py.TYPE_ERROR)) {
+                capsule = CApi.OBJECT_CALL.call(method, NO_ARGUMENTS, refs.own(keywords(stream, false)));
+            }
+            return adopt(refs.own(capsule));
         }
-        Py.check(capsule);
-        try {
-            return adopt(capsule);
-        } finally {
-            Py.release(capsule);
+    }
+
+    /** The arguments of {@code __dlpack__}, which name no stream if its handle is 0. */
+    private static long keywords(long stream, boolean versioned) {
+        try (Refs refs = new Refs()) {
+            long dict = refs.own(CApi.DICT_NEW.call());
+            if (stream != 0) {
+                Py.setItem(dict, "stream", refs.own(Py.integer(stream)));
+            }
+            if (versioned) {
+                Py.setItem(dict, "max_version", refs.own(Py.pair(1, 3)));
+            }
+            return Py.retain(dict);
         }
     }
 
@@ -161,8 +165,8 @@ final class Importer {
     }
 
     private static Map<String, Object> readInterface(long object, Values values) {
-        long dictionary = CApi.OBJECT_GET_ATTR.call(object, ARRAY_INTERFACE);
-        if (dictionary == 0 && Py.caught(Py.ATTRIBUTE_ERROR)) {
+        long dictionary = Py.findAttribute(object, ARRAY_INTERFACE);
+        if (dictionary == 0) {
             throw new IllegalArgumentException("A " + Py.typeName(object)
                     + " is not a tensor: it has neither __dlpack__ nor __cuda_array_interface__.");
         }

@@ -109,10 +109,9 @@ final class Interpreter {
         }
     }
 
-    /** Whether this thread has the lock of an interpreter that is not being finalised. */
-    static boolean isLockedHere() {
-        // In this order, as the check says yes to every thread after finalisation.
-        return CApi.GIL_CHECK.call() != 0 && GATE.availablePermits() > 0;
+    /** Whether Python runs on this thread, further up its stack. The thread may have given up the lock meanwhile. */
+    static boolean isPythonThread() {
+        return !Thread.currentThread().isVirtual() && CApi.GIL_GET_THIS_THREAD_STATE.call() != 0;
     }
 
     private static void initialize(Installation installation) {

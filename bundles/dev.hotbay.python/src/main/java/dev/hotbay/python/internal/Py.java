@@ -9,6 +9,7 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
 import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
 
 /** Checked operations on Python objects. Where the C API fails, these throw {@link Raised}. */
 final class Py {
@@ -193,14 +194,17 @@ final class Py {
 
     /** Calls a method of the first object, with the rest as positional arguments. */
     static long callMethod(String method, long... objects) {
-        try (Refs refs = new Refs();
-                Scratch arguments = Scratch.take((long) Long.BYTES * objects.length)) {
-            for (int i = 0; i < objects.length; i++) {
-                arguments.setLong((long) Long.BYTES * i, objects[i]);
-            }
-            return check(
-                    CApi.OBJECT_VECTORCALL_METHOD.call(refs.own(name(method)), arguments.address(), objects.length, 0));
+        try (Refs refs = new Refs()) {
+            long bound = refs.own(CApi.OBJECT_GET_ATTR.call(objects[0], refs.own(name(method))));
+            long arguments = refs.own(tuple(Arrays.copyOfRange(objects, 1, objects.length)));
+            return check(CApi.OBJECT_CALL.call(bound, arguments, 0));
         }
+    }
+
+    /** Returns 0 if the object has no such attribute. */
+    static long findAttribute(long object, long name) {
+        long attribute = CApi.OBJECT_GET_ATTR.call(object, name);
+        return attribute == 0 && caught(ATTRIBUTE_ERROR) ? 0 : check(attribute);
     }
 
     /** The module of that name in {@code sys.modules}, which is made if it is not there. */
@@ -211,8 +215,12 @@ final class Py {
     }
 
     static void setGlobal(long module, String name, long value) {
+        setItem(CApi.MODULE_GET_DICT.call(module), name, value);
+    }
+
+    static void setItem(long dict, String name, long value) {
         try (Refs refs = new Refs()) {
-            checkStatus(CApi.DICT_SET_ITEM.call(CApi.MODULE_GET_DICT.call(module), refs.own(name(name)), value));
+            checkStatus(CApi.DICT_SET_ITEM.call(dict, refs.own(name(name)), value));
         }
     }
 

@@ -43,12 +43,12 @@ final class Workers implements Executor, AutoCloseable {
     }
 
     /**
-     * Runs a Python producer's deleter with the interpreter lock, or never once Python is being finalised. A thread
-     * without the lock waits a moment for it, and then leaves the deleter to run later.
+     * Runs a Python producer's deleter with the interpreter lock, or never once Python is being finalised. One of
+     * Python's threads runs it itself. Any other waits a moment, and then leaves the deleter to run later.
      */
     void delete(Runnable deleter) {
-        if (!Thread.currentThread().isVirtual() && Interpreter.isLockedHere()) {
-            Py.keepingError(deleter);
+        if (Interpreter.isPythonThread()) {
+            Interpreter.enter(() -> Py.keepingError(deleter));
             return;
         }
         CompletableFuture<Void> done = CompletableFuture.runAsync(() -> Interpreter.enter(deleter), deleters);
