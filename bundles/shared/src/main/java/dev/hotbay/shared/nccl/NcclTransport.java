@@ -9,11 +9,13 @@ import dev.hotbay.dlpack.DataType;
 import dev.hotbay.ffm.CFunction;
 import dev.hotbay.shared.transport.CommunicatorHandle;
 import dev.hotbay.shared.transport.Patience;
+import dev.hotbay.shared.transport.PlatformThread;
 import dev.hotbay.shared.transport.VendorProvider;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.atomic.AtomicReference;
 
 /** One rank's NCCL or RCCL communicator. */
 final class NcclTransport implements DeviceTransport {
@@ -39,7 +41,14 @@ final class NcclTransport implements DeviceTransport {
         this.communicator = new CommunicatorHandle(nccl.vendor(), handle);
     }
 
+    /** Some releases keep a join's state in the thread that began it, which must live and do nothing else meanwhile. */
     static NcclTransport join(NcclLibrary nccl, Roster roster) {
+        AtomicReference<NcclTransport> joined = new AtomicReference<>();
+        PlatformThread.run("hotbay-join-" + nccl.vendor(), () -> joined.set(joinOnThisThread(nccl, roster)));
+        return Objects.requireNonNull(joined.get());
+    }
+
+    private static NcclTransport joinOnThisThread(NcclLibrary nccl, Roster roster) {
         long handle = VendorProvider.inContext(
                 roster.device(), () -> nccl.startJoining(roster.size(), roster.id(), roster.rank()));
         NcclTransport transport = new NcclTransport(nccl, handle);

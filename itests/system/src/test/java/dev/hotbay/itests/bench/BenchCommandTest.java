@@ -57,7 +57,9 @@ class BenchCommandTest {
         Command.Result run =
                 bench("dlpack").env("HOTBAY_PYTHON", "/absent/python").run().succeeds();
 
-        assertThat(run.out()).containsPattern("to-numpy +us +- +- +PyTorch +-\n").contains("pip install numpy torch");
+        assertThat(run.out())
+                .containsPattern("to-numpy +us +- +- +PyTorch +-\n")
+                .contains("pip install numpy torch");
     }
 
     @Test
@@ -92,10 +94,8 @@ class BenchCommandTest {
     void thePeersInCAndPythonDoTheirWork() {
         assumeTrue(Command.FULL, "It starts some thirty processes.");
 
-        List<Map<String, Object>> results = bench("--json", "allreduce", "dlpack", "load")
-                .run()
-                .succeeds()
-                .json("results");
+        List<Map<String, Object>> results =
+                bench("--json", "allreduce", "dlpack", "load").run().succeeds().json("results");
 
         assertThat(names(results))
                 .contains("allreduce 64KiB-shared", "allreduce 8B-gloo", "dlpack to-numpy", "load small-tensors");

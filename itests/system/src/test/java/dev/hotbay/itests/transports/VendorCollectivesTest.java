@@ -14,6 +14,7 @@ import dev.hotbay.collective.Membership;
 import dev.hotbay.collective.ReduceOp;
 import dev.hotbay.core.Completion;
 import dev.hotbay.core.Status;
+import dev.hotbay.core.WaitInterruptedException;
 import dev.hotbay.core.WaitTimeoutException;
 import dev.hotbay.device.Capture;
 import dev.hotbay.device.Device;
@@ -219,6 +220,20 @@ class VendorCollectivesTest {
                     .close();
         }
         Support.eventually(() -> assertThat(communicators()).isZero());
+    }
+
+    @Test
+    void aVirtualThreadsJoinKeepsOnePlatformThreadAndCanBeInterrupted() throws Exception {
+        assumeTrue(vendor != Emulator.ASCEND, "HCCL joins in one call, which cannot be ended.");
+        Membership lonely = Membership.byId(collectives().newId(device(0)), 0, 2);
+        CompletableFuture<Throwable> failure = new CompletableFuture<>();
+        Thread joining = Thread.startVirtualThread(() ->
+                failure.complete(catchThrowable(() -> collectives().open(device(0), lonely))));
+        Support.eventually(() -> assertThat(communicators()).isOne());
+        assertThat(Thread.getAllStackTraces().keySet())
+                .anyMatch(thread -> thread.getName().startsWith("hotbay-join-"));
+        joining.interrupt();
+        assertThat(failure.get()).isInstanceOf(WaitInterruptedException.class);
     }
 
     @Test

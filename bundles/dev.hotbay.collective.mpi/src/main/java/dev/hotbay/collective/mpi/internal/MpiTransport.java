@@ -6,6 +6,7 @@ import dev.hotbay.collective.spi.HostTransport;
 import dev.hotbay.collective.spi.Operation;
 import dev.hotbay.collective.spi.Roster;
 import dev.hotbay.core.HotbayException;
+import dev.hotbay.shared.transport.PlatformThread;
 import java.util.List;
 import org.slf4j.LoggerFactory;
 
@@ -140,7 +141,7 @@ final class MpiTransport implements HostTransport {
     /** Runs MPI calls on a platform thread. MPI cannot take a request back, so leaving one unfinished disables it. */
     private static void guarded(Requests requests, Runnable calls) {
         try {
-            PlatformThread.run(calls);
+            PlatformThread.run("hotbay-mpi", calls);
         } catch (RuntimeException failure) {
             if (requests.arePending()) {
                 MpiProcess.disable("it cannot cancel a call that failed: " + failure.getMessage());

@@ -1,20 +1,20 @@
-package dev.hotbay.collective.mpi.internal;
+package dev.hotbay.shared.transport;
 
 import java.util.concurrent.atomic.AtomicReference;
 
-/** Keeps MPI off virtual threads, which may change their carrier between two calls. */
-final class PlatformThread {
+/** Keeps a series of native calls off virtual threads, which may change their carrier between two calls. */
+public final class PlatformThread {
     private PlatformThread() {}
 
     /** Runs the work on a platform thread, passes an interrupt on to it, and returns only when it has ended. */
-    static void run(Runnable work) {
+    public static void run(String threadName, Runnable work) {
         if (!Thread.currentThread().isVirtual()) {
             work.run();
             return;
         }
         AtomicReference<Throwable> thrown = new AtomicReference<>();
         Thread worker = Thread.ofPlatform()
-                .name("hotbay-mpi")
+                .name(threadName)
                 .daemon()
                 .uncaughtExceptionHandler((_, failure) -> thrown.set(failure))
                 .start(work);
