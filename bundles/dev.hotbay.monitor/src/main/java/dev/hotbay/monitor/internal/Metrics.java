@@ -7,7 +7,6 @@ import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import javax.management.InstanceAlreadyExistsException;
 import javax.management.JMException;
@@ -30,7 +29,7 @@ public final class Metrics {
     private static final Logger LOG = LoggerFactory.getLogger(Metrics.class);
 
     private final MBeanServer server = ManagementFactory.getPlatformMBeanServer();
-    private final Map<Object, List<ObjectName>> names = new IdentityHashMap<>();
+    private final IdentityHashMap<Object, List<ObjectName>> names = new IdentityHashMap<>();
     private final String framework;
 
     @Activate
