@@ -55,6 +55,10 @@ final class CApi {
     static final NativeFunction OBJECT_IS_TRUE = function("PyObject_IsTrue", JAVA_INT, ADDRESS);
     static final NativeFunction OBJECT_CALL = function("PyObject_Call", ADDRESS, ADDRESS, ADDRESS, ADDRESS);
 
+    /** Variadic: the first null ends the arguments. */
+    static final NativeFunction OBJECT_CALL_FUNCTION_OBJ_ARGS =
+            function("PyObject_CallFunctionObjArgs", ADDRESS, ADDRESS, ADDRESS, ADDRESS, ADDRESS);
+
     static final NativeFunction CAPSULE_NEW = function("PyCapsule_New", ADDRESS, ADDRESS, ADDRESS, ADDRESS);
     static final NativeFunction CAPSULE_IS_VALID = function("PyCapsule_IsValid", JAVA_INT, ADDRESS, ADDRESS);
     static final NativeFunction CAPSULE_GET_POINTER = function("PyCapsule_GetPointer", ADDRESS, ADDRESS, ADDRESS);

@@ -27,8 +27,9 @@ final class Importer {
     private static final long ARRAY_INTERFACE = Py.name("__cuda_array_interface__");
     private static final long NUMPY = Py.name("numpy");
     private static final long NDARRAY = Py.name("ndarray");
-    private static final long NO_ARGUMENTS = Py.tuple();
-    private static final long HOST_REQUEST = keywords(0, true);
+    private static final long REQUESTS = Py.load("_hotbay_consumer");
+    private static final long REQUEST = Py.check(CApi.OBJECT_GET_ATTR.call(REQUESTS, Py.name("request")));
+    private static final long REQUEST_ON = Py.check(CApi.OBJECT_GET_ATTR.call(REQUESTS, Py.name("request_on")));
 
     /** Array interfaces reach a device as structs of Hotbay's own making, which are not exports to the user. */
     private static final AtomicLong INTERFACE_STRUCTS = new AtomicLong();
@@ -78,7 +79,7 @@ final class Importer {
             return null;
         }
         try (Refs refs = new Refs()) {
-            return Producer.device(refs.own(CApi.OBJECT_CALL.call(refs.own(method), NO_ARGUMENTS, 0)));
+            return Producer.device(refs.own(CApi.OBJECT_CALL_FUNCTION_OBJ_ARGS.call(refs.own(method), 0, 0, 0)));
         }
     }
 
@@ -105,30 +106,17 @@ final class Importer {
         }
     }
 
-    /** Asks for DLPack 1.x, and again without a version if the producer does not know the keyword. */
+    /** Names no stream if its handle is 0. */
     private Tensor request(long object, long stream) {
-        try (Refs refs = new Refs()) {
-            long method = refs.own(CApi.OBJECT_GET_ATTR.call(object, DLPACK));
-            long keywords = stream == 0 ? HOST_REQUEST : refs.own(keywords(stream, true));
-            long capsule = CApi.OBJECT_CALL.call(method, NO_ARGUMENTS, keywords);
-            if (capsule == 0 && Py.caught(Py.TYPE_ERROR)) {
-                capsule = CApi.OBJECT_CALL.call(method, NO_ARGUMENTS, refs.own(keywords(stream, false)));
-            }
-            return adopt(refs.own(capsule));
+        long handle = stream == 0 ? 0 : Py.integer(stream);
+        long capsule = CApi.OBJECT_CALL_FUNCTION_OBJ_ARGS.call(handle == 0 ? REQUEST : REQUEST_ON, object, handle, 0);
+        if (handle != 0) {
+            Py.release(handle);
         }
-    }
-
-    /** The arguments of {@code __dlpack__}, which name no stream if its handle is 0. */
-    private static long keywords(long stream, boolean versioned) {
-        try (Refs refs = new Refs()) {
-            long dict = refs.own(CApi.DICT_NEW.call());
-            if (stream != 0) {
-                Py.setItem(dict, "stream", refs.own(Py.integer(stream)));
-            }
-            if (versioned) {
-                Py.setItem(dict, "max_version", refs.own(Py.pair(1, 3)));
-            }
-            return Py.retain(dict);
+        try {
+            return adopt(Py.check(capsule));
+        } finally {
+            Py.release(capsule);
         }
     }
 

@@ -75,6 +75,10 @@ final class NativeModule {
         MutableCallSite.syncAll(new MutableCallSite[] {SITE});
     }
 
+    static boolean hasWeakReferences(long tensor) {
+        return Py.word(tensor + HEADER_BYTES) != 0;
+    }
+
     /** Text that is never freed. */
     static long permanent(String text) {
         return Arena.global().allocateFrom(text).address();

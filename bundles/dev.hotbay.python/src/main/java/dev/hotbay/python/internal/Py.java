@@ -215,12 +215,9 @@ final class Py {
     }
 
     static void setGlobal(long module, String name, long value) {
-        setItem(CApi.MODULE_GET_DICT.call(module), name, value);
-    }
 
-    static void setItem(long dict, String name, long value) {
         try (Refs refs = new Refs()) {
-            checkStatus(CApi.DICT_SET_ITEM.call(dict, refs.own(name(name)), value));
+            checkStatus(CApi.DICT_SET_ITEM.call(CApi.MODULE_GET_DICT.call(module), refs.own(name(name)), value));
         }
     }
 

@@ -47,7 +47,9 @@ final class TensorObjects {
         try {
             close(object);
         } finally {
-            CApi.OBJECT_CLEAR_WEAK_REFS.call(object);
+            if (NativeModule.hasWeakReferences(object)) {
+                CApi.OBJECT_CLEAR_WEAK_REFS.call(object);
+            }
             CApi.OBJECT_FREE.call(object);
             Py.release(NativeModule.TENSOR_TYPE);
         }
