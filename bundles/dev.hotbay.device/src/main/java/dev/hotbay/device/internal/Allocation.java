@@ -30,7 +30,6 @@ abstract sealed class Allocation implements Runnable {
         this.kind = kind;
         this.address = address;
         this.bytes = bytes;
-        device.references.increment();
     }
 
     /** Takes a block from a cache, charged to a scope unless it is for Hotbay's own brief use. */
@@ -43,13 +42,40 @@ abstract sealed class Allocation implements Runnable {
         }
         device.context.checkReady();
         int stripe = Stripes.current();
+        Block block = scope == null || bytes == 0 ? null : takeAtOnce(device, cache, scope, stripe, bytes);
+        if (block == null) {
+            block = takeStepByStep(device, cache, scope, stripe, bytes);
+        }
+        MemoryKind kind =
+                cache != device.memory ? MemoryKind.PINNED : device.host ? MemoryKind.HOST : MemoryKind.DEVICE;
+        return new Cached(device, kind, block, bytes, scope, stripe);
+    }
+
+    /** The usual case, which keeps all the books under one lock. */
+    private static @Nullable Block takeAtOnce(
+            DeviceCore device, CachingAllocator cache, OwnerScope scope, int stripe, long bytes) {
+        Stripes.lock(stripe);
+        try {
+            Block block = scope.ledger.hasCreditLocked(stripe, bytes, 0) ? cache.tryTakeLocked(stripe, bytes) : null;
+            if (block != null) {
+                scope.ledger.addLocked(stripe, bytes, 0);
+                device.references.addLocked(stripe, 1);
+            }
+            return block;
+        } finally {
+            Stripes.unlock(stripe);
+        }
+    }
+
+    private static @Nullable Block takeStepByStep(
+            DeviceCore device, CachingAllocator cache, @Nullable OwnerScope scope, int stripe, long bytes) {
         if (scope != null) {
             scope.charge(stripe, bytes);
         }
         try {
-            MemoryKind kind =
-                    cache != device.memory ? MemoryKind.PINNED : device.host ? MemoryKind.HOST : MemoryKind.DEVICE;
-            return new Cached(device, kind, bytes == 0 ? null : cache.take(stripe, bytes), bytes, scope, stripe);
+            Block block = bytes == 0 ? null : cache.take(stripe, bytes);
+            device.references.add(1);
+            return block;
         } catch (RuntimeException | Error e) {
             if (scope != null) {
                 scope.refund(stripe, bytes);
@@ -118,14 +144,22 @@ abstract sealed class Allocation implements Runnable {
 
         @Override
         public void run() {
-            if (scope != null) {
-                scope.refund(stripe, bytes);
+            boolean reusable = !exported || device.host;
+            boolean kept;
+            Stripes.lock(stripe);
+            try {
+                if (scope != null) {
+                    scope.ledger.removeLocked(stripe, bytes, 0);
+                }
+                device.references.addLocked(stripe, -1);
+                kept = block != null && reusable && block.giveBackLocked();
+            } finally {
+                Stripes.unlock(stripe);
             }
-            device.references.decrement();
-            if (block != null && exported && !device.host) {
-                device.reaper.afterSynchronize(block::giveBack);
+            if (block != null && reusable) {
+                block.settle(kept);
             } else if (block != null) {
-                block.giveBack();
+                device.reaper.afterSynchronize(block::giveBack);
             }
         }
     }
@@ -145,6 +179,7 @@ abstract sealed class Allocation implements Runnable {
             super(device, kind, address, bytes);
             this.origin = origin != null ? origin : super.dlpackDevice();
             this.deleter = deleter;
+            device.references.add(1);
         }
 
         @Override
@@ -160,7 +195,7 @@ abstract sealed class Allocation implements Runnable {
         /** A deleter may take its own locks, such as Python's, so it never borrows a thread that did not ask. */
         @Override
         public void run() {
-            device.references.decrement();
+            device.references.add(-1);
             boolean now = EXPLICIT_CLOSE.isBound();
             if (kind != MemoryKind.HOST) {
                 device.reaper.foreign(deleter, now);
@@ -181,6 +216,7 @@ abstract sealed class Allocation implements Runnable {
             super(device, MemoryKind.PINNED, memory.address, memory.byteSize);
             this.root = memory.allocation;
             this.unregister = unregister;
+            device.references.add(1);
         }
 
         @Override
@@ -190,7 +226,7 @@ abstract sealed class Allocation implements Runnable {
 
         @Override
         public void run() {
-            device.references.decrement();
+            device.references.add(-1);
             if (exported) {
                 device.reaper.afterSynchronize(unregister);
             } else {

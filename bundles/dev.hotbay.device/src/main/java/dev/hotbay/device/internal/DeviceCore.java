@@ -2,6 +2,7 @@ package dev.hotbay.device.internal;
 
 import dev.hotbay.device.internal.cache.CachePolicy;
 import dev.hotbay.device.internal.cache.CachingAllocator;
+import dev.hotbay.device.internal.cache.StripedCount;
 import dev.hotbay.device.internal.cache.Upstream;
 import dev.hotbay.device.spi.DeviceInfo;
 import dev.hotbay.device.spi.Owned;
@@ -11,7 +12,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 
 /** One device's state, which all scopes share: its context, reaper, caches and streams. */
@@ -32,7 +32,7 @@ final class DeviceCore implements Upstream {
     final CachingAllocator staging;
 
     final Set<WorkQueue> queues = ConcurrentHashMap.newKeySet();
-    final LongAdder references = new LongAdder();
+    final StripedCount references = new StripedCount();
     volatile @Nullable PinnedCache pinnedPool;
 
     private volatile @Nullable WorkQueue blockingCalls;

@@ -237,10 +237,10 @@ final class DeviceView implements Device {
 
     /** Makes a stream, event, capture or graph the scope's, and one reference to the context. */
     Tracked track(AutoCloseable handle, AutoCloseable resource, String what, long bytes) {
-        core.references.increment();
+        core.references.add(1);
         Lease once = Lease.of(() -> {
             OwnerScope.closeLogged(resource);
-            core.references.decrement();
+            core.references.add(-1);
         });
         return scope.track(handle, once, core, what, bytes);
     }

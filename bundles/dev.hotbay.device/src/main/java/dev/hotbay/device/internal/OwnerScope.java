@@ -8,7 +8,6 @@ import dev.hotbay.device.internal.cache.Ledger.Figure;
 import dev.hotbay.device.internal.cache.Stripes;
 import dev.hotbay.shared.text.Text;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -25,11 +24,11 @@ final class OwnerScope implements Scope {
     private static final int REPORTED_IN_FULL = 10;
 
     final ScopeRegistry registry;
+    final Ledger ledger = new Ledger();
 
     private final String name;
     private final boolean named;
-    private final Ledger ledger = new Ledger();
-    private final Tracked.Chain[] chains = new Tracked.Chain[Stripes.COUNT];
+    private final OpenHandles handles = new OpenHandles();
     private final Map<String, AutoCloseable> kept = new LinkedHashMap<>();
     private volatile boolean open = true;
 
@@ -37,7 +36,6 @@ final class OwnerScope implements Scope {
         this.registry = registry;
         this.name = name;
         this.named = named;
-        Arrays.setAll(chains, _ -> new Tracked.Chain());
     }
 
     static OwnerScope of(Scope scope) {
@@ -133,7 +131,7 @@ final class OwnerScope implements Scope {
     Tracked track(AutoCloseable handle, AutoCloseable resource, @Nullable DeviceCore device, String what, long bytes) {
         int stripe = Stripes.current();
         Tracked record = new Tracked(this, stripe, handle, resource, device, what, bytes, registry.origin());
-        if (!chains[stripe].add(record)) {
+        if (!handles.add(record)) {
             closeLogged(resource);
             checkOpen();
         }
@@ -141,19 +139,15 @@ final class OwnerScope implements Scope {
     }
 
     boolean forget(Tracked record) {
-        return chains[record.stripe].remove(record);
+        return handles.remove(record);
     }
 
     boolean tracks(Tracked record) {
-        return chains[record.stripe].contains(record);
+        return handles.contains(record);
     }
 
     List<Tracked> records() {
-        List<Tracked> all = new ArrayList<>();
-        for (Tracked.Chain chain : chains) {
-            chain.copyTo(all);
-        }
-        return all;
+        return handles.list();
     }
 
     /** Nobody can look these up any more, so those that nobody else holds may be reclaimed. */
@@ -173,7 +167,7 @@ final class OwnerScope implements Scope {
         }
         registry.remove(this);
         resources.reversed().forEach(OwnerScope::closeLogged);
-        Arrays.stream(chains).forEach(Tracked.Chain::seal);
+        handles.seal();
         List<Tracked> left = new ArrayList<>();
         for (Tracked record : records()) {
             if (record.forget()) {

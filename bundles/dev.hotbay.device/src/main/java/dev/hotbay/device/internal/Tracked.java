@@ -1,7 +1,6 @@
 package dev.hotbay.device.internal;
 
 import java.lang.ref.WeakReference;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A scope's record of one open handle. It is weak, so that a handle that is dropped unclosed can be reclaimed. */
@@ -16,7 +15,7 @@ final class Tracked extends WeakReference<AutoCloseable> {
     final long bytes;
     final @Nullable String origin;
 
-    // Guarded by the scope's list for this stripe.
+    // Guarded by its stripe's lock.
     @Nullable
     Tracked previous;
 
@@ -54,59 +53,5 @@ final class Tracked extends WeakReference<AutoCloseable> {
                 + (bytes > 0 ? " of " + bytes + " bytes" : "")
                 + (device != null ? " on " + device.id : "")
                 + (origin != null ? ", made" + origin : "");
-    }
-
-    /** One stripe of a scope's records. They are linked, so that adding and removing one allocates nothing. */
-    static final class Chain {
-        private @Nullable Tracked first;
-        private boolean sealed;
-
-        // Keeps neighbouring chains, and so their locks, off each other's cache line.
-        long pad0, pad1, pad2, pad3, pad4, pad5, pad6, pad7, pad8, pad9, pad10, pad11, pad12, pad13;
-
-        synchronized boolean add(Tracked record) {
-            if (sealed) {
-                return false;
-            }
-            record.next = first;
-            if (first != null) {
-                first.previous = record;
-            }
-            first = record;
-            record.listed = true;
-            return true;
-        }
-
-        synchronized boolean remove(Tracked record) {
-            if (!record.listed) {
-                return false;
-            }
-            if (record.previous != null) {
-                record.previous.next = record.next;
-            } else {
-                first = record.next;
-            }
-            if (record.next != null) {
-                record.next.previous = record.previous;
-            }
-            record.previous = null;
-            record.next = null;
-            record.listed = false;
-            return true;
-        }
-
-        synchronized boolean contains(Tracked record) {
-            return record.listed;
-        }
-
-        synchronized void seal() {
-            sealed = true;
-        }
-
-        synchronized void copyTo(List<Tracked> all) {
-            for (Tracked record = first; record != null; record = record.next) {
-                all.add(record);
-            }
-        }
     }
 }

@@ -14,6 +14,10 @@ public final class Block {
     /** How far the cache had grown when it fell idle; the stalest goes first. */
     long idleSince;
 
+    // Its neighbours while it is idle; otherwise itself.
+    Block older = this;
+    Block newer = this;
+
     Block(CachingAllocator cache, Owned memory, long size) {
         this.cache = cache;
         this.memory = memory;
@@ -30,6 +34,24 @@ public final class Block {
 
     /** Makes it available again. Nothing may still be using it. */
     public void giveBack() {
-        cache.giveBack(this);
+        int home = stripe;
+        Stripes.lock(home);
+        boolean kept = giveBackLocked();
+        Stripes.unlock(home);
+        settle(kept);
+    }
+
+    /** The first half of {@link #giveBack()}, under its last user's stripe. */
+    public boolean giveBackLocked() {
+        return cache.shelveLocked(this);
+    }
+
+    /** The second half, with the first's result and without the lock. */
+    public void settle(boolean kept) {
+        if (kept) {
+            cache.trimIfOver();
+        } else {
+            cache.free(this);
+        }
     }
 }

@@ -10,6 +10,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 
 /** Hands out blocks of rounded sizes and keeps them for reuse. Leases decide when a block comes back. */
 public final class CachingAllocator implements MemoryCache {
@@ -60,15 +61,30 @@ public final class CachingAllocator implements MemoryCache {
         return block;
     }
 
-    void giveBack(Block block) {
-        active.remove(block.stripe, block.size, block.requested);
+    /** Takes an idle block of the caller's own stripe, if that sets no new peak. */
+    public @Nullable Block tryTakeLocked(int stripe, long bytes) {
+        long size = SizeClass.round(bytes);
+        Block block = active.hasCreditLocked(stripe, size, bytes) ? idle.takeLocked(stripe, size) : null;
+        if (block != null) {
+            block.requested = bytes;
+            active.addLocked(stripe, size, bytes);
+        }
+        return block;
+    }
+
+    /** Counts a block out, and says whether it is kept. */
+    boolean shelveLocked(Block block) {
+        active.removeLocked(block.stripe, block.size, block.requested);
         if (block.size > policy.maxIdleBytes()) {
-            free(block);
-            return;
+            return false;
         }
         block.idleSince = growths;
-        idle.put(block);
-        CachePolicy now = policy; // Read after the put, so that a concurrent change of policy cannot miss the block.
+        idle.putLocked(block);
+        return true;
+    }
+
+    void trimIfOver() {
+        CachePolicy now = policy;
         if (reserved > Math.min(now.maxIdleBytes(), now.maxBytes())) {
             trim(0);
         }
@@ -80,6 +96,7 @@ public final class CachingAllocator implements MemoryCache {
 
     public void setPolicy(CachePolicy policy) {
         this.policy = policy;
+        Stripes.meetAll(); // A block that comes back meanwhile is seen here, or sees this policy.
         trim(0);
     }
 
@@ -220,7 +237,7 @@ public final class CachingAllocator implements MemoryCache {
         return true;
     }
 
-    private void free(Block block) {
+    void free(Block block) {
         synchronized (this) {
             freeing += block.size;
         }

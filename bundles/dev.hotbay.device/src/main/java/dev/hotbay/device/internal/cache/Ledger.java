@@ -20,7 +20,7 @@ public final class Ledger {
     private static final int FIGURES = 3;
     private static final int BYTES = 1;
 
-    // A stripe is a long[] that is its own lock. These say where each group of figures starts in it.
+    // Where each group of figures starts in a stripe's array.
     private static final int CREDIT = 0;
     private static final int ADDED = FIGURES;
     private static final int REMOVED = 2 * FIGURES;
@@ -34,34 +34,45 @@ public final class Ledger {
     private final long[] addedAtReset = new long[FIGURES];
     private final long[] removedAtReset = new long[FIGURES];
     private long limit = Long.MAX_VALUE;
-    /** After the limit was set below what is live, bytes given back must not become credit. */
+    /** After the limit was set below what is live, bytes given back must not be spent as credit. */
     private volatile boolean overLimit;
 
     /** Counts a block in, unless its bytes would pass the limit. */
     public boolean add(int stripe, long bytes, long requested) {
-        long[] own = stripes[stripe];
-        synchronized (own) {
-            if (own[CREDIT] >= 1 && own[CREDIT + 1] >= bytes && own[CREDIT + 2] >= requested) {
-                own[CREDIT]--;
-                own[CREDIT + 1] -= bytes;
-                own[CREDIT + 2] -= requested;
-                count(own, ADDED, bytes, requested);
-                return true;
-            }
+        Stripes.lock(stripe);
+        boolean onCredit = hasCreditLocked(stripe, bytes, requested);
+        if (onCredit) {
+            addLocked(stripe, bytes, requested);
         }
-        return addBeyondCredit(own, bytes, requested);
+        Stripes.unlock(stripe);
+        return onCredit || addBeyondCredit(stripe, bytes, requested);
     }
 
     /** Counts a block out, on the stripe that counted it in. */
     public void remove(int stripe, long bytes, long requested) {
+        Stripes.lock(stripe);
+        removeLocked(stripe, bytes, requested);
+        Stripes.unlock(stripe);
+    }
+
+    public boolean hasCreditLocked(int stripe, long bytes, long requested) {
         long[] own = stripes[stripe];
-        synchronized (own) {
-            count(own, CREDIT, bytes, requested);
-            count(own, REMOVED, bytes, requested);
-        }
-        if (overLimit) {
-            revokeCredit();
-        }
+        return own[CREDIT] >= 1 && own[CREDIT + 1] >= bytes && own[CREDIT + 2] >= requested && !overLimit;
+    }
+
+    /** Spends credit that the stripe has. */
+    public void addLocked(int stripe, long bytes, long requested) {
+        long[] own = stripes[stripe];
+        own[CREDIT]--;
+        own[CREDIT + 1] -= bytes;
+        own[CREDIT + 2] -= requested;
+        count(own, ADDED, bytes, requested);
+    }
+
+    public void removeLocked(int stripe, long bytes, long requested) {
+        long[] own = stripes[stripe];
+        count(own, CREDIT, bytes, requested);
+        count(own, REMOVED, bytes, requested);
     }
 
     public synchronized long current(Figure figure) {
@@ -101,11 +112,14 @@ public final class Ledger {
         into.put(name + ".freed", sum(REMOVED + index) - removedAtReset[index]);
     }
 
-    private synchronized boolean addBeyondCredit(long[] own, long bytes, long requested) {
+    private synchronized boolean addBeyondCredit(int own, long bytes, long requested) {
+        if (overLimit) {
+            revokeCredit();
+        }
         long[] wanted = {1, bytes, requested};
         long[] missing = wanted.clone();
         takeCredit(own, missing);
-        for (long[] other : stripes) {
+        for (int other = 0; other < Stripes.COUNT; other++) {
             takeCredit(other, missing);
         }
         boolean fits = missing[BYTES] == 0 || missing[BYTES] <= limit - granted[BYTES];
@@ -114,16 +128,14 @@ public final class Ledger {
             peak[index] = Math.max(peak[index], granted[index]);
         }
         if (fits) {
-            synchronized (own) {
-                count(own, ADDED, bytes, requested);
-            }
+            Stripes.withLock(own, () -> count(stripes[own], ADDED, bytes, requested));
         }
         return fits;
     }
 
     private synchronized void revokeCredit() {
         long[] room = {Long.MAX_VALUE, Long.MAX_VALUE, Long.MAX_VALUE};
-        for (long[] stripe : stripes) {
+        for (int stripe = 0; stripe < Stripes.COUNT; stripe++) {
             takeCredit(stripe, room);
         }
         for (int index = 0; index < FIGURES; index++) {
@@ -132,14 +144,14 @@ public final class Ledger {
         overLimit = granted[BYTES] > limit;
     }
 
-    private static void takeCredit(long[] stripe, long[] missing) {
-        synchronized (stripe) {
+    private void takeCredit(int stripe, long[] missing) {
+        Stripes.withLock(stripe, () -> {
             for (int index = 0; index < FIGURES; index++) {
-                long taken = Math.min(stripe[CREDIT + index], missing[index]);
-                stripe[CREDIT + index] -= taken;
+                long taken = Math.min(stripes[stripe][CREDIT + index], missing[index]);
+                stripes[stripe][CREDIT + index] -= taken;
                 missing[index] -= taken;
             }
-        }
+        });
     }
 
     private static void count(long[] stripe, int group, long bytes, long requested) {
@@ -150,10 +162,10 @@ public final class Ledger {
 
     private long sum(int slot) {
         long sum = 0;
-        for (long[] stripe : stripes) {
-            synchronized (stripe) {
-                sum += stripe[slot];
-            }
+        for (int stripe = 0; stripe < Stripes.COUNT; stripe++) {
+            Stripes.lock(stripe);
+            sum += stripes[stripe][slot];
+            Stripes.unlock(stripe);
         }
         return sum;
     }
