@@ -7,11 +7,12 @@ import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
 
 /**
- * Where things are in the memory that a communicator's ranks share. Every word has one writer.
+ * Where things are in the memory that a communicator's ranks share. Every word has one writer at a time.
  *
  * <pre>
  * for each rank          two lines, used in turn, and its status
  * for each rank          two slots, used in turn
+ * for each rank          two trays, used in turn, which pass from rank to rank
  * for each ordered pair  the sender's line, the receiver's line, and a ring
  * </pre>
  */
@@ -24,22 +25,30 @@ final class Board {
 
     private static final int HEAD = 2 * LINE + STATUS_BYTES;
     private static final int PAGE = 4096;
+
+    /** One step is the faster way to reduce while a rank reads no more than this from the others' trays. */
+    private static final int ONE_STEP_BYTES = 32 << 10;
+
     private static final VarHandle WORD = JAVA_LONG.varHandle();
 
     final int ranks;
     final int slotBytes;
+    final int trayBytes;
     final int ringBytes;
     private final long base;
     private final long slots;
+    private final long trays;
     private final long pairs;
 
     Board(long base, int ranks) {
         this.ranks = ranks;
         this.slotBytes = Math.clamp(Integer.highestOneBit((4 << 20) / ranks), 32 << 10, 128 << 10);
+        this.trayBytes = ONE_STEP_BYTES / Math.max(1, ranks - 1) & -LINE;
         this.ringBytes = Math.clamp(Integer.highestOneBit((2 << 20) / (ranks * ranks)), 256, 128 << 10);
         this.base = base;
         this.slots = base + (long) Math.ceilDiv(ranks * HEAD, PAGE) * PAGE;
-        this.pairs = slots + 2L * ranks * slotBytes;
+        this.trays = slots + 2L * ranks * slotBytes;
+        this.pairs = trays + 2L * ranks * trayBytes;
     }
 
     static long bytesFor(int ranks) {
@@ -61,6 +70,11 @@ final class Board {
 
     long slot(int rank, int step) {
         return slots + (2L * rank + (step & 1)) * slotBytes;
+    }
+
+    /** Trays move on by one rank each time, so that a rank writes where it last read, which is in its own cache. */
+    long tray(int rank, int step) {
+        return trays + (2L * Math.floorMod(rank + (step >> 1), ranks) + (step & 1)) * trayBytes;
     }
 
     long pair(int sender, int receiver) {

@@ -16,7 +16,7 @@ final class Reductions {
     /** One step is the faster way while a rank reads no more than this from the others. */
     private static final int ONE_STEP_BYTES = 32 << 10;
     /** What a rank reduces in place before it passes it on, while that is still in its cache. */
-    private static final int DIRECT_PIECE_BYTES = 16 << 10;
+    private static final int PIECE_BYTES = 16 << 10;
     /** How much it does so between two steps, which is where a failure shows. */
     private static final int DIRECT_SHARE_BYTES = 8 << 20;
 
@@ -46,7 +46,7 @@ final class Reductions {
         this.rank = rank;
         this.ranks = board.ranks;
         this.pieceBytes = board.pieceBytes();
-        this.oneStepBytes = ONE_STEP_BYTES / Math.max(1, ranks - 1);
+        this.oneStepBytes = board.trayBytes;
         this.sends = new long[ranks];
         this.receives = new long[ranks];
     }
@@ -85,40 +85,59 @@ final class Reductions {
         Reducer reducer = reducer();
         int bytes = (int) call.byteSize();
         boolean inNote = bytes <= Steps.NOTE_BYTES;
-        copy(call.send(), inNote ? steps.nextNote() : steps.nextSlot(), bytes);
+        copy(call.send(), inNote ? steps.nextNote() : steps.nextTray(), bytes);
         steps.take(call);
         if (wanted) {
             for (int peer = 0; peer < ranks; peer++) {
-                reducer.input(peer, inNote ? steps.note(peer) : steps.slot(peer));
+                reducer.input(peer, inNote ? steps.note(peer) : steps.tray(peer));
             }
             reducer.input(rank, call.send());
             reducer.reduce(element, call.reduction(), call.receive(), bytes);
         }
     }
 
-    /** A reduce-scatter and then an all-gather, for each slot's worth. */
+    /**
+     * A reduce-scatter and then an all-gather, for each slot's worth. A share's result goes back in the cache lines that
+     * its inputs came in, which the processor has just fetched, and so can write at little cost. A rank thus reads its slot
+     * a step later than usual, which is safe as only that rank fills it again.
+     */
     private void inShares(Call call, Element element, boolean wanted) {
-        Reducer reducer = reducer();
         for (long at = 0; at < call.byteSize(); at += (long) pieceBytes * ranks) {
             long length = Math.min((long) pieceBytes * ranks, call.byteSize() - at);
             long from = shareStart(rank, length);
             long to = shareStart(rank + 1, length);
-            long send = call.send() + at;
-            copy(send, steps.nextSlot(), from);
-            copy(send + to, steps.nextSlot() + to, length - to);
+            long slot = steps.nextSlot();
+            copyAround(call.send() + at, slot, from, to, length);
             steps.take(call);
-
-            for (int peer = 0; peer < ranks; peer++) {
-                reducer.input(peer, (peer == rank ? send : steps.slot(peer)) + from);
+            for (long piece = from; piece < to; piece += PIECE_BYTES) {
+                reduceInSlots(call, element, at, piece, (int) Math.min(PIECE_BYTES, to - piece));
             }
-            reducer.reduce(element, call.reduction(), steps.nextSlot() + from, (int) (to - from));
             steps.take(call);
-
-            for (int peer = 0; wanted && peer < ranks; peer++) {
-                long start = shareStart(peer, length);
-                copy(steps.slot(peer) + start, call.receive() + at + start, shareStart(peer + 1, length) - start);
+            if (wanted) {
+                copyAround(slot, call.receive() + at, from, to, length);
             }
         }
+    }
+
+    private void reduceInSlots(Call call, Element element, long at, long piece, int bytes) {
+        Reducer reducer = reducer();
+        for (int peer = 0; peer < ranks; peer++) {
+            reducer.input(peer, (peer == rank ? call.send() + at : steps.slot(peer)) + piece);
+        }
+        boolean toAll = call.operation() == Operation.ALL_REDUCE;
+        long result = (toAll || rank == call.peer() ? call.receive() + at : steps.slot(call.peer())) + piece;
+        reducer.reduce(element, call.reduction(), result, bytes);
+        for (int peer = 0; toAll && peer < ranks; peer++) {
+            if (peer != rank) {
+                copy(result, steps.slot(peer) + piece, bytes);
+            }
+        }
+    }
+
+    /** Copies all but this rank's share. */
+    private static void copyAround(long source, long target, long from, long to, long length) {
+        copy(source, target, from);
+        copy(source + to, target + to, length - to);
     }
 
     /** Finds out, in one step, whether all ranks use buffers of one shared allocation, and where those are. */
@@ -153,8 +172,8 @@ final class Reductions {
         for (long at = 0; at < call.byteSize(); at += (long) DIRECT_SHARE_BYTES * ranks) {
             long length = Math.min((long) DIRECT_SHARE_BYTES * ranks, call.byteSize() - at);
             long end = at + shareStart(rank + 1, length);
-            for (long piece = at + shareStart(rank, length); piece < end; piece += DIRECT_PIECE_BYTES) {
-                reducePiece(call, element, piece, (int) Math.min(DIRECT_PIECE_BYTES, end - piece));
+            for (long piece = at + shareStart(rank, length); piece < end; piece += PIECE_BYTES) {
+                reducePiece(call, element, piece, (int) Math.min(PIECE_BYTES, end - piece));
             }
             steps.take(call);
         }

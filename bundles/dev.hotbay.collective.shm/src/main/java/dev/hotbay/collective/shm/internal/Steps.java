@@ -58,6 +58,16 @@ final class Steps {
         return board.slot(peer, step);
     }
 
+    /** Where to write a small message for the next step. */
+    long nextTray() {
+        return board.tray(rank, step + 1);
+    }
+
+    /** The small message that a rank wrote for the step just taken. */
+    long tray(int peer) {
+        return board.tray(peer, step);
+    }
+
     void take(Call call) {
         int next = ++step;
         long stamp = (long) next << Integer.SIZE | signature;

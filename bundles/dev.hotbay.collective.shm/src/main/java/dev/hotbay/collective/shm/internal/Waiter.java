@@ -13,20 +13,26 @@ final class Waiter {
     /** A few microseconds, which are lost whenever the scheduler has put two ranks on one core. */
     private static final int SPINS_WITH_A_CORE_EACH = 256;
 
-    private static final long YIELD_NANOS = 2_000_000;
+    /** A rank that sleeps may wake on its peer's core, and stay there. This outlasts the skew within a large call. */
+    private static final long YIELD_NANOS_WITH_A_CORE_EACH = 50_000_000;
+
+    private static final long CROWDED_YIELD_NANOS = 2_000_000;
     private static final long LONGEST_SLEEP_NANOS = 10_000_000;
     /** A sleep is this fraction of the wait so far, which bounds the delay that it adds. */
     private static final int SLEEP_DIVISOR = 32;
 
     private final Peers peers;
     private final int spins;
+    private final long yieldNanos;
     private int looks;
     private long since;
     private @Nullable RuntimeException verdict;
 
     Waiter(Peers peers, int ranks) {
         this.peers = peers;
-        this.spins = ranks <= Runtime.getRuntime().availableProcessors() ? SPINS_WITH_A_CORE_EACH : 0;
+        boolean coreEach = ranks <= Runtime.getRuntime().availableProcessors();
+        this.spins = coreEach ? SPINS_WITH_A_CORE_EACH : 0;
+        this.yieldNanos = coreEach ? YIELD_NANOS_WITH_A_CORE_EACH : CROWDED_YIELD_NANOS;
     }
 
     /** Starts a new wait. */
@@ -36,7 +42,7 @@ final class Waiter {
 
     /** Whether the wait has gone on for long enough to look for its cause. */
     boolean isLong() {
-        return looks > spins && System.nanoTime() - since > YIELD_NANOS;
+        return looks > spins && System.nanoTime() - since > yieldNanos;
     }
 
     /**
@@ -67,7 +73,7 @@ final class Waiter {
             throw verdict;
         }
         long waited = System.nanoTime() - since;
-        if (waited < YIELD_NANOS) {
+        if (waited < yieldNanos) {
             Thread.yield();
             return;
         }
