@@ -5,7 +5,7 @@ channels:
   - nodefaults
 dependencies:
   - python=3.12
-  - numpy
-  - pytorch-cpu
-  - safetensors
-  - pytest
+  - numpy=2.5
+  - pytorch-cpu=2.13
+  - safetensors=0.8
+  - pytest=9

@@ -31,15 +31,19 @@ final class DeviceOption {
         if (id != null) {
             return named(container, id);
         }
-        Device first =
-                start.emulatedKind().map(kind -> devices.get(kind + ":0")).orElseGet(devices::preferred);
-        int rank = first.isHost() ? 0 : container.service(Collectives.class).localRank();
-        if (rank == 0) {
-            return first;
+        String emulated = start.given.containsKey("device.preferred")
+                ? null
+                : start.emulatedKind().orElse(null);
+        if (emulated == null && devices.preferred().isHost()) {
+            return devices.preferred(); // Spares the start of the collectives.
         }
-        List<Device> alike = devices.list().stream()
-                .filter(device -> device.kind().equals(first.kind()))
-                .toList();
+        int rank = container.service(Collectives.class).localRank();
+        if (emulated == null) {
+            return devices.preferred(rank);
+        }
+        String kind = devices.get(emulated + ":0").kind();
+        List<Device> alike =
+                devices.list().stream().filter(device -> device.kind().equals(kind)).toList();
         return alike.get(rank % alike.size());
     }
 

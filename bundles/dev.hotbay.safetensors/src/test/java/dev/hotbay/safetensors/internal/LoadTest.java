@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatIndexOutOfBoundsException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.sun.management.ThreadMXBean;
 import dev.hotbay.checkpoint.Checkpoint;
 import dev.hotbay.checkpoint.CheckpointException;
 import dev.hotbay.checkpoint.TensorInfo;
@@ -20,6 +21,7 @@ import java.io.File;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.io.UncheckedIOException;
+import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -28,6 +30,8 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
+import jdk.jfr.Recording;
+import jdk.jfr.consumer.RecordingFile;
 import org.junit.jupiter.api.Test;
 
 class LoadTest extends CheckpointFixture {
@@ -85,18 +89,45 @@ class LoadTest extends CheckpointFixture {
     }
 
     @Test
-    void aHundredThousandTensorsLoad() throws IOException {
-        byte[] data = pattern(300_000);
-        String[] entries = IntStream.range(0, 100_000)
+    void tenTimesTheTensorsTakeAboutTenTimesTheHeap() throws IOException {
+        long few = heapToLoad(10_000);
+        long many = heapToLoad(100_000);
+        // The larger header is parsed twice; anything quadratic would take a hundred times as much.
+        assertThat(many).isLessThan(25 * few);
+    }
+
+    private long heapToLoad(int tensors) throws IOException {
+        byte[] data = pattern(3 * tensors);
+        String[] entries = IntStream.range(0, tensors)
                 .mapToObj(n -> entry("layer." + n, "U8", "[3]", 3L * n, 3L * n + 3))
                 .toArray(String[]::new);
-        try (Weights weights = checkpoints.load(write("many.safetensors", data, entries), device)) {
-            assertThat(weights.contents()).hasSize(100_000);
-            for (int n = 0; n < 100_000; n += 271) {
+        Path path = write(tensors + ".safetensors", data, entries);
+        var threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
+        long before = threads.getCurrentThreadAllocatedBytes();
+        try (Weights weights = checkpoints.load(path, device)) {
+            long allocated = threads.getCurrentThreadAllocatedBytes() - before;
+            assertThat(weights.contents()).hasSize(tensors);
+            for (int n = 0; n < tensors; n += 271) {
                 assertThat(weights.tensor("layer." + n).toByteArray())
                         .isEqualTo(Arrays.copyOfRange(data, 3 * n, 3 * n + 3));
             }
+            return allocated;
         }
+    }
+
+    @Test
+    void aFlightRecordingHasTheLoad() throws IOException {
+        Path path = write("recorded.safetensors", pattern(6), entry("w", "U8", "[6]", 0, 6));
+        try (var recording = new Recording()) {
+            recording.enable("dev.hotbay.CheckpointLoad").withoutThreshold();
+            recording.start();
+            checkpoints.load(path, device).close();
+            recording.dump(folder.resolve("load.jfr"));
+        }
+        assertThat(RecordingFile.readAllEvents(folder.resolve("load.jfr")))
+                .filteredOn(event -> event.getEventType().getName().equals("dev.hotbay.CheckpointLoad"))
+                .extracting(event -> event.getString("checkpoint"))
+                .containsExactly(path.toString());
     }
 
     @Test

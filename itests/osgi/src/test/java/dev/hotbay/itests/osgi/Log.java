@@ -18,11 +18,11 @@ final class Log implements AutoCloseable {
 
     /** Waits for one line that has all these words. */
     void awaitLine(String... words) throws Exception {
-        Await.until(
-                "the log says " + List.of(words),
-                () -> bytes.toString(UTF_8)
-                        .lines()
-                        .anyMatch(line -> Stream.of(words).allMatch(line::contains)));
+        Await.until("the log says " + List.of(words), () -> hasLine(words));
+    }
+
+    boolean hasLine(String... words) {
+        return bytes.toString(UTF_8).lines().anyMatch(line -> Stream.of(words).allMatch(line::contains));
     }
 
     @Override

@@ -10,6 +10,7 @@ import dev.hotbay.device.Device;
 import dev.hotbay.device.DeviceStream;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.Test;
 import org.osgi.framework.Bundle;
@@ -34,6 +35,24 @@ public class ScopeTest extends InFramework {
                 .containsOnly(false);
         assertThatThrownBy(stream::beginCapture).isInstanceOf(IllegalStateException.class);
         Await.until("nothing holds the context", () -> device.contextReferences() == 0);
+    }
+
+    @Test
+    public void aDroppedBufferIsReportedWithItsSizeAndWhereItWasMade() throws Exception {
+        stack.install("device", "driver.host");
+        stack.configure("device", Map.of("trace_allocations", "true"));
+        Device device = Stack.device(stack.application("forgetful.application"), Vendor.HOST);
+        try (var log = new Log()) {
+            // The setting arrives on another thread.
+            Await.until("a report says where", () -> {
+                device.allocate(12_345);
+                System.gc();
+                return log.hasLine("at ", "ScopeTest");
+            });
+            log.awaitLine("WARN", "forgetful.application dropped", "12345 bytes");
+        } finally {
+            stack.configure("device", Map.of());
+        }
     }
 
     @Test

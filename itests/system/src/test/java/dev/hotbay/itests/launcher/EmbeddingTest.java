@@ -111,4 +111,22 @@ class EmbeddingTest {
         assertThat(result.out()).contains(Greeter.class.getName());
         assertThat(temporary).isEmptyDirectory();
     }
+
+    @Test
+    void withoutTheNativeAccessFlagItWorksAndTheJvmNamesTheFlag(@TempDir Path sources) throws IOException {
+        Path source = Files.writeString(sources.resolve("App.java"), """
+                void main() {
+                    try (var hotbay = dev.hotbay.Hotbay.start();
+                            var bytes = hotbay.service(dev.hotbay.device.Devices.class).preferred().allocateZeroed(2)) {
+                        IO.println(Arrays.toString(bytes.toByteArray()));
+                    }
+                }""");
+
+        Command.Result result = Command.of(JAVA, "-cp", TARGET + "/hotbay.jar:" + TARGET + "/lib/*", source)
+                .run()
+                .succeeds();
+
+        assertThat(result.out()).isEqualTo("[0, 0]\n");
+        assertThat(result.err()).contains("--enable-native-access=ALL-UNNAMED");
+    }
 }

@@ -55,6 +55,22 @@ class ScriptTest {
         assertThat(result.err()).isEmpty();
     }
 
+    @Test
+    void everyRankUsesTheDeviceThatTheSettingNames() throws IOException {
+        Path script = Files.writeString(folder.resolve("where.py"), "import hotbay; print(hotbay.empty(1, 'bool'))");
+        Command.Result result = Environment.hotbay(
+                        "run", "--ranks", 2, "--emulate", "cuda", "--set", "device.preferred=cuda:2", script)
+                .run()
+                .succeeds();
+        assertThat(result.out().lines()).hasSize(2).containsOnly("<hotbay.Tensor bool[1] on cuda:2>");
+    }
+
+    @Test
+    void theDemoEndsByHandingNumPyATensor() {
+        assertThat(Environment.hotbay("demo").run().succeeds().out())
+                .containsSubsequence("squared in place to [1.0, 4.0, 9.0]", "All checks passed");
+    }
+
     /** Returns from main with Hotbay still running. */
     static final class NeverCloses {
         public static void main(String[] args) {

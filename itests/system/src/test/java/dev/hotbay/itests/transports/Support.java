@@ -86,7 +86,7 @@ final class Support {
     }
 
     static boolean mayCreateNamespaces() {
-        return Command.of("sh", "-c", "unshare --net --mount --uts ip link set lo up")
+        return Command.of("sh", "-c", "unshare --net --mount --uts sh -c 'ip link add type veth && mount -t sysfs sysfs /sys'")
                         .run()
                         .status()
                 == 0;
