@@ -42,8 +42,9 @@ final class DeviceOption {
             return devices.preferred(rank);
         }
         String kind = devices.get(emulated + ":0").kind();
-        List<Device> alike =
-                devices.list().stream().filter(device -> device.kind().equals(kind)).toList();
+        List<Device> alike = devices.list().stream()
+                .filter(device -> device.kind().equals(kind))
+                .toList();
         return alike.get(rank % alike.size());
     }
 

@@ -84,11 +84,18 @@ class UsageTest {
                 "{\"w\":{\"dtype\":\"U8\",\"shape\":[8],\"data_offsets\":[0,8]}}",
                 CheckpointFile.randomBytes(8));
 
-        assertThat(hotbay("devices", "--emulate", "rocm", "--json").run().succeeds().json("devices"))
+        assertThat(hotbay("devices", "--emulate", "rocm", "--json")
+                        .run()
+                        .succeeds()
+                        .json("devices"))
                 .extracting(device -> device.get("id"))
                 .contains("rocm:0", "host:0");
-        assertThat(hotbay("load", file, "--emulate", "rocm").run().succeeds().out()).contains("rocm:0 (emulated)");
-        assertThat(hotbay("verify", "--emulate", "rocm", "--device", "rocm:1").run().succeeds().out())
+        assertThat(hotbay("load", file, "--emulate", "rocm").run().succeeds().out())
+                .contains("rocm:0 (emulated)");
+        assertThat(hotbay("verify", "--emulate", "rocm", "--device", "rocm:1")
+                        .run()
+                        .succeeds()
+                        .out())
                 .contains("rocm:1", " 0 failed");
     }
 }

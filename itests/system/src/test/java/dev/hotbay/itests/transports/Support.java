@@ -86,7 +86,10 @@ final class Support {
     }
 
     static boolean mayCreateNamespaces() {
-        return Command.of("sh", "-c", "unshare --net --mount --uts sh -c 'ip link add type veth && mount -t sysfs sysfs /sys'")
+        return Command.of(
+                                "sh",
+                                "-c",
+                                "unshare --net --mount --uts sh -c 'ip link add type veth && mount -t sysfs sysfs /sys'")
                         .run()
                         .status()
                 == 0;
