@@ -10,23 +10,33 @@ import java.lang.invoke.VarHandle;
  * a lease. A bare lease belongs to no scope and is not reclaimed when dropped, so its holder must close it.
  */
 public final class Lease implements AutoCloseable {
-    private static final VarHandle CLOSED;
-    private static final VarHandle HOLDERS;
+    private static final int CLOSED = 1;
+    private static final int HOLDER = 2;
+    private static final VarHandle STATE;
 
     static {
         try {
-            CLOSED = MethodHandles.lookup().findVarHandle(Lease.class, "closed", boolean.class);
-            HOLDERS = MethodHandles.lookup().findVarHandle(Resource.class, "holders", int.class);
+            STATE = MethodHandles.lookup().findVarHandle(Lease.class, "state", int.class);
         } catch (ReflectiveOperationException e) {
             throw new ExceptionInInitializerError(e);
         }
     }
 
-    private final Resource resource;
-    private volatile boolean closed;
+    private final Lease first;
+    private final Runnable release;
 
-    private Lease(Resource resource) {
-        this.resource = resource;
+    // The first lease also counts all holders here, so a resource with one owner costs one object and one atomic step.
+    private volatile int state;
+
+    private Lease(Runnable release) {
+        this.first = this;
+        this.release = release;
+        STATE.set(this, HOLDER); // Published with the final fields, so it needs no fence of its own.
+    }
+
+    private Lease(Lease first) {
+        this.first = first;
+        this.release = first.release;
     }
 
     /**
@@ -36,7 +46,7 @@ public final class Lease implements AutoCloseable {
      * @return the only lease so far
      */
     public static Lease of(Runnable release) {
-        return new Lease(new Resource(release));
+        return new Lease(release);
     }
 
     /**
@@ -46,41 +56,42 @@ public final class Lease implements AutoCloseable {
      * @throws IllegalStateException if this lease is closed
      */
     public Lease share() {
-        int holders;
+        int all;
         do {
-            holders = resource.holders;
-            if (closed || holders == 0) {
+            all = first.state;
+            if (!isOpen() || all == CLOSED) {
                 throw new IllegalStateException("Already closed");
             }
-        } while (!HOLDERS.weakCompareAndSet(resource, holders, Math.incrementExact(holders)));
-        return new Lease(resource);
+        } while (!STATE.weakCompareAndSet(first, all, Math.addExact(all, HOLDER)));
+        return new Lease(first);
     }
 
     /** {@return whether this lease still holds the resource} */
     public boolean isOpen() {
-        return !closed;
+        return (state & CLOSED) == 0;
     }
 
     /** {@return how many open leases the resource has at this moment} */
     public int holders() {
-        return resource.holders;
+        return first.state / HOLDER;
     }
 
     /** Lets go, and releases the resource if this was the last hold. Closing twice is harmless. */
     @Override
     public void close() {
-        if (CLOSED.compareAndSet(this, false, true) && (int) HOLDERS.getAndAdd(resource, -1) == 1) {
-            resource.release.run();
-        }
-    }
-
-    private static final class Resource {
-        final Runnable release;
-        volatile int holders;
-
-        Resource(Runnable release) {
-            this.release = release;
-            HOLDERS.set(this, 1); // Published by the lease's final field, so it needs no fence of its own.
+        boolean holdsCount = first == this;
+        int before;
+        int after;
+        do {
+            before = state;
+            if ((before & CLOSED) != 0) {
+                return;
+            }
+            after = (holdsCount ? before - HOLDER : before) | CLOSED;
+        } while (!STATE.weakCompareAndSet(this, before, after));
+        int all = holdsCount ? after : (int) STATE.getAndAdd(first, -HOLDER) - HOLDER;
+        if (all == CLOSED) {
+            release.run();
         }
     }
 }
