@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * one is split, so that each rank reduces a share and hands it to the others.
  */
 final class Reductions {
+    /** What a rank reduces in place before it passes it on, while that is still in its cache. */
     private static final int PIECE_BYTES = 16 << 10;
     /** How much it does so between two steps, which is where a failure shows. */
     private static final int DIRECT_SHARE_BYTES = 8 << 20;
