@@ -8,9 +8,10 @@ import org.osgi.annotation.versioning.ConsumerType;
  * One vendor's runtime, registered as a service. It translates calls and error codes, and nothing more: checks,
  * ownership, caching and ordering are done for it.
  *
- * <p>Handles are plain numbers, and a driver keeps no state that its next revision could not take over. Any thread may
- * call, so each method makes its context current, and leaves the thread's own as it found it, without blocking in Java
- * in between. Sizes are never zero. A failure is a {@link dev.hotbay.core.HotbayException} with the vendor's code:
+ * <p>Handles are plain numbers, and a driver keeps no state that its next revision could not take over. Any platform
+ * thread may call, so each method makes its context current, and leaves the thread's own as it found it. Only a driver
+ * whose memory is the host's is called on virtual threads too.
+ * Sizes are never zero. A failure is a {@link dev.hotbay.core.HotbayException} with the vendor's code:
  * {@link dev.hotbay.core.MemoryExhaustedException} for lack of memory, {@link dev.hotbay.core.DeviceLostException} for
  * an error that sticks to the context.
  *

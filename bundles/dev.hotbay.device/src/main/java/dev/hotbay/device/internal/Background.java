@@ -6,6 +6,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 
 /** Platform threads, made on demand. None stays once there is nothing to do. */
 final class Background implements Executor {
@@ -17,14 +18,25 @@ final class Background implements Executor {
         threads.execute(task);
     }
 
-    /** For calls that depend on the OS thread, which a virtual thread may change at any wait. */
+    /**
+     * For calls that depend on the OS thread. A virtual thread may change that at any contended lock, even one deep in
+     * the JDK's linking of a native call, so no sequence of vendor calls is safe on it.
+     */
     void runOnPlatformThread(Runnable call) {
-        if (!Thread.currentThread().isVirtual()) {
+        if (Thread.currentThread().isVirtual()) {
+            handOver(() -> {
+                call.run();
+                return call;
+            });
+        } else {
             call.run();
-            return;
         }
+    }
+
+    /** Makes a call on one of these threads, and waits for it. */
+    <T> T handOver(Supplier<T> call) {
         try {
-            CompletableFuture.runAsync(call, threads).join();
+            return CompletableFuture.supplyAsync(call, threads).join();
         } catch (CompletionException e) {
             switch (e.getCause()) {
                 case RuntimeException failure -> throw failure;

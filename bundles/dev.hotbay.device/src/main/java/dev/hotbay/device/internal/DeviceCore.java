@@ -44,7 +44,7 @@ final class DeviceCore implements Upstream {
         id = link.kind + ":" + ordinal;
         host = info.memory().type() == DlDevice.CPU;
         nativeStreams = link.has(Streams.class);
-        context = new VendorContext(link, id, ordinal);
+        context = new VendorContext(link, id, ordinal, !host, runtime.background);
         reaper = new Reaper(runtime.background, context::synchronize);
         memory = new CachingAllocator("memory on " + id, "device", this, memoryPolicy());
         staging = new CachingAllocator(

@@ -115,10 +115,9 @@ final class Drivers implements StatusSource {
         DriverStack running = stacks.get(candidate.kind);
         Revision revision;
         try {
-            revision = candidate.revision != null ? candidate.revision : new Revision(candidate.driver);
-            if (running != null) {
-                running.handOverTo(revision);
-            }
+            revision = Thread.currentThread().isVirtual()
+                    ? runtime.background.handOver(() -> open(candidate, running))
+                    : open(candidate, running);
         } catch (RuntimeException | LinkageError e) {
             candidate.refusal = e.getMessage() != null ? e.getMessage() : e.toString();
             if (running != null) {
@@ -138,6 +137,14 @@ final class Drivers implements StatusSource {
             stack.devices.forEach(listener::arrived);
         }
         return true;
+    }
+
+    private static Revision open(Installed candidate, @Nullable DriverStack running) {
+        Revision revision = candidate.revision != null ? candidate.revision : new Revision(candidate.driver);
+        if (running != null) {
+            running.handOverTo(revision);
+        }
+        return revision;
     }
 
     private void listDevices() {

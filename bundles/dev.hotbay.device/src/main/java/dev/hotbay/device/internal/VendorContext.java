@@ -27,12 +27,16 @@ final class VendorContext {
 
     private final String id;
     private final int ordinal;
+    private final boolean accelerator;
+    private final Background background;
     private final AtomicLong outstandingBytes = new AtomicLong();
     private volatile @Nullable Open open;
     private volatile @Nullable Fault fault;
     private volatile boolean gone;
 
-    VendorContext(DriverLink link, String id, int ordinal) {
+    VendorContext(DriverLink link, String id, int ordinal, boolean accelerator, Background background) {
+        this.accelerator = accelerator;
+        this.background = background;
         this.link = link;
         this.id = id;
         this.ordinal = ordinal;
@@ -87,7 +91,15 @@ final class VendorContext {
         return open(revision).handle;
     }
 
+    /** Whether the calling thread may not call the driver itself. The host's has no state that belongs to a thread. */
+    boolean needsPlatformThread() {
+        return accelerator && Thread.currentThread().isVirtual();
+    }
+
     <T> T call(Call<T> call) {
+        if (needsPlatformThread()) {
+            return background.handOver(() -> call(call));
+        }
         try (Revision revision = link.enter()) {
             return call.on(revision, handle(revision));
         } catch (DeviceLostException e) {
@@ -97,6 +109,10 @@ final class VendorContext {
     }
 
     void run(Operation operation, long stream, Work.Sort sort) {
+        if (needsPlatformThread()) {
+            background.runOnPlatformThread(() -> run(operation, stream, sort));
+            return;
+        }
         try (Revision revision = link.enter()) {
             operation.issue(revision, handle(revision), stream);
         } catch (DeviceLostException e) {

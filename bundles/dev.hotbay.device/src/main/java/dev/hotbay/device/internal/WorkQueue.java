@@ -116,7 +116,16 @@ final class WorkQueue implements AutoCloseable {
         if (capture != null) {
             return capture.add(work);
         }
-        RuntimeException failure = deferred ? null : issue(work, false);
+        if (deferred) {
+            return work;
+        }
+        return device.context.needsPlatformThread()
+                ? device.runtime.background.handOver(() -> issueOrThrow(work))
+                : issueOrThrow(work);
+    }
+
+    private Work issueOrThrow(Work work) {
+        RuntimeException failure = issue(work, false);
         if (failure != null) {
             throw failure;
         }

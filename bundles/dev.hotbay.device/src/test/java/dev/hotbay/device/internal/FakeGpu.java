@@ -341,6 +341,7 @@ class FakeGpu implements Driver, Streams, Graphs {
 
     private void call(String name) {
         gpu.calls.add(name);
+        require(!Thread.currentThread().isVirtual(), name + " on a virtual thread, which can lose its context");
         RuntimeException failure = gpu.failNext.remove(name);
         if (failure != null) {
             throw failure;
