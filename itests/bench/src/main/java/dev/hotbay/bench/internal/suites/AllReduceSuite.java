@@ -4,7 +4,10 @@ import dev.hotbay.bench.internal.report.Result;
 import dev.hotbay.bench.internal.report.Side;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** A float32 sum in place, beside Open MPI; and without targets, other peers, more ranks and bfloat16. */
@@ -15,8 +18,9 @@ final class AllReduceSuite {
     /** The JVM's compiler shares the cores with ranks that spin. */
     private static final long JVM_WARM_MILLIS = 400;
 
-    private static final long PEER_WARM_MILLIS = 100;
+    private static final long GLOO_WARM_MILLIS = 100;
 
+    private final Map<Mpi, String> absences = new EnumMap<>(Mpi.class);
     private final Run run;
     private final List<Case> plain;
     private final List<Case> shared;
@@ -37,36 +41,67 @@ final class AllReduceSuite {
 
     void run() throws IOException, InterruptedException {
         List<Case> all = Stream.concat(plain.stream(), shared.stream()).toList();
-        Samples hotbay = new Samples();
-        Samples openMpi = new Samples();
-        for (int round = 0; run.wantsRound(round, ROUNDS); round++) {
-            run.progress("Hotbay and Open MPI, round " + (round + 1));
-            hotbay.read(hotbay(2, all, List.of(), false));
-            openMpi.readPeer(() -> Mpi.OPEN_MPI.allReduce(run, 2, peerWords(plain)));
+        run.progress("Hotbay, Open MPI and MPICH in turn");
+        String first = beside(List.of(Mpi.values()), 2, all);
+        Samples samples = new Samples().read(first);
+        for (int round = 1; run.wantsRound(round, ROUNDS); round++) {
+            run.progress("Hotbay and Open MPI in turn, round " + (round + 1));
+            samples.read(beside(List.of(Mpi.OPEN_MPI), 2, all));
         }
         for (Case each : all) {
-            Side peer = openMpi.side(String.valueOf(each.bytes), Mpi.OPEN_MPI.title);
-            run.report(each.name(), Result.Unit.MICROS, hotbay.hotbay(each.key()), peer, each.target);
+            Side peer = side(samples, each, Mpi.OPEN_MPI);
+            run.report(each.name(), Result.Unit.MICROS, samples.hotbay(each.key()), peer, each.target);
         }
-        run.progress("MPICH and Gloo");
-        Samples mpich = new Samples().readPeer(() -> Mpi.MPICH.allReduce(run, 2, peerWords(plain)));
-        report(plain, "-mpich", hotbay, mpich, Mpi.MPICH.title);
-        report(plain, "-gloo", hotbay, new Samples().readPeer(this::gloo), "PyTorch Gloo");
+        Samples withMpich = new Samples().read(first);
+        report(plain, "-mpich", withMpich, each -> side(withMpich, each, Mpi.MPICH));
+        run.progress("Gloo");
+        Samples gloo = new Samples().readPeer(this::gloo);
+        report(plain, "-gloo", samples, each -> gloo.side(each.key(), "PyTorch Gloo"));
         bfloat16();
         List<Case> some = List.of(plain.getFirst(), shared.getFirst().unshared());
         for (int ranks : run.quick ? List.of(3) : List.of(3, 4)) {
             run.progress(ranks + " ranks");
-            Samples ours = new Samples().read(hotbay(ranks, some, List.of(), false));
-            Samples theirs = new Samples().readPeer(() -> Mpi.OPEN_MPI.allReduce(run, ranks, peerWords(some)));
-            report(some, "-" + ranks + "-ranks", ours, theirs, Mpi.OPEN_MPI.title);
+            Samples more = new Samples().read(beside(List.of(Mpi.OPEN_MPI), ranks, some));
+            report(some, "-" + ranks + "-ranks", more, each -> side(more, each, Mpi.OPEN_MPI));
         }
+    }
+
+    /** They take turns batch by batch, since a hypervisor may move cores nearer or farther apart at any time. */
+    private String beside(List<Mpi> peers, int ranks, List<Case> cases) throws IOException, InterruptedException {
+        List<Processes.Child> started = new ArrayList<>();
+        List<String> words = new ArrayList<>();
+        try {
+            for (Mpi peer : peers) {
+                try {
+                    started.add(peer.start(run, ranks));
+                    words.add("peer=" + peer.pipes(run));
+                } catch (IOException e) {
+                    absences.put(peer, String.valueOf(e.getMessage()));
+                }
+            }
+            String output = hotbay(ranks, cases, List.of(), words);
+            for (Processes.Child peer : started) {
+                peer.awaitEnd();
+            }
+            return output;
+        } finally {
+            started.forEach(Processes.Child::close);
+        }
+    }
+
+    private Side side(Samples samples, Case each, Mpi peer) {
+        String key = each.key() + "@" + peer.suffix;
+        return samples.keys().contains(key)
+                ? samples.side(key, peer.title)
+                : Side.absent(peer.title, absences.getOrDefault(peer, ""));
     }
 
     private void bfloat16() throws IOException, InterruptedException {
         run.progress("bfloat16");
         List<Case> cases = plain.subList(1, Math.min(3, plain.size()));
-        Samples vector = new Samples().read(hotbay(2, cases, List.of(), true));
-        Samples scalar = new Samples().read(hotbay(2, cases, List.of("--set=collective.shm.vector=false"), true));
+        List<String> half = List.of("bfloat16=true");
+        Samples vector = new Samples().read(hotbay(2, cases, List.of(), half));
+        Samples scalar = new Samples().read(hotbay(2, cases, List.of("--set=collective.shm.vector=false"), half));
         for (Case each : cases) {
             Side ours = vector.note("path", "").equals("vector")
                     ? vector.hotbay(each.key())
@@ -76,21 +111,16 @@ final class AllReduceSuite {
         }
     }
 
-    private void report(List<Case> cases, String suffix, Samples hotbay, Samples peer, String title) {
+    private void report(List<Case> cases, String suffix, Samples hotbay, Function<Case, Side> peer) {
         for (Case each : cases) {
-            run.report(
-                    each.name() + suffix,
-                    Result.Unit.MICROS,
-                    hotbay.hotbay(each.key()),
-                    peer.side(each.key(), title),
-                    null);
+            run.report(each.name() + suffix, Result.Unit.MICROS, hotbay.hotbay(each.key()), peer.apply(each), null);
         }
     }
 
-    private String hotbay(int ranks, List<Case> cases, List<String> options, boolean half)
+    private String hotbay(int ranks, List<Case> cases, List<String> options, List<String> more)
             throws IOException, InterruptedException {
         List<String> words = new ArrayList<>(run.times(JVM_WARM_MILLIS, MEASURE_MILLIS));
-        words.add("bfloat16=" + half);
+        words.addAll(more);
         cases.forEach(each -> words.add("case=" + each.key()));
         return run.worker("allreduce", Run.HOST, Run.with(options, "--ranks=" + ranks), words);
     }
@@ -99,16 +129,16 @@ final class AllReduceSuite {
         List<String> script = run.python.command("allreduce.py", "numpy", "torch");
         String store = run.folder.resolve("gloo-store").toString();
         List<List<String>> ranks = Stream.of("0", "1")
-                .map(rank -> Stream.concat(Run.with(script, store, rank, "2").stream(), peerWords(plain).stream())
+                .map(rank -> Stream.concat(Run.with(script, store, rank, "2").stream(), glooWords().stream())
                         .toList())
                 .toList();
         return run.processes.runTogether("Gloo", ranks);
     }
 
-    private List<String> peerWords(List<Case> cases) {
+    private List<String> glooWords() {
         return Stream.concat(
-                        Stream.of(run.millis(PEER_WARM_MILLIS), run.millis(MEASURE_MILLIS)),
-                        cases.stream().map(Case::bytes))
+                        Stream.of(run.millis(GLOO_WARM_MILLIS), run.millis(MEASURE_MILLIS)),
+                        plain.stream().map(Case::bytes))
                 .map(String::valueOf)
                 .toList();
     }

@@ -12,7 +12,7 @@ enum Mpi {
     MPICH("MPICH", "mpich", "HYDRA", "mpich libmpich-dev");
 
     final String title;
-    private final String suffix;
+    final String suffix;
     private final String versionMark;
     private final String packages;
 
@@ -23,7 +23,13 @@ enum Mpi {
         this.packages = packages;
     }
 
-    String allReduce(Run run, int ranks, List<String> words) throws IOException, InterruptedException {
+    /** What the names of its ranks' pipes begin with. */
+    Path pipes(Run run) {
+        return run.folder.resolve(suffix);
+    }
+
+    /** Starts ranks that wait for a worker to give them their turns. */
+    Processes.Child start(Run run, int ranks) throws IOException, InterruptedException {
         String ending = ending(run);
         Path program = run.folder.resolve("allreduce-" + suffix);
         if (!Files.exists(program)) {
@@ -41,8 +47,8 @@ enum Mpi {
             command.addAll(List.of("-bind-to", "core")); // Open MPI does so by itself.
         }
         command.add(program.toString());
-        command.addAll(words);
-        return run.processes.run(title, command);
+        command.add(pipes(run).toString());
+        return run.processes.start(title, command);
     }
 
     /** What follows "mpicc" and "mpirun": Debian installs both libraries' programs side by side. */

@@ -16,6 +16,7 @@ import java.util.concurrent.ConcurrentHashMap;
 /** Runs other programs, and sees that none outlives its time or this process. */
 final class Processes implements AutoCloseable {
     private static final Duration LIMIT = Duration.ofSeconds(90);
+    private static final Duration LOOK = Duration.ofMillis(20);
     private static final int LONGEST_REASON = 300;
 
     private final Set<Process> running = ConcurrentHashMap.newKeySet();
@@ -41,30 +42,29 @@ final class Processes implements AutoCloseable {
 
     /** Runs the commands at the same time, and returns the first one's standard output. */
     String runTogether(String name, List<List<String>> commands) throws IOException, InterruptedException {
-        List<Process> processes = new ArrayList<>();
+        List<Child> children = new ArrayList<>();
         try {
             for (List<String> command : commands) {
-                Process process = new ProcessBuilder(command)
-                        .redirectInput(new File("/dev/null"))
-                        .redirectOutput(file("out", processes.size()).toFile())
-                        .redirectError(file("err", processes.size()).toFile())
-                        .start();
-                running.add(process);
-                processes.add(process);
+                children.add(new Child(name, command));
             }
-            for (Process process : processes) {
-                if (!process.waitFor(LIMIT)) {
-                    throw new IOException(name + " did not end within " + LIMIT.toSeconds() + " s.");
-                }
-                if (process.exitValue() != 0) {
-                    throw new IOException(name + " failed with status " + process.exitValue() + ": "
-                            + lastWords(file("err", processes.indexOf(process))));
-                }
+            for (Child child : children) {
+                child.awaitEnd();
             }
-            return read(file("out", 0));
+            return read(children.getFirst().out);
         } finally {
-            processes.forEach(Processes::end);
-            processes.forEach(running::remove);
+            children.forEach(Child::close);
+        }
+    }
+
+    /** Starts a command that keeps running, and returns once it has printed "ready". */
+    Child start(String name, List<String> command) throws IOException, InterruptedException {
+        Child child = new Child(name, command);
+        try {
+            child.awaitReady();
+            return child;
+        } catch (IOException | InterruptedException e) {
+            child.close();
+            throw e;
         }
     }
 
@@ -75,10 +75,6 @@ final class Processes implements AutoCloseable {
         } catch (IllegalStateException _) {
             // The JVM is exiting, and the hook is at work.
         }
-    }
-
-    private Path file(String stream, int index) {
-        return folder.resolve(stream + index);
     }
 
     private static String lastWords(Path file) throws IOException {
@@ -97,6 +93,54 @@ final class Processes implements AutoCloseable {
         if (process.isAlive()) {
             process.descendants().forEach(ProcessHandle::destroyForcibly);
             process.destroyForcibly();
+        }
+    }
+
+    /** A program that runs until it ends or is closed. */
+    final class Child implements AutoCloseable {
+        private final Path out = Files.createTempFile(folder, "out", "");
+        private final Path err = Files.createTempFile(folder, "err", "");
+        private final String name;
+        private final Process process;
+
+        private Child(String name, List<String> command) throws IOException {
+            this.name = name;
+            process = new ProcessBuilder(command)
+                    .redirectInput(new File("/dev/null"))
+                    .redirectOutput(out.toFile())
+                    .redirectError(err.toFile())
+                    .start();
+            running.add(process);
+        }
+
+        void awaitEnd() throws IOException, InterruptedException {
+            if (!process.waitFor(LIMIT)) {
+                throw new IOException(name + " did not end within " + LIMIT.toSeconds() + " s.");
+            }
+            if (process.exitValue() != 0) {
+                throw failure();
+            }
+        }
+
+        private void awaitReady() throws IOException, InterruptedException {
+            for (long looks = LIMIT.dividedBy(LOOK); !read(out).contains("ready"); looks--) {
+                if (process.waitFor(LOOK)) {
+                    throw failure();
+                }
+                if (looks == 0) {
+                    throw new IOException(name + " did not start within " + LIMIT.toSeconds() + " s.");
+                }
+            }
+        }
+
+        private IOException failure() throws IOException {
+            return new IOException(name + " failed with status " + process.exitValue() + ": " + lastWords(err));
+        }
+
+        @Override
+        public void close() {
+            end(process);
+            running.remove(process);
         }
     }
 }

@@ -13,10 +13,14 @@ import dev.hotbay.device.Buffer;
 import dev.hotbay.device.Device;
 import dev.hotbay.device.Tensor;
 import dev.hotbay.dlpack.DataType;
+import java.io.IOException;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.DoubleUnaryOperator;
 
 /** One rank of an in-place sum. {@code allreduce.c} and {@code allreduce.py} do the same work, step for step. */
@@ -50,7 +54,7 @@ final class AllReduceWork {
         }
     }
 
-    static void run(Worker worker) {
+    static void run(Worker worker) throws IOException {
         Device device = worker.device();
         boolean half = worker.arguments.flag("bfloat16");
         try (Communicator world = worker.service(Collectives.class).world(device);
@@ -63,6 +67,10 @@ final class AllReduceWork {
                 world.allReduce(time, ReduceOp.MAX);
                 return time.toFloatArray()[0];
             };
+            List<MpiPeer> peers = new ArrayList<>();
+            for (String prefix : worker.arguments.all("peer")) {
+                peers.add(new MpiPeer(Path.of(prefix), world.rank()));
+            }
             for (String name : worker.arguments.all("case")) {
                 long bytes = Long.parseLong(name.replace("-shared", ""));
                 try (Buffer buffer = name.endsWith("-shared") ? world.allocate(bytes) : device.allocate(bytes);
@@ -71,12 +79,15 @@ final class AllReduceWork {
                                 : buffer.tensor(DataType.FLOAT32, bytes / Float.BYTES)) {
                     AllReduceWork work = new AllReduceWork(world, tensor);
                     work.verifyDistinctElements();
-                    worker.sampler()
-                            .amongRanks(world.rank(), slowest)
-                            .add(name, work::batch, work::verifyAll)
-                            .run();
+                    Sampler sampler =
+                            worker.sampler().amongRanks(world.rank(), slowest).add(name, work::batch, work::verifyAll);
+                    peers.forEach(peer -> sampler.addProcess(name + "@" + peer.name, calls -> peer.time(bytes, calls)));
+                    sampler.run();
                     work.verifyDistinctElements();
                 }
+            }
+            for (MpiPeer peer : peers) {
+                peer.close();
             }
         }
     }

@@ -1,13 +1,17 @@
-/* The work of AllReduceWork.java, on MPI. Arguments: milliseconds to warm up, milliseconds to measure, sizes. */
+/*
+ * The work of AllReduceWork.java, on MPI, a batch at a time and asleep in between. Each rank makes two pipes, named
+ * after the argument and itself. It reads "BYTES CALLS" from one, and answers with nanoseconds on the other.
+ */
 #define _GNU_SOURCE
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
-enum { FIRST_BYTE = 0x3c, PERIOD = 61, FEWEST_SAMPLES = 5, HUGE_PAGE = 2 << 20 };
-static const double BATCH_SECONDS = 0.01;
+enum { FIRST_BYTE = 0x3c, PERIOD = 61, HUGE_PAGE = 2 << 20 };
 
 static int rank, ranks, count, turn;
 static float *data, sums[2];
@@ -31,8 +35,8 @@ static void verify_distinct_elements(void) {
         verify(index, index % PERIOD * ranks + ranks * (ranks - 1) / 2);
 }
 
-/* Gives the slowest rank's time. */
 static double batch(long calls) {
+    MPI_Barrier(MPI_COMM_WORLD);
     double start = MPI_Wtime();
     for (long call = 0; call < calls; call++) {
         turn ^= 1;
@@ -43,11 +47,11 @@ static double batch(long calls) {
     double seconds = MPI_Wtime() - start;
     for (int index = 0; index < count; index++)
         verify(index, sums[turn]);
-    MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
     return seconds;
 }
 
-static void measure(long bytes, double warm_seconds, double measure_seconds) {
+static void resize(long bytes) {
+    free(data);
     /* Hotbay's large buffers are on huge pages, so these are too. */
     size_t room = (bytes + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
     data = aligned_alloc(HUGE_PAGE, room);
@@ -55,28 +59,35 @@ static void measure(long bytes, double warm_seconds, double measure_seconds) {
     madvise(data, room, MADV_HUGEPAGE);
     count = bytes / sizeof *data;
     verify_distinct_elements();
+}
 
-    long calls = 1;
-    for (double spent = 0; spent < warm_seconds;) {
-        double seconds = batch(calls), fitting = calls * BATCH_SECONDS / seconds;
-        spent += seconds;
-        calls = fitting < 1 ? 1 : fitting > calls * 4 ? calls * 4 : (long)fitting;
+static char *make_pipe(const char *prefix, const char *ending) {
+    char *path;
+    require(asprintf(&path, "%s.%d.%s", prefix, rank, ending) > 0, "Out of memory.");
+    unlink(path);
+    require(mkfifo(path, 0600) == 0, "Cannot make a pipe in the temporary folder.");
+    return path;
+}
+
+static void serve(const char *prefix) {
+    char *asked = make_pipe(prefix, "ask"), *answered = make_pipe(prefix, "answer");
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (rank == 0) {
+        puts("ready");
+        fflush(stdout);
     }
-    double spent = 0;
-    for (int round = 0; round < FEWEST_SAMPLES || spent < measure_seconds; round++) {
-        double seconds = batch(calls);
-        spent += seconds;
-        if (rank == 0)
-            printf("sample %ld %f\n", bytes, seconds / calls * 1e6);
+    FILE *requests = fopen(asked, "r"), *answers = fopen(answered, "w");
+    require(requests != NULL && answers != NULL, "Cannot open the pipes.");
+    for (long bytes, calls; fscanf(requests, "%ld %ld", &bytes, &calls) == 2;) {
+        if (bytes != (long)(count * sizeof *data))
+            resize(bytes);
+        fprintf(answers, "%.0f\n", batch(calls) * 1e9);
+        fflush(answers);
     }
-    free(data);
 }
 
 int main(int argc, char **argv) {
-    /* A line at a time would wake the launcher, which has no core of its own. */
-    static char output[1 << 20];
     MPI_Init(&argc, &argv);
-    setvbuf(stdout, output, _IOFBF, sizeof output);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     for (int other = 0; other < ranks; other++) {
@@ -86,8 +97,6 @@ int main(int argc, char **argv) {
             sums[each] += value;
         }
     }
-    for (int index = 3; index < argc; index++)
-        measure(atol(argv[index]), atof(argv[1]) / 1e3, atof(argv[2]) / 1e3);
-    fflush(stdout);
+    serve(argv[1]);
     return MPI_Finalize();
 }
