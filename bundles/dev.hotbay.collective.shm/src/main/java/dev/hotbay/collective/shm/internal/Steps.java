@@ -88,6 +88,8 @@ final class Steps {
                 }
             }
         }
+        // Nobody reads the other line now. Writing it takes it from their caches early, off the next step's path.
+        Board.release(board.line(rank, next + 1) + COUNT, 0);
     }
 
     /** The error for a send or receive whose peer has entered a collective instead, if it has. */
