@@ -3,6 +3,7 @@ package dev.hotbay.internal.container;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -17,6 +18,7 @@ import org.osgi.framework.BundleException;
 import org.osgi.framework.Constants;
 import org.osgi.framework.FrameworkEvent;
 import org.osgi.framework.FrameworkUtil;
+import org.osgi.framework.ServiceListener;
 import org.osgi.framework.ServiceReference;
 import org.osgi.framework.launch.Framework;
 import org.osgi.framework.wiring.FrameworkWiring;
@@ -163,6 +165,8 @@ public final class Container implements AutoCloseable {
         }
         // One pass of the resolver is quicker than one for each bundle. Starting reports what did not resolve.
         framework.adapt(FrameworkWiring.class).resolveBundles(null);
+        builder.listeners.forEach(system::addServiceListener);
+        bundles.sort(Comparator.comparing(bundle -> !builder.first.contains(bundle.getSymbolicName())));
         for (Bundle bundle : bundles) {
             if (bundle.getState() != Bundle.UNINSTALLED && bundle.getHeaders("").get(Constants.FRAGMENT_HOST) == null) {
                 bundle.start();
@@ -191,6 +195,8 @@ public final class Container implements AutoCloseable {
         private final Map<String, String> properties = new HashMap<>();
         private final List<String> named = new ArrayList<>();
         private final List<BundleFile> files = new ArrayList<>();
+        private final List<String> first = new ArrayList<>();
+        private final List<ServiceListener> listeners = new ArrayList<>();
         private Predicate<String> excluded = _ -> false;
         private boolean closeAtExit;
 
@@ -228,6 +234,18 @@ public final class Container implements AutoCloseable {
         /** Leaves bundles out. Their settings stay valid, since they may be installed later. */
         public Builder without(Predicate<String> symbolicNames) {
             excluded = excluded.or(symbolicNames);
+            return this;
+        }
+
+        /** Starts these bundles ahead of the others. */
+        public Builder first(String... symbolicNames) {
+            first.addAll(List.of(symbolicNames));
+            return this;
+        }
+
+        /** Hears of services while the bundles are still starting. */
+        public Builder listener(ServiceListener listener) {
+            listeners.add(listener);
             return this;
         }
 
