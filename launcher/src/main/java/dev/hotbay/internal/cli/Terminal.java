@@ -106,6 +106,8 @@ final class Terminal {
     static void configureLog(boolean verbose, boolean server) {
         Map.of(
                         "defaultLogLevel",
+                        verbose || server ? "info" : "warn",
+                        "log.org.apache.felix",
                         verbose ? "info" : "warn",
                         "log.dev.hotbay",
                         verbose ? "debug" : server ? "info" : "warn",

@@ -14,7 +14,7 @@ import org.osgi.framework.BundleActivator;
 
 /** Makes bundles, as a user's build would. */
 final class TestBundle {
-    private static final String IMPORTS = "org.osgi.framework,dev.hotbay.core,dev.hotbay.device";
+    private static final String IMPORTS = "org.osgi.framework,org.slf4j,dev.hotbay.core,dev.hotbay.device";
 
     private TestBundle() {}
 

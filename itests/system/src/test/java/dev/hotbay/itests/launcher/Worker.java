@@ -8,6 +8,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 import org.osgi.framework.BundleActivator;
 import org.osgi.framework.BundleContext;
+import org.slf4j.LoggerFactory;
 
 /** A bundle that {@link ServeCommandTest} deploys. It copies one long-lived buffer without pause until it is stopped. */
 public final class Worker implements BundleActivator {
@@ -33,7 +34,7 @@ public final class Worker implements BundleActivator {
         try (Buffer model = device.upload(MemorySegment.ofArray(MODEL));
                 DeviceStream stream = device.newStream()) {
             long address = model.address();
-            System.err.println("worker is copying");
+            LoggerFactory.getLogger("com.example.worker").info("worker is copying");
             boolean intact = true;
             for (boolean last = false; !last; ) {
                 last = stopping;
