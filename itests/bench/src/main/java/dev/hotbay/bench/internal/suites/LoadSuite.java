@@ -9,8 +9,8 @@ import java.util.List;
 
 /** A process's first load of a checkpoint, beside the safetensors library and {@code fio}. */
 final class LoadSuite {
-    private static final int ROUNDS = 5;
-    private static final int COLD_ROUNDS = 3;
+    private static final int LARGE_ROUNDS = 3;
+    private static final int SMALL_ROUNDS = 5;
 
     /** Where fio's terse output has the rate of reading, in KiB a second. */
     private static final int FIO_RATE = 6;
@@ -23,12 +23,12 @@ final class LoadSuite {
 
     void run() throws IOException, InterruptedException {
         try (CheckpointFile file = large()) {
-            warm("warm", file, 3);
+            warm("warm", file, LARGE_ROUNDS, 3);
             cold(file);
         }
         try (CheckpointFile file =
                 CheckpointFile.write(run.folder.resolve("small.safetensors"), run.quick ? 100 : 10_000, 16 << 10)) {
-            warm("small-tensors", file, 1);
+            warm("small-tensors", file, SMALL_ROUNDS, 1);
         }
     }
 
@@ -38,7 +38,7 @@ final class LoadSuite {
             Samples direct = new Samples();
             Samples staged = new Samples();
             boolean evicted = true;
-            for (int round = 0; run.wantsRound(round, COLD_ROUNDS); round++) {
+            for (int round = 0; run.wantsRound(round, LARGE_ROUNDS); round++) {
                 run.progress("direct and staged, round " + (round + 1));
                 evicted &= file.evict();
                 direct.read(run.worker("load", run.device(), List.of("--set=storage.direct=auto"), file.words()));
@@ -59,10 +59,11 @@ final class LoadSuite {
         return CheckpointFile.write(run.folder.resolve("large.safetensors"), 64, run.quick ? 64 << 10 : 16 << 20);
     }
 
-    private void warm(String name, CheckpointFile file, double target) throws IOException, InterruptedException {
+    private void warm(String name, CheckpointFile file, int rounds, double target)
+            throws IOException, InterruptedException {
         Samples hotbay = new Samples();
         Samples library = new Samples();
-        for (int round = 0; run.wantsRound(round, ROUNDS); round++) {
+        for (int round = 0; run.wantsRound(round, rounds); round++) {
             run.progress(name + ", round " + (round + 1));
             file.warm();
             hotbay.read(hotbay(file));
@@ -89,7 +90,7 @@ final class LoadSuite {
         }
         Samples hotbay = new Samples();
         Samples fio = new Samples();
-        for (int round = 0; run.wantsRound(round, COLD_ROUNDS); round++) {
+        for (int round = 0; run.wantsRound(round, LARGE_ROUNDS); round++) {
             run.progress("cold, round " + (round + 1));
             fio.readPeer(() -> fio(file));
             if (!file.evict()) {

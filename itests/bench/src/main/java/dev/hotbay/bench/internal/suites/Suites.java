@@ -16,7 +16,7 @@ import java.util.stream.Stream;
 public final class Suites {
     private static final List<Suite> ALL = List.of(
             new Suite("allreduce", Place.HOST, 50, run -> new AllReduceSuite(run).run()),
-            new Suite("load", Place.HOST, 150, run -> new LoadSuite(run).run()),
+            new Suite("load", Place.HOST, 160, run -> new LoadSuite(run).run()),
             new Suite("pool", Place.HOST, 12, OneWorkerSuites::pool),
             new Suite("dlpack", Place.HOST, 15, OneWorkerSuites::dlpack),
             new Suite("copy", Place.HOST, 5, OneWorkerSuites::copy),
