@@ -15,7 +15,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.Collectors;
 
 /** What the command prints. Names and messages may come from a file, so nothing is printed that a terminal obeys. */
@@ -104,22 +103,19 @@ final class Terminal {
 
     /** Sets the log up before its first use. The user's own system properties win. */
     static void configureLog(boolean verbose, boolean server) {
-        Map.of(
-                        "defaultLogLevel",
-                        verbose || server ? "info" : "warn",
-                        "log.org.apache.felix",
-                        verbose ? "info" : "warn",
-                        "log.dev.hotbay",
-                        verbose ? "debug" : server ? "info" : "warn",
-                        "showDateTime",
-                        String.valueOf(server),
-                        "dateTimeFormat",
-                        "yyyy-MM-dd HH:mm:ss.SSS",
-                        "showThreadName",
-                        String.valueOf(verbose),
-                        "showShortLogName",
-                        "true")
-                .forEach((key, value) -> System.getProperties().putIfAbsent("org.slf4j.simpleLogger." + key, value));
+        logDefault("defaultLogLevel", verbose || server ? "info" : "warn");
+        logDefault("log.org.apache.felix", verbose ? "info" : "warn");
+        logDefault("log.dev.hotbay", verbose ? "debug" : server ? "info" : "warn");
+        logDefault("showThreadName", String.valueOf(verbose));
+        logDefault("showShortLogName", "true");
+        if (server) {
+            logDefault("showDateTime", "true");
+            logDefault("dateTimeFormat", "yyyy-MM-dd HH:mm:ss.SSS");
+        }
+    }
+
+    private static void logDefault(String key, String value) {
+        System.getProperties().putIfAbsent("org.slf4j.simpleLogger." + key, value);
     }
 
     private static PrintStream standardOutput() {

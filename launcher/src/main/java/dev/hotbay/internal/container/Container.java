@@ -151,6 +151,9 @@ public final class Container implements AutoCloseable {
         classPath.product().forEach(file -> files.put(file.symbolicName(), file));
         builder.named.forEach(name -> files.put(name, classPath.bundle(name)));
         builder.files.forEach(file -> files.put(file.symbolicName(), file));
+        if (builder.settings.isEmpty()) {
+            files.keySet().removeIf(builder.excluded); // Else they stay until the settings have been checked.
+        }
         List<Bundle> bundles = new ArrayList<>();
         for (BundleFile file : files.values()) {
             bundles.add(file.install(system));

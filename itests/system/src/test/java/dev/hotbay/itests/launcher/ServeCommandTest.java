@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -82,6 +83,8 @@ class ServeCommandTest {
                         .findAny()
                         .orElseThrow();
             }
+            assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(cache)))
+                    .isEqualTo("rwx------");
             Files.setLastModifiedTime(cache.resolve("lock"), FileTime.fromMillis(0));
 
             hotbay("devices").env("TMPDIR", temporary).run().succeeds();
