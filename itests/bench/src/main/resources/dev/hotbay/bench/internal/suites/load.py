@@ -52,6 +52,9 @@ def main() -> None:
             child = os.fork()
             if child == 0:
                 load(library, options)
+                # OpenMP would remove its marker at an orderly exit, which a forked child cannot make.
+                with contextlib.suppress(OSError):
+                    os.unlink(f"/dev/shm/__KMP_REGISTERED_LIB_{os.getpid()}_{os.getuid()}")
                 os._exit(0)
             if os.waitpid(child, 0)[1] != 0:
                 sys.exit(1)
