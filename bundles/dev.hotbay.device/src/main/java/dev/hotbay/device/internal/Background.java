@@ -23,18 +23,17 @@ final class Background implements Executor {
      * the JDK's linking of a native call, so no sequence of vendor calls is safe on it.
      */
     void runOnPlatformThread(Runnable call) {
-        if (Thread.currentThread().isVirtual()) {
-            handOver(() -> {
-                call.run();
-                return call;
-            });
-        } else {
+        onPlatformThread(() -> {
             call.run();
-        }
+            return call;
+        });
     }
 
-    /** Makes a call on one of these threads, and waits for it. */
-    <T> T handOver(Supplier<T> call) {
+    /** As {@link #runOnPlatformThread}, with a result. */
+    <T> T onPlatformThread(Supplier<T> call) {
+        if (!Thread.currentThread().isVirtual()) {
+            return call.get();
+        }
         try {
             return CompletableFuture.supplyAsync(call, threads).join();
         } catch (CompletionException e) {

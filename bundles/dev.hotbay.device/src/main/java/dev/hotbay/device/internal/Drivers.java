@@ -115,9 +115,7 @@ final class Drivers implements StatusSource {
         DriverStack running = stacks.get(candidate.kind);
         Revision revision;
         try {
-            revision = Thread.currentThread().isVirtual()
-                    ? runtime.background.handOver(() -> open(candidate, running))
-                    : open(candidate, running);
+            revision = runtime.background.onPlatformThread(() -> open(candidate, running));
         } catch (RuntimeException | LinkageError e) {
             candidate.refusal = e.getMessage() != null ? e.getMessage() : e.toString();
             if (running != null) {

@@ -98,7 +98,7 @@ final class VendorContext {
 
     <T> T call(Call<T> call) {
         if (needsPlatformThread()) {
-            return background.handOver(() -> call(call));
+            return background.onPlatformThread(() -> call(call));
         }
         try (Revision revision = link.enter()) {
             return call.on(revision, handle(revision));

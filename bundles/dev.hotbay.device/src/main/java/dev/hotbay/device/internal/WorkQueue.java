@@ -120,7 +120,7 @@ final class WorkQueue implements AutoCloseable {
             return work;
         }
         return device.context.needsPlatformThread()
-                ? device.runtime.background.handOver(() -> issueOrThrow(work))
+                ? device.runtime.background.onPlatformThread(() -> issueOrThrow(work))
                 : issueOrThrow(work);
     }
 
