@@ -34,16 +34,16 @@ final class DeviceOption {
         String emulated = start.given.containsKey("device.preferred")
                 ? null
                 : start.emulatedKind().orElse(null);
-        if (emulated == null && devices.preferred().isHost()) {
-            return devices.preferred(); // Spares the start of the collectives.
+        Device first = emulated == null ? devices.preferred() : devices.get(emulated + ":0");
+        if (first.isHost()) {
+            return first; // Spares the start of the collectives.
         }
         int rank = container.service(Collectives.class).localRank();
         if (emulated == null) {
             return devices.preferred(rank);
         }
-        String kind = devices.get(emulated + ":0").kind();
         List<Device> alike = devices.list().stream()
-                .filter(device -> device.kind().equals(kind))
+                .filter(device -> device.kind().equals(emulated))
                 .toList();
         return alike.get(rank % alike.size());
     }

@@ -27,7 +27,7 @@ final class DevicesCommand implements Callable<Integer> {
 
     /** These have no status to tell, and only take time to start, unless a bundle of the user's needs them. */
     private static final Set<String> SILENT =
-            Set.of("dev.hotbay.conformance", "dev.hotbay.monitor", "dev.hotbay.pinned", "dev.hotbay.safetensors");
+            Set.of("dev.hotbay.conformance", "dev.hotbay.pinned", "dev.hotbay.safetensors");
 
     @Mixin
     StartOptions start = new StartOptions();
@@ -41,7 +41,7 @@ final class DevicesCommand implements Callable<Integer> {
                 .without(name -> start.bundles.isEmpty() && SILENT.contains(name))
                 .first("org.apache.felix.scr", "dev.hotbay.device", PYTHON)
                 .listener(DevicesCommand::askPythonEarly);
-        try (Container container = start.start(builder)) {
+        try (Container container = start.startUnmonitored(builder)) {
             List<Device> devices = container.service(Devices.class).list();
             List<Status> statuses = statuses(container.context());
             if (json.wanted()) {

@@ -54,7 +54,11 @@ final class StartOptions {
 
     /** Starts for work that is over before anyone could look at it, and so saves the start-up time of JMX. */
     Container startUnmonitored() {
-        return start(Container.builder().without("dev.hotbay.monitor"::equals));
+        return startUnmonitored(Container.builder());
+    }
+
+    Container startUnmonitored(Container.Builder builder) {
+        return start(builder.without("dev.hotbay.monitor"::equals));
     }
 
     Container start(Container.Builder builder) {
