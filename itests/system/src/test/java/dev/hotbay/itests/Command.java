@@ -28,6 +28,13 @@ public final class Command {
     /** The checkout. */
     public static final Path ROOT = Path.of(System.getProperty("hotbay.root"));
 
+    /** Where the scripts of {@code cnf/setup} install their tools. */
+    public static final Path CACHE = Path.of(System.getenv()
+            .getOrDefault(
+                    "HOTBAY_CACHE",
+                    System.getenv().getOrDefault("XDG_CACHE_HOME", System.getProperty("user.home") + "/.cache")
+                            + "/hotbay"));
+
     /** Whether {@code ./hotbay test --full} is running. */
     public static final boolean FULL = "1".equals(System.getenv("HOTBAY_TEST_FULL"));
 

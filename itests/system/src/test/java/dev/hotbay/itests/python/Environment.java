@@ -25,8 +25,7 @@ final class Environment {
 
     /** The folder that a script of {@code cnf/setup} fills. Skips the test if the file is not there; under CI fails it. */
     static Path installed(String tool, String file) {
-        String xdg = System.getenv().getOrDefault("XDG_CACHE_HOME", System.getProperty("user.home") + "/.cache");
-        Path prefix = Path.of(System.getenv().getOrDefault("HOTBAY_CACHE", xdg + "/hotbay"), tool);
+        Path prefix = Command.CACHE.resolve(tool);
         if (!Files.exists(prefix.resolve(file))) {
             String reason = prefix + " is not set up. Run cnf/setup/" + tool + ".sh.";
             if ("true".equals(System.getenv("CI"))) {

@@ -12,6 +12,7 @@ import dev.hotbay.device.Device;
 import dev.hotbay.device.Devices;
 import dev.hotbay.emulators.Emulator;
 import dev.hotbay.emulators.Live;
+import dev.hotbay.itests.Retry;
 import dev.hotbay.storage.Route;
 import dev.hotbay.storage.Storage;
 import dev.hotbay.storage.StorageFile;
@@ -21,7 +22,6 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.concurrent.locks.LockSupport;
 import org.osgi.framework.Bundle;
 import org.osgi.framework.FrameworkUtil;
 import org.osgi.service.cm.Configuration;
@@ -91,18 +91,7 @@ final class EmulatedStack implements AutoCloseable {
     }
 
     static void eventually(Runnable assertion) {
-        long deadline = System.nanoTime() + Duration.ofSeconds(20).toNanos();
-        while (true) {
-            try {
-                assertion.run();
-                return;
-            } catch (AssertionError notYet) {
-                if (System.nanoTime() - deadline > 0) {
-                    throw notYet;
-                }
-                LockSupport.parkNanos(2_000_000);
-            }
-        }
+        Retry.within(Duration.ofSeconds(20), assertion);
     }
 
     @Override

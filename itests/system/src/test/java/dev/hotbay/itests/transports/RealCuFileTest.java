@@ -3,6 +3,7 @@ package dev.hotbay.itests.transports;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.hotbay.itests.Command;
 import dev.hotbay.storage.cufile.internal.CuFileStorage;
 import dev.hotbay.storage.spi.DirectStorage;
 import java.io.IOException;
@@ -21,10 +22,7 @@ import org.junit.jupiter.api.io.TempDir;
 class RealCuFileTest {
     @Test
     void takesHotbaysStructsAndReportsItsErrorsThroughThem(@TempDir Path folder) throws IOException {
-        String xdg = System.getenv().getOrDefault("XDG_CACHE_HOME", System.getProperty("user.home") + "/.cache");
-        Path library = Path.of(
-                System.getenv().getOrDefault("HOTBAY_CACHE", xdg + "/hotbay"),
-                "vendor-libraries/cufile/lib/libcufile.so.0");
+        Path library = Command.CACHE.resolve("vendor-libraries/cufile/lib/libcufile.so.0");
         Support.require(Files.exists(library), library + " is missing. Run cnf/setup/vendor-libraries.sh.");
         List<Object> prefix = List.of("env");
         if (!Files.exists(Path.of("/proc/modules"))) {

@@ -11,13 +11,13 @@ import dev.hotbay.device.Tensor;
 import dev.hotbay.dlpack.DataType;
 import dev.hotbay.emulators.Emulator;
 import dev.hotbay.itests.Command;
+import dev.hotbay.itests.Retry;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 
 /** What the tests of the transports have in common. */
@@ -120,17 +120,6 @@ final class Support {
 
     /** Retries the assertions until they hold, for what happens on another thread. */
     static void eventually(Runnable assertions) {
-        long deadline = System.nanoTime() + Duration.ofSeconds(30).toNanos();
-        while (true) {
-            try {
-                assertions.run();
-                return;
-            } catch (AssertionError notYet) {
-                if (System.nanoTime() - deadline > 0) {
-                    throw notYet;
-                }
-                LockSupport.parkNanos(Duration.ofMillis(2).toNanos());
-            }
-        }
+        Retry.within(Duration.ofSeconds(30), assertions);
     }
 }
