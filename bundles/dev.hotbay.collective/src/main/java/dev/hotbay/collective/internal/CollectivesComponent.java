@@ -95,11 +95,7 @@ public final class CollectivesComponent implements Collectives, StatusSource {
 
     @Modified
     void configure(Map<String, ?> properties) {
-        try {
-            options = Options.of(Settings.read(Config.class, properties));
-        } catch (IllegalArgumentException e) {
-            LOG.error("collective keeps its settings. {}", e.getMessage());
-        }
+        Settings.apply(Config.class, properties, settings -> options = Options.of(settings));
     }
 
     /** Offers a provider to later communicators. */

@@ -5,6 +5,7 @@ import dev.hotbay.device.spi.PinnedCaches;
 import dev.hotbay.device.spi.PinnedCaches.Cache;
 import dev.hotbay.device.spi.PinnedCaches.Policy;
 import dev.hotbay.pinned.PinnedPool;
+import dev.hotbay.shared.settings.Settings;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -24,16 +25,12 @@ import org.osgi.service.component.annotations.Reference;
 import org.osgi.service.component.annotations.ReferenceCardinality;
 import org.osgi.service.component.annotations.ReferencePolicy;
 import org.osgi.service.metatype.annotations.Designate;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Opens a pool for each device as it arrives, publishes it, and keeps it in step with the settings. */
 @Component(immediate = true, configurationPid = "hotbay.pinned")
 @Designate(ocd = PoolSettings.Config.class)
 @Capability(namespace = "osgi.service", attribute = "objectClass:List<String>=dev.hotbay.pinned.PinnedPool")
 public final class PinnedPools {
-    private static final Logger LOG = LoggerFactory.getLogger(PinnedPools.class);
-
     private final BundleContext context;
     private final PinnedCaches caches;
     private final Map<Device, Cache> pools = new HashMap<>();
@@ -49,12 +46,7 @@ public final class PinnedPools {
 
     @Modified
     synchronized void configure(Map<String, Object> properties) {
-        try {
-            policy = PoolSettings.read(properties);
-        } catch (IllegalArgumentException e) {
-            LOG.error("The settings of hotbay.pinned are unchanged. {}", e.getMessage());
-            return;
-        }
+        Settings.apply(PoolSettings.Config.class, properties, settings -> policy = PoolSettings.of(settings));
         pools.values().forEach(pool -> pool.configure(policy));
     }
 

@@ -23,7 +23,10 @@ public final class PoolSettings {
     private PoolSettings() {}
 
     public static Policy read(Map<String, ?> properties) {
-        Settings settings = Settings.read(Config.class, properties);
+        return of(Settings.read(Config.class, properties));
+    }
+
+    static Policy of(Settings settings) {
         return new Policy(
                 settings.bytes("max_bytes"),
                 settings.duration("max_wait"),

@@ -27,8 +27,6 @@ import org.osgi.service.component.annotations.ReferenceCardinality;
 import org.osgi.service.metatype.annotations.AttributeDefinition;
 import org.osgi.service.metatype.annotations.Designate;
 import org.osgi.service.metatype.annotations.ObjectClassDefinition;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * The Python service. It touches Python on first use only. It is immediate, so that what Python holds does not depend
@@ -37,8 +35,6 @@ import org.slf4j.LoggerFactory;
 @Component(immediate = true, configurationPid = "hotbay.python")
 @Designate(ocd = PythonService.Config.class)
 public final class PythonService implements Python, StatusSource {
-    private static final Logger LOG = LoggerFactory.getLogger(PythonService.class);
-
     /** The settings. */
     @ObjectClassDefinition(name = "Hotbay Python", description = "CPython in this process.")
     public @interface Config {
@@ -72,11 +68,7 @@ public final class PythonService implements Python, StatusSource {
 
     @Modified
     void configure(Map<String, ?> properties) {
-        try {
-            discovery = new Discovery(Settings.read(Config.class, properties).text("executable"));
-        } catch (IllegalArgumentException e) {
-            LOG.error("The settings of hotbay.python were not applied. {}", e.getMessage());
-        }
+        Settings.apply(Config.class, properties, settings -> discovery = new Discovery(settings.text("executable")));
     }
 
     @Deactivate

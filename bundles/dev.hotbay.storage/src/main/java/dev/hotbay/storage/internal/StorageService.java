@@ -10,6 +10,7 @@ import dev.hotbay.device.Device;
 import dev.hotbay.device.DeviceStream;
 import dev.hotbay.device.MemoryKind;
 import dev.hotbay.ffm.NativeAccess;
+import dev.hotbay.shared.settings.Settings;
 import dev.hotbay.storage.Storage;
 import dev.hotbay.storage.StorageFile;
 import dev.hotbay.storage.spi.DirectStorage;
@@ -29,7 +30,6 @@ import org.osgi.service.component.annotations.Reference;
 import org.osgi.service.component.annotations.ReferenceCardinality;
 import org.osgi.service.component.annotations.ReferencePolicy;
 import org.osgi.service.metatype.annotations.Designate;
-import org.slf4j.LoggerFactory;
 
 /** The storage service, with the providers that come and go beneath it. */
 @Component(
@@ -43,7 +43,7 @@ public final class StorageService implements Storage, StatusSource, AutoCloseabl
     private final Scope ownScope;
     private final Providers providers = new Providers();
     private final Set<OpenFile> openFiles = ConcurrentHashMap.newKeySet();
-    private final IoQueue queue = new IoQueue(StorageSettings.read(Map.of()));
+    private final IoQueue queue = new IoQueue(StorageSettings.of(Settings.defaults(StorageSettings.Config.class)));
 
     @Activate
     public StorageService(@Reference Scopes scopes, Map<String, ?> properties) {
@@ -53,12 +53,8 @@ public final class StorageService implements Storage, StatusSource, AutoCloseabl
 
     @Modified
     public void configure(Map<String, ?> properties) {
-        try {
-            queue.configure(StorageSettings.read(properties));
-        } catch (IllegalArgumentException e) {
-            LoggerFactory.getLogger(StorageService.class)
-                    .error("{} Storage keeps its earlier settings.", e.getMessage());
-        }
+        Settings.apply(
+                StorageSettings.Config.class, properties, settings -> queue.configure(StorageSettings.of(settings)));
     }
 
     @Reference(cardinality = ReferenceCardinality.MULTIPLE, policy = ReferencePolicy.DYNAMIC)

@@ -2,7 +2,6 @@ package dev.hotbay.storage.internal;
 
 import dev.hotbay.shared.settings.Settings;
 import java.time.Duration;
-import java.util.Map;
 import org.osgi.service.metatype.annotations.AttributeDefinition;
 import org.osgi.service.metatype.annotations.ObjectClassDefinition;
 
@@ -44,8 +43,7 @@ record StorageSettings(
         String queue__timeout() default "60s";
     }
 
-    static StorageSettings read(Map<String, ?> properties) {
-        Settings settings = Settings.read(Config.class, properties);
+    static StorageSettings of(Settings settings) {
         int threads = settings.integer("threads", 0, MOST_THREADS);
         int processors = Runtime.getRuntime().availableProcessors();
         return new StorageSettings(

@@ -9,7 +9,6 @@ import java.lang.annotation.Annotation;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import org.slf4j.LoggerFactory;
 
 /** Where a driver's library is: at the path of the setting {@code library}, or else under its usual names. */
 final class LibrarySetting {
@@ -27,15 +26,10 @@ final class LibrarySetting {
     /** Takes new settings, and returns whether the path has changed. Bad ones are logged, and change nothing. */
     boolean update(Map<String, ?> properties) {
         String before = path;
-        try {
-            path = Settings.read(type, properties)
-                    .path("library")
-                    .map(Path::toString)
-                    .orElse("");
-        } catch (IllegalArgumentException refused) {
-            LoggerFactory.getLogger(VendorDriver.class)
-                    .error("The settings of hotbay.driver.{} stay as they were. {}", kind, refused.getMessage());
-        }
+        Settings.apply(
+                type,
+                properties,
+                settings -> path = settings.path("library").map(Path::toString).orElse(""));
         return !path.equals(before);
     }
 

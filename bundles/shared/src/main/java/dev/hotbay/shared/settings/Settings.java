@@ -13,10 +13,13 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.NoSuchElementException;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import java.util.function.Function;
+import org.slf4j.LoggerFactory;
 
 /**
  * One bundle's settings: the keys and defaults of its configuration type, overlaid with what the user gave.
@@ -72,6 +75,22 @@ public final class Settings {
         }
         values.putAll(given);
         return new Settings(values);
+    }
+
+    /**
+     * Hands a component's new properties to it, or logs why they are refused. Configuration Admin has no way to return
+     * an error, and a component that threw would be taken out of service.
+     *
+     * @param action reads every value before it changes anything, so that a refusal leaves all the old ones in force
+     */
+    public static void apply(Class<? extends Annotation> type, Map<String, ?> properties, Consumer<Settings> action) {
+        try {
+            action.accept(read(type, properties));
+        } catch (IllegalArgumentException refusal) {
+            Object pid = Objects.requireNonNullElse(properties.get("service.pid"), type.getPackageName());
+            LoggerFactory.getLogger(Settings.class)
+                    .error("The settings of {} are unchanged. {}", pid, refusal.getMessage());
+        }
     }
 
     /** The value as text; empty where there is neither a value nor a default. */

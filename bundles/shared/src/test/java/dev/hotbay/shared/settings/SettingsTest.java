@@ -5,10 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.PrintStream;
 import java.nio.charset.Charset;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -130,6 +133,30 @@ class SettingsTest {
                 .isThrownBy(() -> with("max.bytes", "1m"))
                 .withMessage("Unknown setting \"max.bytes\". "
                         + "The known settings are: depth, library, max_bytes, mode, timeout, trace.");
+    }
+
+    @Test
+    void aRefusalIsLoggedUnderItsPidAndChangesNothing() {
+        List<Integer> applied = new ArrayList<>();
+        var log = new ByteArrayOutputStream();
+        PrintStream original = System.err;
+        System.setErr(new PrintStream(log, true, UTF_8));
+        try {
+            for (String key : List.of("depth=2", "depth=deep", "deepth=3", "depth=5")) {
+                String[] pair = key.split("=", 2);
+                Settings.apply(
+                        Config.class,
+                        Map.of("service.pid", "hotbay.pool", pair[0], pair[1]),
+                        settings -> applied.add(settings.integer("depth")));
+            }
+        } finally {
+            System.setErr(original);
+        }
+        assertThat(applied).containsExactly(2, 5);
+        assertThat(log.toString(UTF_8))
+                .hasLineCount(2)
+                .contains("The settings of hotbay.pool are unchanged. The setting depth is \"deep\"")
+                .contains("The settings of hotbay.pool are unchanged. Unknown setting \"deepth\"");
     }
 
     @Test

@@ -3,8 +3,8 @@ package dev.hotbay.collective.hccl.internal;
 import dev.hotbay.collective.spi.CollectiveProvider;
 import dev.hotbay.collective.spi.Roster;
 import dev.hotbay.collective.spi.Transport;
-import dev.hotbay.shared.library.Reconfiguration;
 import dev.hotbay.shared.library.VendorLibrary;
+import dev.hotbay.shared.settings.Settings;
 import dev.hotbay.shared.transport.VendorProvider;
 import java.util.Map;
 import org.osgi.service.component.annotations.Activate;
@@ -40,7 +40,7 @@ public final class HcclComponent extends VendorProvider {
 
     @Modified
     void modified(Map<String, ?> properties) {
-        Reconfiguration.apply(Config.class, properties, this::configure);
+        Settings.apply(Config.class, properties, this::configure);
     }
 
     @Override

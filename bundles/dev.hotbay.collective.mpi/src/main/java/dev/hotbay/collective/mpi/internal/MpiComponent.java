@@ -4,7 +4,6 @@ import dev.hotbay.collective.spi.CollectiveProvider;
 import dev.hotbay.collective.spi.Roster;
 import dev.hotbay.collective.spi.Transport;
 import dev.hotbay.core.UnavailableException;
-import dev.hotbay.shared.library.Reconfiguration;
 import dev.hotbay.shared.settings.Settings;
 import java.nio.file.Path;
 import java.util.Map;
@@ -46,7 +45,7 @@ public final class MpiComponent implements CollectiveProvider {
 
     @Modified
     void modified(Map<String, ?> properties) {
-        Reconfiguration.apply(Config.class, properties, this::configure);
+        Settings.apply(Config.class, properties, this::configure);
     }
 
     @Override

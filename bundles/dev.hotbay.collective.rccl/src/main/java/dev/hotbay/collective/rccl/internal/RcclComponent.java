@@ -1,8 +1,8 @@
 package dev.hotbay.collective.rccl.internal;
 
 import dev.hotbay.collective.spi.CollectiveProvider;
-import dev.hotbay.shared.library.Reconfiguration;
 import dev.hotbay.shared.nccl.NcclProvider;
+import dev.hotbay.shared.settings.Settings;
 import java.util.Map;
 import org.osgi.service.component.annotations.Activate;
 import org.osgi.service.component.annotations.Component;
@@ -32,6 +32,6 @@ public final class RcclComponent extends NcclProvider {
 
     @Modified
     void modified(Map<String, ?> properties) {
-        Reconfiguration.apply(Config.class, properties, this::configure);
+        Settings.apply(Config.class, properties, this::configure);
     }
 }

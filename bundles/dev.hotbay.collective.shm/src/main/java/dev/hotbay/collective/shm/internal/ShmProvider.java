@@ -50,11 +50,7 @@ public final class ShmProvider implements CollectiveProvider {
 
     @Modified
     void configure(Map<String, ?> properties) {
-        try {
-            options = Options.of(Settings.read(Config.class, properties));
-        } catch (IllegalArgumentException e) {
-            LoggerFactory.getLogger(ShmProvider.class).error("collective.shm keeps its settings. {}", e.getMessage());
-        }
+        Settings.apply(Config.class, properties, settings -> options = Options.of(settings));
     }
 
     @Override

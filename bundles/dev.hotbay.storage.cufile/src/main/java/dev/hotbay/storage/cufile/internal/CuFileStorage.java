@@ -5,7 +5,7 @@ import dev.hotbay.ffm.Scratch;
 import dev.hotbay.shared.gds.GdsAbi;
 import dev.hotbay.shared.gds.GdsStorage;
 import dev.hotbay.shared.library.CodeNames;
-import dev.hotbay.shared.library.Reconfiguration;
+import dev.hotbay.shared.settings.Settings;
 import dev.hotbay.storage.spi.DirectStorage;
 import java.lang.foreign.MemoryLayout.PathElement;
 import java.nio.file.Files;
@@ -70,7 +70,7 @@ public final class CuFileStorage extends GdsStorage {
 
     @Modified
     void modified(Map<String, ?> properties) {
-        Reconfiguration.apply(Config.class, properties, settings -> {
+        Settings.apply(Config.class, properties, settings -> {
             boolean check = settings.flag("check_kernel_modules");
             configure(settings);
             checkKernelModules = check;

@@ -4,7 +4,7 @@ import dev.hotbay.ffm.NativeLibrary;
 import dev.hotbay.ffm.NativeMemory;
 import dev.hotbay.shared.gds.GdsAbi;
 import dev.hotbay.shared.gds.GdsStorage;
-import dev.hotbay.shared.library.Reconfiguration;
+import dev.hotbay.shared.settings.Settings;
 import dev.hotbay.storage.spi.DirectStorage;
 import java.util.Map;
 import org.osgi.service.component.annotations.Activate;
@@ -54,7 +54,7 @@ public final class HipFileStorage extends GdsStorage {
 
     @Modified
     void modified(Map<String, ?> properties) {
-        Reconfiguration.apply(Config.class, properties, this::configure);
+        Settings.apply(Config.class, properties, this::configure);
     }
 
     @Override
