@@ -62,6 +62,9 @@ public interface Scope extends AutoCloseable {
     /** {@return whether it still takes allocations} */
     boolean isOpen();
 
+    /** {@return whether it was opened by {@link Scopes#isolated}} */
+    boolean isIsolated();
+
     /**
      * Closes everything that a named scope owns. Memory that queued work or an export holds stays valid until then.
      *

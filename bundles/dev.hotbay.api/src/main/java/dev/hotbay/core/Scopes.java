@@ -17,6 +17,16 @@ public interface Scopes {
      */
     Scope named(String name);
 
+    /**
+     * Finds a named scope that is isolated, and opens it if it is not open. It never gets a block with another scope's
+     * bytes in it, and none gets its bytes: its blocks are cleared when it takes them and before they are reused.
+     *
+     * @param name as for {@link #named}, which finds it too
+     * @return the scope
+     * @throws IllegalStateException if a scope of that name is open and not isolated
+     */
+    Scope isolated(String name);
+
     /** {@return every open scope, bundles' and named} */
     List<Scope> list();
 }

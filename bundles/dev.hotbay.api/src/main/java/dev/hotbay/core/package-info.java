@@ -1,6 +1,6 @@
 /** What every part of Hotbay shares: ownership, scopes, completion, status and errors. */
 @Export
-@Version("1.0.0")
+@Version("1.1.0")
 @NullMarked
 package dev.hotbay.core;
 

@@ -52,7 +52,7 @@ public interface Device {
     /** {@return the size of its memory, in bytes} */
     long totalMemory();
 
-    /** {@return the bytes that its driver reports as free} */
+    /** {@return the bytes that its driver reports as free; where that cannot tell, those that Hotbay has not taken} */
     long freeMemory();
 
     /** {@return the scope that owns what is made through this view} */
@@ -165,6 +165,15 @@ public interface Device {
      * @param call what to run; what it throws is thrown here
      */
     void runForeign(Runnable call);
+
+    /**
+     * Lets another thread do part of the queued work whose callback is running on this one, which must wait for it. The
+     * task may use the memory that the work named though it is closed, and the device though its driver is stopping.
+     *
+     * @param task the part
+     * @return what to run on the other thread; outside a callback, the task itself
+     */
+    Runnable asPartOfCurrentWork(Runnable task);
 
     /**
      * Runs another library's clean-up on a thread of its own, at a time when it cannot break a capture. It runs even if

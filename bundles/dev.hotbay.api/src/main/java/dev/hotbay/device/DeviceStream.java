@@ -11,7 +11,12 @@ import org.osgi.annotation.versioning.ProviderType;
  *
  * <p>Bad arguments throw at once, as does a vendor's refusal of work that is handed over on the calling thread. A later
  * failure is reported by the work's {@link Completion} and by the next {@link #synchronize()}; the stream goes on.
- * During a capture, work is recorded instead of run, and its completion cannot be waited for.
+ * But work on this stream that reads what failed work was to write is skipped, and fails with the same cause, until
+ * that range is overwritten or {@code await} or {@code synchronize} has thrown the failure. A callback counts as reading
+ * all the memory that it names and as writing all that is writable, unless it names it by {@link Memory#forReading()} or
+ * {@link Memory#forWriting()}.
+ *
+ * <p>During a capture, work is recorded instead of run, and its completion cannot be waited for.
  */
 @ProviderType
 public interface DeviceStream extends Leasable, AutoCloseable {
@@ -31,16 +36,26 @@ public interface DeviceStream extends Leasable, AutoCloseable {
     /**
      * Queues a copy between host memory, this device and other devices of its vendor.
      *
-     * @param source contiguous memory
-     * @param target contiguous memory of the same size that does not overlap the source
+     * @param source memory with any strides, read in row-major order
+     * @param target memory of the same size that does not overlap the source
      * @return its end
      */
     Completion copy(Memory source, Memory target);
 
     /**
+     * Queues the copies of many ranges as one piece of work, by the vendor's batched call where there is one.
+     *
+     * @param source where all of them are from
+     * @param target where all of them are to; it may be the source
+     * @param ranges copied in no particular order, so no target range may overlap another, or a source range
+     * @return their end
+     */
+    Completion copy(Buffer source, Buffer target, List<CopyRange> ranges);
+
+    /**
      * Queues setting every byte.
      *
-     * @param target contiguous memory on this device or the host
+     * @param target memory with any strides, on this device or the host
      * @param value the byte
      * @return its end
      */

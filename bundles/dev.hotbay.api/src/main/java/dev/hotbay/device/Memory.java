@@ -49,13 +49,48 @@ public sealed interface Memory extends Leasable, AutoCloseable permits Buffer, T
     long address();
 
     /**
-     * Holds the bytes for code that uses {@link #address()} outside a stream.
+     * Holds the bytes for code that uses {@link #address()} outside a stream. A lease that is dropped unclosed is listed
+     * and reported, and never reclaimed.
      *
      * @return a lease that the caller must close
      * @throws IllegalStateException if this is closed, or was imported with a null pointer
      */
     @Override
     Lease lease();
+
+    /**
+     * As {@link #lease()}, but never waits. A block that {@link DeviceStream#allocate} reused may still be in use by its
+     * earlier owner's work, so touch the bytes only from queued work that names this memory.
+     *
+     * @return a lease that the caller must close
+     */
+    Lease leaseInStreamOrder();
+
+    /** {@return this memory for a callback to name, with the promise that it only reads it} */
+    Leasable forReading();
+
+    /**
+     * Names this memory for a callback that overwrites all of it, and does not depend on what was there.
+     *
+     * @return what to put among the callback's holds
+     * @throws IllegalArgumentException if it is read-only
+     */
+    Leasable forWriting();
+
+    /**
+     * Lends contiguous host memory to another library, without a copy.
+     *
+     * @return a loan that the caller must close, after the borrower
+     * @throws IllegalStateException for device memory, or a tensor with gaps
+     */
+    Loan borrow();
+
+    /**
+     * Names this handle in reports of what was left open.
+     *
+     * @param label such as a tensor's name in its checkpoint
+     */
+    void setLabel(String label);
 
     /** {@return for each stream with unfinished work on these bytes, the last such work} */
     List<Completion> queuedWork();
@@ -132,7 +167,8 @@ public sealed interface Memory extends Leasable, AutoCloseable permits Buffer, T
     void fill(byte value);
 
     /**
-     * Copies all of it to memory on any device, another vendor's included.
+     * Copies all of it to memory on any device, another vendor's included. It copies bytes in row-major order,
+     * and ignores type and shape: nothing is converted.
      *
      * @param target of the same {@link #byteSize()}, and not overlapping this
      */
@@ -157,6 +193,7 @@ public sealed interface Memory extends Leasable, AutoCloseable permits Buffer, T
 
     /**
      * Takes another hold on the same bytes for another scope, which is charged for the whole allocation from now on.
+     * Once that scope has no handle on them, the charge returns to the latest scope that has one, even past its quota.
      *
      * @param scope the new owner
      * @return a view that outlives this one and this one's scope

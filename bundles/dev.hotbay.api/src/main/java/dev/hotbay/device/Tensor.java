@@ -1,9 +1,11 @@
 package dev.hotbay.device;
 
 import dev.hotbay.core.Scope;
+import dev.hotbay.dlpack.Abi;
 import dev.hotbay.dlpack.DataType;
 import dev.hotbay.dlpack.DlpackProducer;
 import dev.hotbay.dlpack.Layout;
+import dev.hotbay.dlpack.ManagedTensor;
 import org.osgi.annotation.versioning.ProviderType;
 
 /**
@@ -50,4 +52,23 @@ public non-sealed interface Tensor extends Memory, DlpackProducer {
 
     @Override
     Tensor retain(Scope scope);
+
+    /**
+     * Gives a handle that many callers can share, as its {@code close()} does nothing. It holds nothing by itself: it is
+     * open for as long as this tensor is. Its views are ordinary ones.
+     *
+     * @return the handle
+     */
+    Tensor asBorrowed();
+
+    /**
+     * Exports this tensor to a consumer whose stream is known. That stream waits for {@link #queuedWork()}; and
+     * Hotbay's later use of these bytes, their reuse included, waits for what the consumer has queued there by then.
+     *
+     * @param abi which struct to make
+     * @param consumer a stream of this tensor's device, usually a wrapped one; it may be closed after this call, but
+     *     the vendor's stream must outlive the export
+     * @return the export
+     */
+    ManagedTensor toDlpack(Abi abi, DeviceStream consumer);
 }

@@ -1,6 +1,6 @@
 /** Devices and what lives on them: buffers, tensors, streams, events and graphs. Any thread may call any of it. */
 @Export
-@Version("1.0.0")
+@Version("1.1.0")
 @NullMarked
 package dev.hotbay.device;
 

@@ -42,8 +42,7 @@ public interface Driver {
      * Offers an optional ability. It is asked after {@link #devices()} has succeeded.
      *
      * @param <T> the ability
-     * @param type {@link Streams}, {@link Graphs}, {@link HostRegistration}, {@link PeerCopies} or
-     *     {@link ExpandableSegments}
+     * @param type an interface of this package, such as {@link Streams}; later releases ask for more of them
      * @return by default this driver, if it implements the type
      */
     default <T> Optional<T> ability(Class<T> type) {
@@ -83,7 +82,7 @@ public interface Driver {
      * Asks how much memory is free.
      *
      * @param context the device
-     * @return bytes
+     * @return bytes, or a negative number if the vendor cannot tell
      */
     long freeMemory(long context);
 

@@ -14,4 +14,16 @@ public interface HostRegistration {
      * @return the address; its release unlocks the range
      */
     Owned register(long context, long address, long bytes);
+
+    /**
+     * Page-locks a range that the device will only read, and that may be mapped without write access.
+     *
+     * @param context the device
+     * @param address its first byte
+     * @param bytes its length
+     * @return by default what {@link #register} does
+     */
+    default Owned registerReadOnly(long context, long address, long bytes) {
+        return register(context, address, bytes);
+    }
 }

@@ -1,6 +1,6 @@
 /** What a device vendor implements, and the few hooks that pools and transports need. */
 @Export
-@Version("1.0.0")
+@Version("1.1.0")
 @NullMarked
 package dev.hotbay.device.spi;
 

@@ -285,4 +285,9 @@ final class DeviceView implements Device {
             pending.close(); // There is no context to be had, and the release must still run.
         }
     }
+
+    @Override
+    public Runnable asPartOfCurrentWork(Runnable task) {
+        return Holds.carriedOver(task);
+    }
 }

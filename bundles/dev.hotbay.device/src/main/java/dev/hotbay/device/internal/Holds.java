@@ -119,4 +119,12 @@ final class Holds {
             }
         }
     }
+
+    static Runnable carriedOver(Runnable task) {
+        if (!RUNNING.isBound()) {
+            return task;
+        }
+        Holds running = RUNNING.get();
+        return () -> running.runCallback(task);
+    }
 }

@@ -322,4 +322,23 @@ abstract sealed class MemoryHandle implements Leasable, AutoCloseable permits Bu
             }
         }
     }
+
+    public Lease leaseInStreamOrder() {
+        return shareForAccess();
+    }
+
+    public Leasable forReading() {
+        return this;
+    }
+
+    public Leasable forWriting() {
+        checkWritable();
+        return this;
+    }
+
+    public dev.hotbay.device.Loan borrow() {
+        throw new UnsupportedOperationException();
+    }
+
+    public void setLabel(String label) {}
 }

@@ -204,4 +204,9 @@ final class OwnerScope implements Scope {
                 "The scope %s cannot have %d more bytes: it uses %d of its quota of %d. Close buffers, or raise the quota."
                         .formatted(this, bytes, usedBytes(), ledger.limit()));
     }
+
+    @Override
+    public boolean isIsolated() {
+        return false;
+    }
 }

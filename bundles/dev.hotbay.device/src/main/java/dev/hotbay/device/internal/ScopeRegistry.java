@@ -63,6 +63,11 @@ final class ScopeRegistry {
             }
 
             @Override
+            public Scope isolated(String name) {
+                throw new UnsupportedOperationException();
+            }
+
+            @Override
             public List<Scope> list() {
                 return List.copyOf(all());
             }

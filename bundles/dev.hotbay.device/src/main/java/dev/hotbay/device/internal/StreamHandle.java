@@ -273,4 +273,9 @@ final class StreamHandle implements DeviceStream {
                 "A %s cannot use a %s. Use a stream of that device, or move the data with copyTo."
                         .formatted(this, memory));
     }
+
+    @Override
+    public Completion copy(Buffer source, Buffer target, List<dev.hotbay.device.CopyRange> ranges) {
+        throw new UnsupportedOperationException();
+    }
 }

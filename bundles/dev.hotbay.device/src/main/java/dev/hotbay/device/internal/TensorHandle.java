@@ -78,4 +78,15 @@ final class TensorHandle extends MemoryHandle implements Tensor {
             throw e;
         }
     }
+
+    @Override
+    public Tensor asBorrowed() {
+        return this;
+    }
+
+    @Override
+    public ManagedTensor toDlpack(Abi abi, dev.hotbay.device.DeviceStream consumer) {
+        queuedWork().forEach(consumer::waitFor);
+        return toDlpack(abi);
+    }
 }
