@@ -39,6 +39,25 @@ public final class NativeFunction {
         this.arity = words && count <= Downcalls.WIDE ? count : NEEDS_HANDLE;
     }
 
+    /**
+     * Makes a function from a pointer, as a vendor's table of functions or its look-up of extensions gives one. Nothing
+     * can check it: the code must stay loaded for as long as the function, or a list that records it, is in use.
+     *
+     * @param declaration its signature, and the name that errors give
+     * @param address the function pointer
+     * @return the function
+     * @throws NativeLinkException if the pointer is null, which is how a library says that it lacks a function
+     * @throws IllegalCallerException if native access is denied
+     */
+    public static NativeFunction at(CFunction declaration, long address) {
+        NativeAccess.require();
+        if (address == 0) {
+            throw new NativeLinkException(
+                    "The pointer to " + declaration.name() + " is null, so its library lacks it.");
+        }
+        return new NativeFunction(declaration, address);
+    }
+
     /** {@return the symbol} */
     public String name() {
         return declaration.name();

@@ -1,5 +1,7 @@
 package dev.hotbay.ffm;
 
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
 import java.util.Arrays;
 import java.util.Objects;
 import java.util.concurrent.locks.Lock;
@@ -76,6 +78,18 @@ public final class RecordedCalls implements Runnable {
      */
     public RecordedCalls attempt(NativeFunction function, long... arguments) {
         return with(Mode.ATTEMPTED, function, values(arguments));
+    }
+
+    /**
+     * Adds an {@linkplain #attempt attempt} for each pointer in a native array, which is read when the list runs. This
+     * reaches handles that did not exist, or have been replaced, since the list was recorded.
+     *
+     * @param function what to call, with one argument
+     * @param array the address of pointers that end with a null one; other threads may append to them meanwhile
+     * @return the longer list
+     */
+    public RecordedCalls attemptForEach(NativeFunction function, long array) {
+        return with(Mode.FOR_EACH, function, new Argument[] {Argument.of(array)});
     }
 
     /**
@@ -282,6 +296,7 @@ public final class RecordedCalls implements Runnable {
     private enum Mode {
         REQUIRED,
         ATTEMPTED,
+        FOR_EACH,
         DEFERRED
     }
 
@@ -307,7 +322,22 @@ public final class RecordedCalls implements Runnable {
                     return null;
                 }
             }
-            int code = (int) function.call(words);
+            return mode == Mode.FOR_EACH ? callForEach(words[0]) : check(function.call(words));
+        }
+
+        private @Nullable NativeCallException callForEach(long array) {
+            NativeCallException failure = null;
+            for (long element = array; ; element += Long.BYTES) {
+                long pointer = (long) JAVA_LONG.varHandle().getAcquire(NativeMemory.ALL, element);
+                if (pointer == 0) {
+                    return failure;
+                }
+                failure = first(failure, check(function.call(pointer)));
+            }
+        }
+
+        private @Nullable NativeCallException check(long result) {
+            int code = (int) result;
             return code == 0 || code == tolerated ? null : new NativeCallException(function.name(), code);
         }
     }

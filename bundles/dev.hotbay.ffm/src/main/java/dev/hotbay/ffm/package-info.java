@@ -43,7 +43,7 @@
  * while its {@link dev.hotbay.ffm.RecordedCalls} are still held.
  */
 @Export
-@Version("1.0.0")
+@Version("1.1.0")
 @NullMarked
 package dev.hotbay.ffm;
 

@@ -51,6 +51,33 @@ class RecordedCallsTest {
     }
 
     @Test
+    void aFunctionFromAnAddressIsCalledAndRecordedLikeAnyOther() {
+        NativeFunction absolute = NativeFunction.at(CFunction.of("table.abs", JAVA_INT, JAVA_INT), libc.symbol("abs"));
+        assertThat(absolute.call(-4)).isEqualTo(4);
+        assertThatThrownBy(RecordedCalls.NONE.then(absolute, -5)::run).hasMessage("table.abs failed with code 5.");
+        assertThatThrownBy(() -> NativeFunction.at(CFunction.ofVoid("table.absent"), 0))
+                .isInstanceOf(NativeLinkException.class)
+                .hasMessageContaining("table.absent");
+    }
+
+    @Test
+    void anArrayIsReadAtEachRunAndItsFirstFailureIsReported() {
+        NativeFunction length = libc.function(CFunction.of("strlen", JAVA_LONG, ADDRESS));
+        try (Scratch array = Scratch.take(3L * Long.BYTES)) {
+            RecordedCalls calls =
+                    RecordedCalls.NONE.attemptForEach(length, array.address()).then(append, note('a'));
+            calls.run();
+            array.setLong(0, letters.address() + 32);
+            array.setLong(Long.BYTES, log.address());
+            assertThatThrownBy(calls::run).hasMessage("strlen failed with code 1.");
+            array.setLong(0, log.address());
+            array.setLong(Long.BYTES, note('b')[1]);
+            assertThatThrownBy(calls::run).hasMessage("strlen failed with code 2.");
+            assertThat(NativeMemory.string(log.address())).isEqualTo("aaa");
+        }
+    }
+
+    @Test
     void aValueSavedByOneCallReachesALaterOne() {
         NativeFunction copy = libc.function(CFunction.ofVoid("memcpy", ADDRESS, ADDRESS, JAVA_LONG));
         long text = note('s')[1];
