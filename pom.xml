@@ -568,8 +568,6 @@
               <arg>-Xlint:-incubating</arg>
               <!-- Otherwise a package-info.java without a class file makes every build a full one. -->
               <arg>-Xpkginfo:always</arg>
-              <!-- Linking each concatenation on first use slows a start, and a bundle's classes miss the start-up cache. -->
-              <arg>-XDstringConcat=inline</arg>
             </compilerArgs>
           </configuration>
         </plugin>

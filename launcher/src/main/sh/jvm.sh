@@ -18,9 +18,7 @@ hotbay_exec() {
     # shellcheck disable=SC2086
     exec "$hotbay_java" "$cache_option" \
         -Xlog:disable '-Xlog:all=warning,aot*=off,cds*=off,class+path=off:stderr' -XX:+DisplayVMOutputToStderr \
-        --enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow \
-        --add-exports=java.base/jdk.internal.module=ALL-UNNAMED \
-        --add-exports=jdk.compiler/com.sun.tools.javac.launcher=ALL-UNNAMED \
+        --enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow ${hotbay_modules:-} \
         ${hotbay_root:+"-Dhotbay.root=$hotbay_root"} ${TMPDIR:+"-Djava.io.tmpdir=$TMPDIR"} ${HOTBAY_JAVA_OPTS:-} \
         -cp "$class_path" "$main_class" "$@"
 }
@@ -30,14 +28,20 @@ hotbay_run() {
     case ${LC_ALL:-${LC_CTYPE:-${LANG:-C}}} in
     C | POSIX) if [ -n "${LC_ALL:-}" ]; then export LC_ALL=C.UTF-8; else export LC_CTYPE=C.UTF-8; fi ;;
     esac
-    if [ "${1:-}" = devices ]; then
-        # It is over before the optimising compiler or a parallel collector could repay their cost.
-        HOTBAY_JAVA_OPTS="-XX:+NeverActAsServerClassMachine -XX:-UsePerfData ${HOTBAY_JAVA_OPTS:-}"
-    fi
+    hotbay_modules=
+    # The JVM announces an incubating module on standard error, so only the commands that may reduce get it.
+    for argument; do
+        case $argument in
+        -*) continue ;;
+        run | serve | verify) hotbay_modules=--add-modules=jdk.incubator.vector ;;
+        esac
+        break
+    done
     for argument; do
         case $argument in *.[pP][yY]) hotbay_chain_signals && break ;; esac
     done
-    if [ -f "$hotbay_aot" ]; then
+    # The JVM refuses the cache beside an incubating module.
+    if [ -f "$hotbay_aot" ] && [ -z "$hotbay_modules" ]; then
         hotbay_exec "-XX:AOTCache=$hotbay_aot" Main "$@"
     fi
     hotbay_exec -Xshare:auto Main "$@"

@@ -7,6 +7,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The names and widths of {@code DLDataTypeCode}. */
 final class TypeCodes {
+    private static final Pattern WIDTH_AND_LANES = Pattern.compile("([1-9][0-9]{0,2})?(?:_x([1-9][0-9]{0,4}))?");
+
     private static final int ANY_WIDTH = 0;
 
     /** Indexed by code. */
@@ -52,7 +54,7 @@ final class TypeCodes {
             Family family = FAMILIES.get(code);
             if (name.startsWith(family.name())) {
                 Matcher suffix =
-                        Suffix.PATTERN.matcher(name.substring(family.name().length()));
+                        WIDTH_AND_LANES.matcher(name.substring(family.name().length()));
                 if (suffix.matches() && (suffix.group(1) != null) == (family.bits() == ANY_WIDTH)) {
                     return new DataType(code, number(suffix.group(1), family.bits()), number(suffix.group(2), 1));
                 }
@@ -64,10 +66,5 @@ final class TypeCodes {
 
     private static int number(@Nullable String digits, int otherwise) {
         return digits == null ? otherwise : Integer.parseInt(digits);
-    }
-
-    /** The width and the lanes. Compiled on first use, as most programs never parse a name. */
-    private static final class Suffix {
-        static final Pattern PATTERN = Pattern.compile("([1-9][0-9]{0,2})?(?:_x([1-9][0-9]{0,4}))?");
     }
 }

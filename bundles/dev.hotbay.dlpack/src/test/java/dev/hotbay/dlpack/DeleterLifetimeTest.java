@@ -2,6 +2,7 @@ package dev.hotbay.dlpack;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.hotbay.dlpack.internal.process.NativeDestructors;
 import java.io.Writer;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
@@ -110,6 +111,21 @@ class DeleterLifetimeTest {
         }
     }
 
+    /** Asks for the destructors to be skipped, with one registered that prints a word. */
+    static final class SkipsDestructors {
+        public static void main(String[] args) throws Throwable {
+            Linker linker = Linker.nativeLinker();
+            SymbolLookup libc = linker.defaultLookup();
+            linker.downcallHandle(
+                            libc.findOrThrow("__cxa_atexit"),
+                            FunctionDescriptor.ofVoid(ValueLayout.ADDRESS, ValueLayout.ADDRESS, ValueLayout.ADDRESS))
+                    .invokeExact(
+                            libc.findOrThrow("puts"), Arena.global().allocateFrom("destructor"), MemorySegment.NULL);
+            NativeDestructors.skipping().invokeExact();
+            System.exit(0);
+        }
+    }
+
     static final class IsDenied {
         public static void main(String[] args) {
             try {
@@ -143,6 +159,14 @@ class DeleterLifetimeTest {
                 Path.of("src/test/c/pool.c").toAbsolutePath().toString());
         assertThat(run(ExitsWithThreadPool.class, "--enable-native-access=ALL-UNNAMED"))
                 .isEqualTo("released\nbuffered by C");
+    }
+
+    @Test
+    void theSwitchLetsNativeDestructorsRun() throws Exception {
+        assertThat(run(SkipsDestructors.class, "-Dhotbay.exit.skip_destructors=on"))
+                .doesNotEndWith("destructor");
+        assertThat(run(SkipsDestructors.class, "-Dhotbay.exit.skip_destructors=Off"))
+                .endsWith("destructor");
     }
 
     @Test

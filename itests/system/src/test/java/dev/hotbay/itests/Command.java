@@ -17,6 +17,7 @@ import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 
@@ -110,8 +111,11 @@ public final class Command {
             return read(out);
         }
 
+        /** Standard error, less the JVM's own notice under the commands that are documented to add the Vector API. */
         public String err() {
-            return read(err);
+            return builder.command().stream().anyMatch(Set.of("run", "serve", "verify")::contains)
+                    ? read(err).replace("WARNING: Using incubator modules: jdk.incubator.vector\n", "")
+                    : read(err);
         }
 
         public void type(String line) throws IOException {

@@ -36,7 +36,7 @@ final class DemoCommand implements Callable<Integer> {
     @Override
     public Integer call() throws Exception {
         if (!Ranks.isRank()) {
-            int status = Ranks.launch(RANKS, command, true);
+            int status = Ranks.launch(RANKS, command, Ranks.Job.DEMO);
             if (status == Main.DONE) {
                 Terminal.line("All checks passed on both ranks.");
             }

@@ -36,7 +36,7 @@ final class DeviceOption {
                 : start.emulatedKind().orElse(null);
         Device first = emulated == null ? devices.preferred() : devices.get(emulated + ":0");
         if (first.isHost()) {
-            return first; // Spares the start of the collectives.
+            return first; // All ranks share the host.
         }
         int rank = container.service(Collectives.class).localRank();
         if (emulated == null) {

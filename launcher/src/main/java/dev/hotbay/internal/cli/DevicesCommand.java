@@ -11,24 +11,14 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
-import java.util.Set;
 import java.util.concurrent.Callable;
-import java.util.concurrent.CompletableFuture;
 import org.osgi.framework.BundleContext;
 import org.osgi.framework.InvalidSyntaxException;
-import org.osgi.framework.ServiceEvent;
-import org.osgi.framework.ServiceReference;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
 @Command(name = "devices", description = "Lists devices and providers, and says why any is unavailable.")
 final class DevicesCommand implements Callable<Integer> {
-    private static final String PYTHON = "dev.hotbay.python";
-
-    /** These have no status to tell, and only take time to start, unless a bundle of the user's needs them. */
-    private static final Set<String> SILENT =
-            Set.of("dev.hotbay.conformance", "dev.hotbay.pinned", "dev.hotbay.safetensors");
-
     @Mixin
     StartOptions start = new StartOptions();
 
@@ -37,11 +27,7 @@ final class DevicesCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException, InvalidSyntaxException {
-        Container.Builder builder = Container.builder()
-                .without(name -> start.bundles.isEmpty() && SILENT.contains(name))
-                .first("org.apache.felix.scr", "dev.hotbay.device", PYTHON)
-                .listener(DevicesCommand::askPythonEarly);
-        try (Container container = start.startUnmonitored(builder)) {
+        try (Container container = start.startUnmonitored()) {
             List<Device> devices = container.service(Devices.class).list();
             List<Status> statuses = statuses(container.context());
             if (json.wanted()) {
@@ -51,22 +37,6 @@ final class DevicesCommand implements Callable<Integer> {
             }
         }
         return Main.DONE;
-    }
-
-    /** Python is the slowest to answer, as it has a process to run. It does so while the other bundles start. */
-    private static void askPythonEarly(ServiceEvent event) {
-        ServiceReference<?> service = event.getServiceReference();
-        if (event.getType() == ServiceEvent.REGISTERED
-                && service.getBundle().getSymbolicName().equals(PYTHON)) {
-            BundleContext context = service.getBundle().getBundleContext();
-            Runnable ask = () -> {
-                if (context.getService(service) instanceof StatusSource source) {
-                    var _ = source.status();
-                }
-            };
-            // It remembers the answer, and any failure comes again when all are asked.
-            var _ = CompletableFuture.runAsync(ask, Thread.ofPlatform().daemon()::start);
-        }
     }
 
     private static List<Status> statuses(BundleContext context) throws InvalidSyntaxException {

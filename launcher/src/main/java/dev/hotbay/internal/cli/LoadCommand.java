@@ -54,7 +54,11 @@ final class LoadCommand implements Callable<Integer> {
             checkTarget(save);
         }
         if (ranks.launches()) {
-            return ranks.launch(true);
+            return ranks.launch(Ranks.Job.LOAD);
+        }
+        if (Ranks.isRank()) {
+            // The ranks gather bytes and add none up, so they do not miss the Vector API.
+            start.given.putIfAbsent("collective.shm.vector", "false");
         }
         try (Container container = start.startUnmonitored()) {
             Checkpoints checkpoints = container.service(Checkpoints.class);

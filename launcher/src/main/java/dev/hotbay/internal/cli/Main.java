@@ -19,6 +19,15 @@ import picocli.CommandLine.UnmatchedArgumentException;
         description = "Accelerator memory for long-running JVM servers.",
         synopsisSubcommandLabel = "COMMAND",
         versionProvider = Main.Version.class,
+        subcommands = {
+            DemoCommand.class,
+            LoadCommand.class,
+            RunCommand.class,
+            ServeCommand.class,
+            DevicesCommand.class,
+            VerifyCommand.class,
+            BenchCommand.class
+        },
         footer = {
             "In a checkout:",
             "  test     Runs all checks; --full adds the large downloads and soak counts.",
@@ -30,15 +39,6 @@ public final class Main {
     static final int DONE = 0;
     static final int FAILED = 1;
     static final int BAD_INPUT = 2;
-
-    private static final List<Class<?>> COMMANDS = List.of(
-            DemoCommand.class,
-            LoadCommand.class,
-            RunCommand.class,
-            ServeCommand.class,
-            DevicesCommand.class,
-            VerifyCommand.class,
-            BenchCommand.class);
 
     @Option(
             names = {"-h", "--help"},
@@ -57,13 +57,12 @@ public final class Main {
 
     public static void main(String[] arguments) {
         Ranks.dieWithLauncher();
-        VectorModule.beginAdding();
         exit(run(arguments));
     }
 
     static int run(String... arguments) {
         Main main = new Main();
-        CommandLine command = withCommands(new CommandLine(main), arguments)
+        CommandLine command = new CommandLine(main)
                 // A file's name may begin with @, and a later option overrides an earlier one.
                 .setExpandAtFiles(false)
                 .setOverwrittenOptionsAllowed(true)
@@ -79,16 +78,6 @@ public final class Main {
         } catch (Error e) {
             return main.report(e);
         }
-    }
-
-    /** Describing a command takes picocli a while, so the others are left out when the first word names one. */
-    private static CommandLine withCommands(CommandLine root, String[] arguments) {
-        List<Class<?>> named = COMMANDS.stream()
-                .filter(type -> arguments.length > 0
-                        && type.getAnnotation(Command.class).name().equals(arguments[0]))
-                .toList();
-        (named.isEmpty() ? COMMANDS : named).forEach(root::addSubcommand);
-        return root;
     }
 
     private static void exit(int status) {
@@ -109,7 +98,6 @@ public final class Main {
         Terminal.configureLog(
                 verbose,
                 parsed.hasSubcommand() && parsed.subcommand().commandSpec().userObject() instanceof ServeCommand);
-        VectorModule.await();
         return new CommandLine.RunLast().execute(parsed);
     }
 

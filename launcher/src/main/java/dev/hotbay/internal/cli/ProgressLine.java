@@ -1,6 +1,7 @@
 package dev.hotbay.internal.cli;
 
 import dev.hotbay.checkpoint.Progress;
+import dev.hotbay.shared.concurrent.PlatformThreads;
 import dev.hotbay.shared.text.Text;
 import java.time.Duration;
 import java.util.concurrent.Executors;
@@ -14,8 +15,8 @@ final class ProgressLine implements Progress, AutoCloseable {
     private static final int WIDTH = 36;
     private static final String CLEAR_LINE = "\r\033[K";
 
-    private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor(
-            Thread.ofPlatform().name("hotbay-progress").daemon().factory());
+    private final ScheduledExecutorService timer =
+            Executors.newSingleThreadScheduledExecutor(PlatformThreads.factory("hotbay-progress"));
     private final long start = System.nanoTime();
     private volatile String work;
     private volatile int percent = -1;

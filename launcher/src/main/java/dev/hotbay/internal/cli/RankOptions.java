@@ -22,10 +22,10 @@ final class RankOptions {
     }
 
     /** See {@link Ranks#launch}. */
-    int launch(boolean own) throws IOException, InterruptedException {
+    int launch(Ranks.Job job) throws IOException, InterruptedException {
         if (ranks < 1 || ranks > Ranks.MOST) {
             throw new BadInputException("--ranks must be from 1 to " + Ranks.MOST + ", not " + ranks + ".");
         }
-        return Ranks.launch(ranks, command, own);
+        return Ranks.launch(ranks, command, job);
     }
 }

@@ -1,6 +1,8 @@
 package dev.hotbay.internal.cli;
 
 import dev.hotbay.internal.container.ScratchFolder;
+import dev.hotbay.shared.concurrent.Backoff;
+import dev.hotbay.shared.concurrent.PlatformThreads;
 import java.io.File;
 import java.io.IOException;
 import java.lang.ProcessBuilder.Redirect;
@@ -27,17 +29,35 @@ final class Ranks {
     /** Set in a rank, to its launcher's process id. A property, so that the rank's own children do not inherit it. */
     private static final String LAUNCHER = "hotbay.launcher";
 
+    /** The launch script gives it only to the commands that may reduce, as the JVM then prints {@link #NOTICE}. */
+    private static final String VECTOR_API = "--add-modules=jdk.incubator.vector";
+
+    private static final String NOTICE = "WARNING: Using incubator modules: jdk.incubator.vector";
     private static final String RANK = "HOTBAY_RANK";
     private static final Duration TIME_TO_FINISH = Duration.ofSeconds(5);
     private static final Duration TIME_TO_STOP = Duration.ofSeconds(2);
-    private static final Duration WATCH_INTERVAL = Duration.ofMillis(250);
+    private static final Backoff WATCH = new Backoff(0, 0, TimeUnit.MILLISECONDS.toNanos(250));
     private static final int SIGNALLED = 128;
 
     private final List<Process> processes = new CopyOnWriteArrayList<>();
     private final ScratchFolder scratch = new ScratchFolder();
+    private final List<Thread> relays = new ArrayList<>();
+    private final Job job;
     private volatile boolean ending;
 
-    private Ranks() {}
+    /** What the ranks run. Hotbay's own ranks explain their failures, and leave no file to keep. */
+    enum Job {
+        /** The user's program, in JVMs exactly like this one. */
+        APPLICATION,
+        /** Hotbay's own work, whose first rank draws its progress on the terminal. */
+        LOAD,
+        /** Hotbay's own work, with the Vector API and without the JVM's notice of it. */
+        DEMO
+    }
+
+    private Ranks(Job job) {
+        this.job = job;
+    }
 
     /** Whether this process was started by {@link #launch}. */
     static boolean isRank() {
@@ -64,41 +84,49 @@ final class Ranks {
         if (launcher == null) {
             return;
         }
-        Thread.ofPlatform().name("hotbay-launcher-watch").daemon().start(() -> {
-            while (ProcessHandle.current().parent().map(ProcessHandle::pid).equals(Optional.of(launcher))) {
-                LockSupport.parkNanos(WATCH_INTERVAL.toNanos());
+        PlatformThreads.start("hotbay-launcher-watch", () -> {
+            for (long start = System.nanoTime(); isChildOf(launcher); ) {
+                WATCH.pause(System.nanoTime() - start);
             }
-            Thread.ofPlatform().daemon().start(() -> System.exit(Main.FAILED));
+            PlatformThreads.start("hotbay-exit", () -> System.exit(Main.FAILED));
             LockSupport.parkNanos(TIME_TO_STOP.toNanos());
             Runtime.getRuntime().halt(Main.FAILED);
         });
+    }
+
+    private static boolean isChildOf(long pid) {
+        return ProcessHandle.current().parent().map(ProcessHandle::pid).equals(Optional.of(pid));
     }
 
     /**
      * Runs the ranks, and returns the status of the first that fails, or 0.
      *
      * @param parsed the command that each rank repeats
-     * @param own whether the work is Hotbay's own, whose ranks explain their failures and leave no file to keep
      */
-    static int launch(int size, CommandSpec parsed, boolean own) throws IOException, InterruptedException {
-        Ranks ranks = new Ranks();
+    static int launch(int size, CommandSpec parsed, Job job) throws IOException, InterruptedException {
+        Ranks ranks = new Ranks(job);
         Runtime.getRuntime().addShutdownHook(new Thread(ranks::end, "hotbay-end-ranks"));
         try {
             BlockingQueue<Process> exited = new LinkedBlockingQueue<>();
             List<String> command =
-                    ranks.command(parsed.root().commandLine().getParseResult().originalArgs(), own);
-            String job = UUID.randomUUID().toString();
+                    ranks.command(parsed.root().commandLine().getParseResult().originalArgs());
+            String id = UUID.randomUUID().toString();
             for (int rank = 0; rank < size; rank++) {
-                var _ = ranks.start(command, rank, size, job).onExit().thenAccept(exited::add);
+                var _ = ranks.start(command, rank, size, id).onExit().thenAccept(exited::add);
             }
-            return ranks.await(exited, own);
+            return ranks.await(exited);
         } finally {
             ranks.end();
         }
     }
 
-    /** What starts the hotbay command in a JVM like this one, with these further options. */
+    /** What starts the hotbay command in a JVM like this one, with the Vector API and these further options. */
     static List<String> ownCommand(List<String> jvmOptions) {
+        return javaCommand(
+                Stream.concat(Stream.of(VECTOR_API), jvmOptions.stream()).toList());
+    }
+
+    private static List<String> javaCommand(List<String> jvmOptions) {
         List<String> command = new ArrayList<>();
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         command.addAll(ManagementFactory.getRuntimeMXBean().getInputArguments());
@@ -107,15 +135,19 @@ final class Ranks {
         return command;
     }
 
-    private List<String> command(List<String> arguments, boolean own) {
+    private List<String> command(List<String> arguments) {
         String launcher = "-D" + LAUNCHER + "=" + ProcessHandle.current().pid();
-        List<String> command =
-                ownCommand(own ? List.of(launcher, "-Djava.io.tmpdir=" + scratch.path()) : List.of(launcher));
+        String temporary = "-Djava.io.tmpdir=" + scratch.path();
+        List<String> command = switch (job) {
+            case APPLICATION -> javaCommand(List.of(launcher));
+            case LOAD -> javaCommand(List.of(launcher, temporary));
+            case DEMO -> ownCommand(List.of(launcher, temporary));
+        };
         command.addAll(arguments);
         return command;
     }
 
-    private synchronized Process start(List<String> command, int rank, int size, String job) throws IOException {
+    private synchronized Process start(List<String> command, int rank, int size, String id) throws IOException {
         if (ending) {
             throw new IOException("Stopped before rank " + rank + " had started.");
         }
@@ -123,15 +155,23 @@ final class Ranks {
         if (rank > 0) {
             builder.redirectInput(Redirect.from(new File("/dev/null")));
         }
-        builder.environment().putAll(Map.of(RANK, "" + rank, "HOTBAY_WORLD_SIZE", "" + size, "HOTBAY_JOB", job));
+        builder.environment().putAll(Map.of(RANK, "" + rank, "HOTBAY_WORLD_SIZE", "" + size, "HOTBAY_JOB", id));
         // The options that these hold are on the command line already.
         builder.environment().keySet().removeAll(List.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS"));
-        Process process = builder.start();
+        Process process = builder.redirectError(job == Job.DEMO ? Redirect.PIPE : Redirect.INHERIT)
+                .start();
         processes.add(process);
+        if (job == Job.DEMO) {
+            relays.add(PlatformThreads.start("hotbay-rank-errors", () -> relayErrors(process)));
+        }
         return process;
     }
 
-    private int await(BlockingQueue<Process> exited, boolean own) throws InterruptedException {
+    private static void relayErrors(Process rank) {
+        rank.errorReader().lines().filter(line -> !line.equals(NOTICE)).forEach(System.err::println);
+    }
+
+    private int await(BlockingQueue<Process> exited) throws InterruptedException {
         for (int left = processes.size(); left > 0; left--) {
             Process process = exited.take();
             int status = process.exitValue();
@@ -145,7 +185,7 @@ final class Ranks {
             boolean survivorsFinished = awaitAll(TIME_TO_FINISH);
             if (!survivorsFinished && !ending) {
                 Terminal.error(failure + ", and the others were ended after " + TIME_TO_FINISH.toSeconds() + " s.");
-            } else if (!ending && (!own || status > Main.BAD_INPUT)) {
+            } else if (!ending && (job == Job.APPLICATION || status > Main.BAD_INPUT)) {
                 Terminal.error(failure + ".");
             }
             return status > SIGNALLED ? Main.FAILED : status;
@@ -166,11 +206,15 @@ final class Ranks {
     /** Asks the ranks to stop, and kills those that do not. */
     private synchronized void end() {
         ending = true;
-        processes.forEach(Process::destroy);
+        // Through the handle, as Process.destroy would close a pipe that still holds a rank's last words.
+        processes.forEach(process -> process.toHandle().destroy());
         try {
             if (!awaitAll(TIME_TO_STOP)) {
                 processes.forEach(Process::destroyForcibly);
                 awaitAll(TIME_TO_STOP);
+            }
+            for (Thread relay : relays) {
+                relay.join(TIME_TO_STOP);
             }
         } catch (InterruptedException _) {
             processes.forEach(Process::destroyForcibly);

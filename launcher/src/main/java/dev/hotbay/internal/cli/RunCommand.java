@@ -3,6 +3,7 @@ package dev.hotbay.internal.cli;
 import dev.hotbay.internal.container.BundleFile;
 import dev.hotbay.internal.container.Container;
 import dev.hotbay.python.Python;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -43,11 +44,11 @@ final class RunCommand implements Callable<Integer> {
         if (device.id != null) {
             start.given.putIfAbsent("device.preferred", device.id);
         }
-        return ranks.launches() ? ranks.launch(false) : work.call();
+        return ranks.launches() ? ranks.launch(Ranks.Job.APPLICATION) : work.call();
     }
 
     /** The program calls {@code Hotbay.start()} itself, as it would anywhere, and that finds the options' effect. */
-    private int runSource() throws ReflectiveOperationException, InterruptedException {
+    private int runSource() throws IOException, ClassNotFoundException, InterruptedException {
         if (!start.bundles.isEmpty()) {
             throw new BadInputException("--bundle does not reach a .java program, which starts Hotbay itself. "
                     + "Install the bundle through Hotbay.context().");

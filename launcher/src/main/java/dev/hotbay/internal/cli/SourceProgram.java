@@ -1,37 +1,35 @@
 package dev.hotbay.internal.cli;
 
-import java.io.PrintStream;
+import dev.hotbay.internal.source.MainMethod;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.Writer;
 import java.lang.reflect.InvocationTargetException;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.stream.Stream;
 
-/** Runs a .java file in this JVM through the JDK's own source launcher, so that it behaves as {@code java App.java}. */
+/**
+ * Runs a .java file as {@code java App.java} would. It runs in this JVM, because a child process would not inherit the
+ * descriptor by which MPICH's launcher talks to a rank.
+ */
 final class SourceProgram {
-    private static final String LAUNCHER = "com.sun.tools.javac.launcher.";
-
     private SourceProgram() {}
 
-    static int run(Path source, List<String> arguments) throws ReflectiveOperationException, InterruptedException {
-        Class<?> type = Class.forName(LAUNCHER + "SourceLauncher");
+    static int run(Path source, List<String> arguments)
+            throws IOException, ClassNotFoundException, InterruptedException {
         // Every rank would print the same diagnostics.
-        PrintStream diagnostics = Ranks.isFirst() ? System.err : new PrintStream(PrintStream.nullOutputStream());
-        Object launcher = type.getConstructor(PrintStream.class).newInstance(diagnostics);
-        String[] options = {"--class-path", System.getProperty("java.class.path"), "-Xlint:-path"};
-        String[] line =
-                Stream.concat(Stream.of(source.toString()), arguments.stream()).toArray(String[]::new);
+        Writer diagnostics =
+                Ranks.isFirst() ? new PrintWriter(System.err, true, System.err.charset()) : Writer.nullWriter();
+        System.setProperty("jdk.launcher.sourcefile", source.toAbsolutePath().toString());
         try {
-            type.getMethod("run", String[].class, String[].class).invoke(launcher, options, line);
+            MainMethod.compile(source, diagnostics).invoke(arguments);
+        } catch (IllegalArgumentException e) {
+            throw new BadInputException(e);
         } catch (InvocationTargetException e) {
-            Throwable cause = Objects.requireNonNull(e.getCause());
-            if (cause.getClass().getName().equals(LAUNCHER + "Fault")) {
-                throw new BadInputException(
-                        source + ": " + String.valueOf(cause.getMessage()).replaceFirst("^error: ", ""));
-            }
-            report(cause instanceof InvocationTargetException ? Objects.requireNonNull(cause.getCause()) : cause);
+            report(Objects.requireNonNull(e.getCause()));
             return Main.FAILED;
         }
         awaitOtherThreads();
@@ -40,11 +38,9 @@ final class SourceProgram {
 
     /** Prints the program's own exception as {@code java} would, without the launcher's frames. */
     private static void report(Throwable thrown) {
-        List<StackTraceElement> frames = Arrays.asList(thrown.getStackTrace());
-        int launcher = (int) frames.stream()
-                .takeWhile(frame -> !frame.getClassName().startsWith(LAUNCHER))
-                .count();
-        thrown.setStackTrace(frames.subList(0, launcher).toArray(StackTraceElement[]::new));
+        thrown.setStackTrace(Arrays.stream(thrown.getStackTrace())
+                .takeWhile(frame -> !frame.getClassName().equals(MainMethod.class.getName()))
+                .toArray(StackTraceElement[]::new));
         Thread thread = Thread.currentThread();
         thread.getUncaughtExceptionHandler().uncaughtException(thread, thrown);
     }

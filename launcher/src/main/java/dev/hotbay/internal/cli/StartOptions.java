@@ -52,13 +52,9 @@ final class StartOptions {
         return start(Container.builder());
     }
 
-    /** Starts for work that is over before anyone could look at it, and so saves the start-up time of JMX. */
+    /** Starts without JMX beans and health checks, for work that is over before anyone could look at them. */
     Container startUnmonitored() {
-        return startUnmonitored(Container.builder());
-    }
-
-    Container startUnmonitored(Container.Builder builder) {
-        return start(builder.without("dev.hotbay.monitor"::equals));
+        return start(Container.builder().without("dev.hotbay.monitor"::equals));
     }
 
     Container start(Container.Builder builder) {

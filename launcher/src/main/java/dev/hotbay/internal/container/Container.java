@@ -1,9 +1,9 @@
 package dev.hotbay.internal.container;
 
+import dev.hotbay.shared.concurrent.PlatformThreads;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -18,7 +18,6 @@ import org.osgi.framework.BundleException;
 import org.osgi.framework.Constants;
 import org.osgi.framework.FrameworkEvent;
 import org.osgi.framework.FrameworkUtil;
-import org.osgi.framework.ServiceListener;
 import org.osgi.framework.ServiceReference;
 import org.osgi.framework.launch.Framework;
 import org.osgi.framework.wiring.FrameworkWiring;
@@ -31,7 +30,6 @@ public final class Container implements AutoCloseable {
     public static final String SETTING_PROPERTY = "hotbay.set.";
 
     private static final Duration STOP_TIMEOUT = Duration.ofSeconds(60);
-    private static final String VECTOR_API = "jdk.incubator.vector";
 
     private final ClassPath classPath = ClassPath.own();
     private final ScratchFolder scratch = new ScratchFolder();
@@ -113,12 +111,7 @@ public final class Container implements AutoCloseable {
         properties.put(
                 Constants.FRAMEWORK_STORAGE, scratch.path().resolve("bundles").toString());
         properties.put("felix.cache.locking", "false");
-        // Felix offers the modules that the JVM booted with; the command adds the Vector API later than that.
-        boolean addedVectors = ModuleLayer.boot().findModule(VECTOR_API).isEmpty()
-                && Container.class.getClassLoader().getResource("jdk/incubator/vector/Vector.class") != null;
-        properties.put(
-                Constants.FRAMEWORK_SYSTEMPACKAGES_EXTRA,
-                classPath.shared(Constants.EXPORT_PACKAGE) + (addedVectors ? "," + VECTOR_API : ""));
+        properties.put(Constants.FRAMEWORK_SYSTEMPACKAGES_EXTRA, classPath.shared(Constants.EXPORT_PACKAGE));
         properties.put("felix.systempackages.calculate.uses", "false");
         // URL handlers are global to the JVM, and would outlive a redeployed application.
         properties.put("felix.service.urlhandlers", "false");
@@ -151,9 +144,6 @@ public final class Container implements AutoCloseable {
         classPath.product().forEach(file -> files.put(file.symbolicName(), file));
         builder.named.forEach(name -> files.put(name, classPath.bundle(name)));
         builder.files.forEach(file -> files.put(file.symbolicName(), file));
-        if (builder.settings.isEmpty()) {
-            files.keySet().removeIf(builder.excluded); // Else they stay until the settings have been checked.
-        }
         List<Bundle> bundles = new ArrayList<>();
         for (BundleFile file : files.values()) {
             bundles.add(file.install(system));
@@ -168,8 +158,6 @@ public final class Container implements AutoCloseable {
         }
         // One pass of the resolver is quicker than one for each bundle. Starting reports what did not resolve.
         framework.adapt(FrameworkWiring.class).resolveBundles(null);
-        builder.listeners.forEach(system::addServiceListener);
-        bundles.sort(Comparator.comparing(bundle -> !builder.first.contains(bundle.getSymbolicName())));
         for (Bundle bundle : bundles) {
             if (bundle.getState() != Bundle.UNINSTALLED && bundle.getHeaders("").get(Constants.FRAGMENT_HOST) == null) {
                 bundle.start();
@@ -198,8 +186,6 @@ public final class Container implements AutoCloseable {
         private final Map<String, String> properties = new HashMap<>();
         private final List<String> named = new ArrayList<>();
         private final List<BundleFile> files = new ArrayList<>();
-        private final List<String> first = new ArrayList<>();
-        private final List<ServiceListener> listeners = new ArrayList<>();
         private Predicate<String> excluded = _ -> false;
         private boolean closeAtExit;
 
@@ -240,18 +226,6 @@ public final class Container implements AutoCloseable {
             return this;
         }
 
-        /** Starts these bundles ahead of the others. */
-        public Builder first(String... symbolicNames) {
-            first.addAll(List.of(symbolicNames));
-            return this;
-        }
-
-        /** Hears of services while the bundles are still starting. */
-        public Builder listener(ServiceListener listener) {
-            listeners.add(listener);
-            return this;
-        }
-
         /** Stops the bundles when the JVM exits, as on SIGTERM. */
         public Builder closeAtExit() {
             closeAtExit = true;
@@ -263,11 +237,8 @@ public final class Container implements AutoCloseable {
                 // Felix's threads take after the one that starts them: they must not keep the JVM alive, nor hold
                 // the caller's context class loader.
                 return CompletableFuture.supplyAsync(this::startHere, task -> {
-                            Thread starter = Thread.ofPlatform()
-                                    .name("hotbay-start")
-                                    .daemon()
-                                    .inheritInheritableThreadLocals(false)
-                                    .unstarted(task);
+                            Thread starter =
+                                    PlatformThreads.factory("hotbay-start").newThread(task);
                             starter.setContextClassLoader(ClassLoader.getSystemClassLoader());
                             starter.start();
                         })

@@ -6,17 +6,14 @@ import java.io.UncheckedIOException;
 import java.nio.channels.FileChannel;
 import java.nio.channels.OverlappingFileLockException;
 import java.nio.file.DirectoryStream;
-import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.nio.file.attribute.UserPrincipal;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.Stream;
 
 /** A private temporary folder, locked while in use. One that a killed process left is removed by the next to start. */
@@ -33,7 +30,7 @@ public final class ScratchFolder implements AutoCloseable {
     public ScratchFolder() {
         String own = PREFIX + ProcessHandle.current().pid() + "-";
         try {
-            folder = create(own);
+            folder = Files.createTempDirectory(own);
             lock = FileChannel.open(folder.resolve(LOCK), StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE);
             lock.tryLock();
         } catch (IOException e) {
@@ -56,21 +53,6 @@ public final class ScratchFolder implements AutoCloseable {
             delete(folder);
         } catch (IOException _) {
             // Nothing was written to it, and the lock ends with the process at the latest.
-        }
-    }
-
-    /** Like {@link Files#createTempDirectory}, whose secure random numbers are slow to start, and not needed. */
-    private static Path create(String prefix) throws IOException {
-        while (true) {
-            String name =
-                    prefix + Long.toUnsignedString(ThreadLocalRandom.current().nextLong());
-            try {
-                return Files.createDirectory(
-                        Path.of(System.getProperty("java.io.tmpdir"), name),
-                        PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
-            } catch (FileAlreadyExistsException _) {
-                // Whoever made that one keeps it.
-            }
         }
     }
 

@@ -1,9 +1,9 @@
 package dev.hotbay.demo.internal;
 
+import dev.hotbay.shared.concurrent.Backoff;
 import dev.hotbay.shared.text.Text;
 import java.time.Duration;
 import java.util.Locale;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 
 /** The demo's numbered lines, which rank 0 prints, and its checks, which every rank makes. */
@@ -33,11 +33,7 @@ final class Report {
 
     /** Checks something that another thread is about to make true. */
     static void checkSoon(BooleanSupplier holds, String claim) {
-        long deadline = System.nanoTime() + PATIENCE.toNanos();
-        while (!holds.getAsBoolean()) {
-            check(deadline - System.nanoTime() > 0, claim);
-            LockSupport.parkNanos(1_000_000);
-        }
+        check(Backoff.SLEEPING.until(holds, PATIENCE), claim);
     }
 
     static double millisSince(long nanoTime) {

@@ -4,6 +4,7 @@ import dev.hotbay.device.Buffer;
 import dev.hotbay.device.Device;
 import dev.hotbay.device.DeviceStream;
 import dev.hotbay.device.Tensor;
+import dev.hotbay.shared.concurrent.PlatformThreads;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.concurrent.CompletableFuture;
@@ -22,8 +23,7 @@ final class Upgrade {
         AtomicLong copies = new AtomicLong();
         AtomicBoolean upgrading = new AtomicBoolean(true);
         CompletableFuture<Void> load = CompletableFuture.runAsync(
-                () -> copyWhile(upgrading, tensor, copies),
-                task -> Thread.ofPlatform().name("demo-load").daemon().start(task));
+                () -> copyWhile(upgrading, tensor, copies), task -> PlatformThreads.start("demo-load", task));
         DriverBundle next;
         try {
             Report.checkSoon(() -> copies.get() > 0 || load.isDone(), "the copies begin");

@@ -9,8 +9,8 @@ import org.slf4j.LoggerFactory;
  * The base of Hotbay's events. It registers a subclass when one is made while the flight recorder runs, so make a new
  * instance for each use.
  *
- * <p>A plain {@link Event} registers when it is loaded, which wakes the recorder and slows start-up. And in a framework
- * that hides the recorder's internal classes, it would break the code that uses it as soon as a recording began.
+ * <p>A plain {@link Event} registers when it is loaded. In a framework that hides the recorder's internal classes, it
+ * would then break the code that uses it as soon as a recording began.
  */
 @Registered(false)
 public abstract class LazyEvent extends Event {

@@ -1,5 +1,6 @@
 package dev.hotbay.shared.settings;
 
+import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.Locale;
 import java.util.Map;
@@ -33,14 +34,11 @@ final class Quantity {
             "d",
             86_400 * SECOND);
 
-    // A fraction, as initialising BigDecimal would add some milliseconds to every start.
-    private final BigInteger number;
-    private final BigInteger divisor;
+    private final BigDecimal number;
     private final String unit;
 
-    private Quantity(BigInteger number, BigInteger divisor, String unit) {
+    private Quantity(BigDecimal number, String unit) {
         this.number = number;
-        this.divisor = divisor;
         this.unit = unit;
     }
 
@@ -48,7 +46,7 @@ final class Quantity {
     static OptionalLong bytes(String text) {
         Quantity size = parse(text);
         if (size.unit.isEmpty() || size.unit.equals("b")) {
-            return size.number.mod(size.divisor).signum() != 0 ? OptionalLong.empty() : size.times(1);
+            return size.number.stripTrailingZeros().scale() > 0 ? OptionalLong.empty() : size.times(1);
         }
         int power = "kmgtp".indexOf(size.unit.charAt(0)) + 1;
         return switch (size.unit.substring(1)) {
@@ -75,18 +73,12 @@ final class Quantity {
         while (end < text.length() && "0123456789._".indexOf(text.charAt(end)) >= 0) {
             end++;
         }
-        String digits = text.substring(0, end).replace("_", "");
-        int point = digits.indexOf('.');
-        String fraction = point < 0 ? "" : digits.substring(point + 1);
-        var number = new BigInteger(point < 0 ? digits : digits.substring(0, point) + fraction);
-        return new Quantity(
-                number,
-                BigInteger.TEN.pow(fraction.length()),
-                Typed.clean(text.substring(end)).toLowerCase(Locale.ROOT));
+        var number = new BigDecimal(text.substring(0, end).replace("_", ""));
+        return new Quantity(number, Typed.clean(text.substring(end)).toLowerCase(Locale.ROOT));
     }
 
     private OptionalLong times(long factor) {
-        BigInteger product = number.multiply(BigInteger.valueOf(factor)).divide(divisor);
+        BigInteger product = number.multiply(BigDecimal.valueOf(factor)).toBigInteger();
         return product.bitLength() < Long.SIZE ? OptionalLong.of(product.longValue()) : OptionalLong.empty();
     }
 }

@@ -3,19 +3,23 @@ package dev.hotbay.shared.settings;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.util.regex.Pattern;
+
 /** Undoes what editors and properties readers do to the words that someone typed into a {@code .cfg} file. */
 final class Typed {
     private static final String OPENING_QUOTES = "\"'“‘";
     private static final String CLOSING_QUOTES = "\"'”’";
     private static final char BYTE_ORDER_MARK = 0xFEFF;
     private static final char ZERO_WIDTH_SPACE = 0x200B;
-    private static final char UNDECODABLE = 0xFFFD;
+
+    /** The byte-order mark, a separator that a zero byte has made part of the value, and the zero bytes. */
+    private static final Pattern UTF_16_REMAINS = Pattern.compile("^(ÿþ|þÿ|\\x00[\\x00\\s\\h]*=)|\\x00");
 
     private Typed() {}
 
     /** The text without its byte-order mark, surrounding blanks and one pair of surrounding quotes. */
     static String clean(String raw) {
-        String text = trim(decode(raw));
+        String text = trim(repairEncoding(raw));
         int quote = text.length() < 2 ? -1 : OPENING_QUOTES.indexOf(text.charAt(0));
         if (quote >= 0 && text.charAt(text.length() - 1) == CLOSING_QUOTES.charAt(quote)) {
             return trim(text.substring(1, text.length() - 1));
@@ -30,20 +34,10 @@ final class Typed {
     }
 
     /** Properties files are read as Latin-1 whatever they were saved as, so UTF-8 and UTF-16 arrive garbled. */
-    private static String decode(String raw) {
-        String text = raw.replace("\0", "");
-        if (text.startsWith("ÿþ") || text.startsWith("þÿ")) {
-            return text.substring(2);
-        }
-        if (text.length() < raw.length() && trim(text).startsWith("=")) {
-            // In UTF-16, a zero byte before the sign makes it part of the value.
-            return trim(text).substring(1);
-        }
-        if (!ISO_8859_1.newEncoder().canEncode(text)) {
-            return text;
-        }
-        String decoded = new String(text.getBytes(ISO_8859_1), UTF_8);
-        return decoded.indexOf(UNDECODABLE) < 0 ? decoded : text;
+    private static String repairEncoding(String raw) {
+        String text = UTF_16_REMAINS.matcher(raw).replaceAll("");
+        String utf8 = new String(text.getBytes(ISO_8859_1), UTF_8);
+        return text.equals(raw) && text.equals(new String(utf8.getBytes(UTF_8), ISO_8859_1)) ? utf8 : text;
     }
 
     private static String trim(String text) {

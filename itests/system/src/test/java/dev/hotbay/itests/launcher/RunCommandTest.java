@@ -12,6 +12,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class RunCommandTest {
@@ -84,6 +85,61 @@ class RunCommandTest {
                         .err())
                 .contains("java.lang.Error: broken", "App.java:1")
                 .doesNotContain("picocli");
+    }
+
+    @Test
+    void aProgramOfSeveralFilesFindsItsClassesItsResourcesAndTheVectorApi() throws IOException {
+        Path tree = Files.createDirectories(folder.resolve("my sources/app"));
+        Files.writeString(tree.resolveSibling("module-info.java"), "module app {}");
+        Files.writeString(tree.resolve("word.txt"), "resource");
+        Files.writeString(tree.resolve("Unused.java"), "not Java");
+        Files.writeString(tree.resolve("ByName.java"), "package app; class ByName {}");
+        Files.writeString(tree.resolve("Late.java"), "package app; class Late { static String word = \"late\"; }");
+        Path start = Files.writeString(tree.resolve("Start.java"), """
+                package app;
+                import dev.hotbay.core.StatusSource;
+
+                public class First {
+                    private static void main(String[] arguments) {}
+                }
+
+                class Base {
+                    protected void main() throws Exception {
+                        Runtime.getRuntime().addShutdownHook(new Thread(() -> IO.println(Late.word)));
+                        IO.println(Thread.currentThread().getContextClassLoader().loadClass("app.ByName").getName());
+                        IO.println(new String(getClass().getResourceAsStream("word.txt").readAllBytes()));
+                        IO.println(Integer.toHexString(getClass().getResource("Start.class").openStream().read()));
+                        try (var hotbay = dev.hotbay.Hotbay.start()) {
+                            for (var source : hotbay.context().getServiceReferences(StatusSource.class, null)) {
+                                hotbay.context().getService(source).status().stream()
+                                        .filter(status -> status.kind().equals("shm"))
+                                        .forEach(status -> IO.println(status.detail()));
+                            }
+                        }
+                    }
+                }
+
+                class Start extends Base {}""");
+
+        Command.Result result = hotbay("--verbose", "run", start).run().succeeds();
+
+        assertThat(result.out().lines())
+                .containsExactly(
+                        "app.ByName",
+                        "resource",
+                        "ca",
+                        "Shared memory in /dev/shm. Reductions use the Vector API.",
+                        "late");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            class App {}                              | no main method
+            class App { App(int x) {} void main() {} } | constructor without parameters
+            package far.away; class App {}            | far/away/App.java
+            """)
+    void aSourceFileThatIsNoProgramIsRefused(String code, String message) throws IOException {
+        assertThat(hotbay("run", source(code)).run().refusal()).contains(message);
     }
 
     @Test

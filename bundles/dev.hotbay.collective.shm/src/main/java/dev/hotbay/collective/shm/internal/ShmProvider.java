@@ -80,9 +80,15 @@ public final class ShmProvider implements CollectiveProvider {
     @Override
     public String describe() {
         Options now = options;
-        String notice = Arithmetic.choose(now.vector()).notice();
+        Arithmetic arithmetic = Arithmetic.choose(now.vector());
         return "Shared memory in " + now.folder() + ". "
-                + (notice.isEmpty() ? "Reductions use the Vector API." : notice);
+                + switch (arithmetic) {
+                    case VECTOR -> "Reductions use the Vector API.";
+                    case SCALAR_BY_CHOICE -> arithmetic.notice();
+                    case SCALAR_AS_FALLBACK ->
+                        "Reductions use the Vector API under hotbay run and serve, or with"
+                                + " --add-modules jdk.incubator.vector. In this JVM they are scalar.";
+                };
     }
 
     @Override

@@ -18,9 +18,11 @@ import java.util.function.Predicate;
  * Keeps the destructors of native libraries from hanging the exit.
  *
  * <p>A native thread that has made an upcall cannot end once the JVM has stopped (JDK-8391662), so the destructor of a
- * thread pool would wait for it for ever. If such a thread is alive at exit, no destructor runs.
+ * thread pool would wait for it for ever. If such a thread is alive at exit, no destructor runs, unless the system
+ * property {@value #SWITCH} is off by then.
  */
 public final class NativeDestructors {
+    private static final String SWITCH = "hotbay.exit.skip_destructors";
     private static final Set<Thread> THREADS = ProcessWide.get("exit.threads", NativeDestructors::install);
 
     private NativeDestructors() {}
@@ -38,7 +40,7 @@ public final class NativeDestructors {
 
     /**
      * Returns an action after which the process ends, when it does, with its status and its C streams flushed, but
-     * before any destructor. The action does nothing where the C library is not glibc.
+     * before any destructor. The action does nothing where the C library is not glibc, or the switch is off.
      */
     public static MethodHandle skipping() {
         Linker linker = Linker.nativeLinker();
@@ -52,8 +54,18 @@ public final class NativeDestructors {
                 linker.downcallHandle(onExit.get(), FunctionDescriptor.ofVoid(ADDRESS, ADDRESS)),
                 1,
                 MemorySegment.NULL);
-        return MethodHandles.foldArguments(
+        MethodHandle skip = MethodHandles.foldArguments(
                 register.bindTo(libc.findOrThrow("fcloseall")), register.bindTo(libc.findOrThrow("_exit")));
+        return MethodHandles.guardWithTest(isSwitchedOff(), MethodHandles.zero(void.class), skip);
+    }
+
+    /** Reads the property at exit, so that a program may set it at any time. */
+    private static MethodHandle isSwitchedOff() {
+        MethodHandle read = JdkHandles.function(System.class, "getProperty", String.class, String.class, String.class);
+        MethodHandle matches = JdkHandles.method(String.class, "matches", boolean.class, String.class);
+        return MethodHandles.filterReturnValue(
+                MethodHandles.insertArguments(read, 0, SWITCH, "true"),
+                MethodHandles.insertArguments(matches, 1, "(?i)\\s*(false|off|no|0)\\s*"));
     }
 
     private static Set<Thread> install() {

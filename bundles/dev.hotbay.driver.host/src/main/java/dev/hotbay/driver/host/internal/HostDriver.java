@@ -11,7 +11,6 @@ import dev.hotbay.dlpack.DlDevice;
 import dev.hotbay.ffm.NativeAccess;
 import dev.hotbay.ffm.NativeLibrary;
 import dev.hotbay.ffm.RecordedCalls;
-import java.io.File;
 import java.util.List;
 import java.util.Map;
 import org.osgi.annotation.bundle.Capability;
@@ -21,7 +20,7 @@ import org.osgi.service.component.annotations.Component;
 @Component(service = Driver.class)
 @Capability(namespace = "dev.hotbay.driver", attribute = "kind=host")
 public final class HostDriver implements Driver, HostRegistration, ExpandableSegments {
-    private static final SystemMemory MEMORY = new SystemMemory(new File("/"));
+    private static final SystemMemory MEMORY = new SystemMemory();
     private static final int CORES = Runtime.getRuntime().availableProcessors();
 
     /** Makes the driver, and touches nothing native yet. */

@@ -1,55 +1,48 @@
 package dev.hotbay.driver.host.internal;
 
-import java.io.File;
-import java.io.FileInputStream;
+import com.sun.management.OperatingSystemMXBean;
 import java.io.IOException;
-import java.io.InputStream;
-import java.nio.charset.StandardCharsets;
+import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.OptionalLong;
 
-/** How much memory this process may use. The JDK's management beans know too, but take long to start. */
+/** How much memory this process may use: the machine's, or its container's limit. */
 final class SystemMemory {
-    private static final long UNKNOWN = Long.MAX_VALUE;
+    private final Path root;
+    private final long total;
 
-    private final File root;
+    SystemMemory() {
+        this(Path.of("/"), ((OperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean()).getTotalMemorySize());
+    }
 
-    SystemMemory(File root) {
+    SystemMemory(Path root, long total) {
         this.root = root;
+        this.total = total;
     }
 
     long total() {
-        return Math.min(kibibytes("MemTotal:"), containerLimit());
+        return total;
     }
 
+    /** The JDK's own figure counts the page cache as used, so it nears zero on a server that has read its models. */
     long free() {
-        long limit = containerLimit();
-        // The page cache counts against a container too, but gives way.
-        long used = Math.min(
-                number("sys/fs/cgroup/memory.stat", "anon "), number("sys/fs/cgroup/memory/memory.stat", "total_rss "));
-        return Math.min(kibibytes("MemAvailable:"), used == UNKNOWN ? limit : Math.max(0, limit - used));
+        long used = number("sys/fs/cgroup/memory.stat", "anon ")
+                .orElseGet(() ->
+                        number("sys/fs/cgroup/memory/memory.stat", "total_rss ").orElse(0));
+        long available = number("proc/meminfo", "MemAvailable:").orElse(total / 1024) * 1024;
+        return Math.clamp(total - used, 0, available);
     }
 
-    private long containerLimit() {
-        return Math.min(
-                number("sys/fs/cgroup/memory.max", ""), number("sys/fs/cgroup/memory/memory.limit_in_bytes", ""));
-    }
-
-    private long kibibytes(String label) {
-        long value = number("proc/meminfo", label);
-        return value == UNKNOWN ? UNKNOWN : value * 1024;
-    }
-
-    /** Reads the number on the line that starts with a label. A missing file, or {@code max}, sets no limit. */
-    private long number(String file, String label) {
-        try (InputStream in = new FileInputStream(new File(root, file))) {
-            for (String line : new String(in.readAllBytes(), StandardCharsets.US_ASCII).split("\n", -1)) {
-                if (line.startsWith(label)) {
-                    return Long.parseLong(
-                            line.substring(label.length()).replace("kB", "").strip());
-                }
-            }
-            return UNKNOWN;
-        } catch (IOException | NumberFormatException unknown) {
-            return UNKNOWN;
+    /** The number on the line that starts with a label, if there is such a file and line. */
+    private OptionalLong number(String file, String label) {
+        try {
+            return Files.readAllLines(root.resolve(file)).stream()
+                    .filter(line -> line.startsWith(label))
+                    .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")))
+                    .findFirst();
+        } catch (IOException | NumberFormatException _) {
+            return OptionalLong.empty();
         }
     }
 }

@@ -13,36 +13,34 @@ class SystemMemoryTest {
     @TempDir
     Path root;
 
-    private SystemMemory memory;
-
     @BeforeEach
     void machine() throws IOException {
         write("proc/meminfo", "MemTotal:       1000 kB\nMemFree:  10 kB\nMemAvailable:    800 kB\n");
-        memory = new SystemMemory(root.toFile());
     }
 
     @Test
     void withoutALimitTheMachinesFiguresCount() throws IOException {
-        write("sys/fs/cgroup/memory.max", "max\n");
         write("sys/fs/cgroup/memory.stat", "anon 1000\n");
-        assertThat(memory.total()).isEqualTo(1_024_000);
-        assertThat(memory.free()).isEqualTo(819_200);
+        assertThat(new SystemMemory(root, 1_024_000).free()).isEqualTo(819_200);
     }
 
     @Test
     void aContainersLimitCountsAndItsPageCacheDoesNot() throws IOException {
-        write("sys/fs/cgroup/memory.max", "500000\n");
         write("sys/fs/cgroup/memory.stat", "anon_thp 7\nanon 100000\nfile 390000\n");
-        assertThat(memory.total()).isEqualTo(500_000);
-        assertThat(memory.free()).isEqualTo(400_000);
+        assertThat(new SystemMemory(root, 500_000).free()).isEqualTo(400_000);
     }
 
     @Test
     void theFirstVersionOfControlGroupsIsReadToo() throws IOException {
-        write("sys/fs/cgroup/memory/memory.limit_in_bytes", "300000\n");
         write("sys/fs/cgroup/memory/memory.stat", "rss 1\ntotal_rss 100000\n");
-        assertThat(memory.total()).isEqualTo(300_000);
-        assertThat(memory.free()).isEqualTo(200_000);
+        assertThat(new SystemMemory(root, 300_000).free()).isEqualTo(200_000);
+    }
+
+    @Test
+    void thisMachineHasRoomForItsHeapAndSomeMemoryFree() {
+        SystemMemory memory = new SystemMemory();
+        assertThat(memory.total()).isGreaterThan(Runtime.getRuntime().totalMemory());
+        assertThat(memory.free()).isBetween(1L, memory.total());
     }
 
     private void write(String file, String text) throws IOException {

@@ -43,7 +43,7 @@ final class StartSuite {
                 : Side.absent("Hotbay", "This times the distribution: make one with './hotbay dist'.");
         Side peer = Side.fastest(
                 javas.stream().map(java -> samples.side(java, PEER)).toList());
-        run.report("devices", Result.Unit.MILLIS, hotbay, peer, 1 / 20.0);
+        run.report("devices", Result.Unit.MILLIS, hotbay, peer, null);
     }
 
     private static String time(Run run, Samples samples, String key, List<String> command)
