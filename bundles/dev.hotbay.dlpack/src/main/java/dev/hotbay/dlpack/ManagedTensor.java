@@ -52,7 +52,7 @@ public final class ManagedTensor implements AutoCloseable {
                             + " not to write. Ask for DLPack 1.0 or later, or for a copy.");
         }
         checkNativeAccess();
-        return new ManagedTensor(Export.create(descriptor, abi, release), abi, descriptor, null);
+        return new ManagedTensor(ExportedStruct.create(descriptor, abi, release), abi, descriptor, null);
     }
 
     /**
@@ -98,7 +98,7 @@ public final class ManagedTensor implements AutoCloseable {
     /** {@return how many structs were exported in this process whose deleters have not been called} */
     public static long liveExports() {
         checkNativeAccess();
-        return Export.liveCount();
+        return ExportedStruct.liveCount();
     }
 
     /** {@return how many adopted structs have been neither closed nor detached} */
@@ -161,7 +161,7 @@ public final class ManagedTensor implements AutoCloseable {
             return;
         }
         if (deleterExecutor == null) {
-            Export.delete(address);
+            ExportedStruct.delete(address);
         } else {
             IMPORTS.decrement();
             deleterExecutor.execute(() -> callDeleter(address, abi));
@@ -186,8 +186,8 @@ public final class ManagedTensor implements AutoCloseable {
 
     private static void callDeleter(long address, Abi abi) {
         long deleter = Structs.deleter(address, abi);
-        if (deleter == Export.DELETER) {
-            Export.delete(address);
+        if (deleter == ExportedStruct.DELETER) {
+            ExportedStruct.delete(address);
         } else if (deleter != 0) {
             NativeCalls.call(MemorySegment.ofAddress(deleter), address);
         }
@@ -202,7 +202,7 @@ public final class ManagedTensor implements AutoCloseable {
                 throw new DlpackException(
                         "DLPack needs native access. Start the JVM with --enable-native-access=ALL-UNNAMED.", e);
             }
-            nativeAccessChecked = Export.DELETER != 0; // Loads all that a later close will need.
+            nativeAccessChecked = ExportedStruct.DELETER != 0; // Loads all that a later close will need.
         }
     }
 

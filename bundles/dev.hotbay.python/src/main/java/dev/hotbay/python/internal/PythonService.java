@@ -11,6 +11,10 @@ import dev.hotbay.device.Tensor;
 import dev.hotbay.ffm.NativeAccess;
 import dev.hotbay.python.Python;
 import dev.hotbay.python.PythonException;
+import dev.hotbay.python.internal.module.Services;
+import dev.hotbay.python.internal.runtime.InstallationFinder;
+import dev.hotbay.python.internal.runtime.Interpreter;
+import dev.hotbay.python.internal.runtime.TaskRunner;
 import dev.hotbay.shared.settings.Settings;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -54,7 +58,7 @@ public final class PythonService implements Python, StatusSource {
     @Reference(cardinality = ReferenceCardinality.OPTIONAL)
     volatile @Nullable Collectives collectives;
 
-    private volatile Discovery discovery = new Discovery("");
+    private volatile InstallationFinder discovery = new InstallationFinder("");
     private @Nullable Session session;
     private boolean stopped;
 
@@ -68,7 +72,8 @@ public final class PythonService implements Python, StatusSource {
 
     @Modified
     void configure(Map<String, ?> properties) {
-        Settings.apply(Config.class, properties, settings -> discovery = new Discovery(settings.text("executable")));
+        Settings.apply(
+                Config.class, properties, settings -> discovery = new InstallationFinder(settings.text("executable")));
     }
 
     @Deactivate
@@ -144,7 +149,7 @@ public final class PythonService implements Python, StatusSource {
 
     private synchronized Session session() {
         if (stopped) {
-            throw Calls.stopped();
+            throw TaskRunner.stopped();
         }
         if (session == null) {
             requireNativeAccess();

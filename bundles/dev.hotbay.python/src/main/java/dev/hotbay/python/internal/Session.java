@@ -6,6 +6,16 @@ import dev.hotbay.device.Tensor;
 import dev.hotbay.dlpack.DlpackException;
 import dev.hotbay.dlpack.internal.process.ProcessWide;
 import dev.hotbay.python.PythonException;
+import dev.hotbay.python.internal.capi.Py;
+import dev.hotbay.python.internal.capi.Refs;
+import dev.hotbay.python.internal.exchange.DefaultDevice;
+import dev.hotbay.python.internal.module.Arguments;
+import dev.hotbay.python.internal.module.Dispatcher;
+import dev.hotbay.python.internal.module.NativeModule;
+import dev.hotbay.python.internal.module.Services;
+import dev.hotbay.python.internal.runtime.Interpreter;
+import dev.hotbay.python.internal.runtime.TaskRunner;
+import dev.hotbay.python.internal.runtime.WorkerThreads;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
@@ -13,42 +23,42 @@ import org.jspecify.annotations.Nullable;
 
 /** One activation's use of the running interpreter. Its methods need no lock. */
 final class Session implements AutoCloseable {
-    private static final AtomicBoolean TAKEN = ProcessWide.get("python.taken", AtomicBoolean::new);
+    private static final AtomicBoolean IN_USE = ProcessWide.get("python.taken", AtomicBoolean::new);
 
-    private final Workers workers = new Workers();
-    private final Calls calls = new Calls(workers);
+    private final WorkerThreads workers = new WorkerThreads();
+    private final TaskRunner tasks = new TaskRunner(workers);
     private final DefaultDevice defaultDevice;
     private final Dispatcher dispatcher;
 
     Session(Services services) {
-        if (!TAKEN.compareAndSet(false, true)) {
+        if (!IN_USE.compareAndSet(false, true)) {
             throw new UnavailableException(
                     "Another Hotbay in this process is using Python. Stop its Python bundle first.");
         }
         defaultDevice = new DefaultDevice(services.devices());
         try {
-            dispatcher = calls.uninterruptibly(() -> {
+            dispatcher = tasks.uninterruptibly(() -> {
                 Dispatcher created = new Dispatcher(services, defaultDevice, workers::delete);
                 NativeModule.attach(created.handle());
                 return created;
             });
         } catch (RuntimeException e) {
             workers.close();
-            TAKEN.set(false);
+            IN_USE.set(false);
             throw e;
         }
     }
 
     boolean canImport(String module) {
-        return calls.on(workers, _ -> Boolean.TRUE.equals(hostValue("can_import", module)));
+        return tasks.on(workers, _ -> Boolean.TRUE.equals(hostValue("can_import", module)));
     }
 
     void define(String module, String source) {
-        var _ = calls.on(workers, _ -> hostValue("define", module, source) == null);
+        var _ = tasks.on(workers, _ -> hostValue("define", module, source) == null);
     }
 
     int run(Device device, String script, List<String> arguments) {
-        return calls.on(
+        return tasks.on(
                 Interpreter.MAIN_THREAD,
                 _ -> defaultDevice.duringScript(
                         device,
@@ -58,7 +68,7 @@ final class Session implements AutoCloseable {
 
     /** Calls a function. If {@code check} throws, the tensors that it was shown are closed. */
     <T> T call(Device device, String function, List<?> arguments, Function<@Nullable Object, T> check) {
-        return calls.on(
+        return tasks.on(
                 workers,
                 tensors -> defaultDevice.duringCall(device, () -> {
                     try (Refs refs = new Refs()) {
@@ -70,11 +80,11 @@ final class Session implements AutoCloseable {
 
     @Override
     public void close() {
-        calls.close();
+        tasks.close();
         NativeModule.detach();
         dispatcher.close();
         workers.close();
-        TAKEN.set(false);
+        IN_USE.set(false);
     }
 
     private @Nullable Object toCaller(long result, String function, Device device, List<Tensor> tensors) {
@@ -101,7 +111,7 @@ final class Session implements AutoCloseable {
     private long callHost(String function, Object... arguments) {
         try (Refs refs = new Refs()) {
             long[] objects = new long[1 + arguments.length];
-            objects[0] = refs.own(Py.module(Calls.HOST_MODULE));
+            objects[0] = refs.own(Py.module(Interpreter.HOST_MODULE));
             for (int i = 0; i < arguments.length; i++) {
                 objects[1 + i] = refs.own(dispatcher.values().toPython(arguments[i]));
             }

@@ -13,7 +13,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 class StableAbiTest {
     private static final Path BINDING =
-            Command.ROOT.resolve("bundles/dev.hotbay.python/src/main/java/dev/hotbay/python/internal/CApi.java");
+            Command.ROOT.resolve("bundles/dev.hotbay.python/src/main/java/dev/hotbay/python/internal/capi/CApi.java");
 
     @TempDir
     Path folder;

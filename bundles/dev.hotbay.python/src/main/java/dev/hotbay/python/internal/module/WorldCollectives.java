@@ -1,0 +1,164 @@
+package dev.hotbay.python.internal.module;
+
+import dev.hotbay.collective.Collectives;
+import dev.hotbay.collective.Communicator;
+import dev.hotbay.collective.ReduceOp;
+import dev.hotbay.core.Completion;
+import dev.hotbay.core.HotbayException;
+import dev.hotbay.core.WaitInterruptedException;
+import dev.hotbay.device.Device;
+import dev.hotbay.device.Devices;
+import dev.hotbay.device.Tensor;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What {@code hotbay.world()} does. A communicator serves one device, so one is formed for each device on which a
+ * collective is called. Nothing here touches a Python object.
+ */
+final class WorldCollectives implements AutoCloseable {
+    private final Supplier<Collectives> collectives;
+    private final Devices devices;
+    private final Supplier<Device> defaultDevice;
+    private final Map<String, Communicator> communicators = new ConcurrentHashMap<>();
+    private final Set<String> failed = ConcurrentHashMap.newKeySet();
+    private final ReentrantLock forming = new ReentrantLock();
+    private volatile @Nullable String lastDevice;
+
+    WorldCollectives(Supplier<Collectives> collectives, Devices devices, Supplier<Device> defaultDevice) {
+        this.collectives = collectives;
+        this.devices = devices;
+        this.defaultDevice = defaultDevice;
+    }
+
+    /** Forgets the communicators that have failed, and returns the rank and the size. */
+    List<Integer> join() {
+        for (String device : List.copyOf(failed)) {
+            Communicator broken = communicators.remove(device);
+            if (failed.remove(device) && broken != null) {
+                broken.close();
+            }
+        }
+        return List.of(collectives.get().rank(), collectives.get().size());
+    }
+
+    void reduce(Arguments arguments) {
+        Tensor send = source(arguments.get(0, Tensor.class, "send"));
+        Tensor given = arguments.optional(1, Tensor.class, "recv");
+        Tensor receive = given == null ? send : given;
+        ReduceOp op = op(arguments.get(2, String.class, "op"));
+        Long root = arguments.optional(3, Long.class, "root");
+        if (root == null) {
+            target(receive);
+            on(send, communicator -> communicator.allReduce(send, receive, op));
+        } else {
+            Tensor result = isRoot(root) ? target(receive) : null;
+            on(send, communicator -> communicator.reduce(send, result, op, root.intValue()));
+        }
+    }
+
+    void broadcast(Arguments arguments) {
+        Tensor tensor = arguments.get(0, Tensor.class, "x");
+        long root = arguments.get(1, Long.class, "root");
+        on(isRoot(root) ? source(tensor) : target(tensor), communicator -> communicator.broadcast(tensor, (int) root));
+    }
+
+    void allGather(Arguments arguments) {
+        Tensor send = source(arguments.get(0, Tensor.class, "send"));
+        Tensor receive = target(arguments.get(1, Tensor.class, "recv"));
+        on(send, communicator -> communicator.allGather(send, receive));
+    }
+
+    void reduceScatter(Arguments arguments) {
+        Tensor send = source(arguments.get(0, Tensor.class, "send"));
+        Tensor receive = target(arguments.get(1, Tensor.class, "recv"));
+        ReduceOp op = op(arguments.get(2, String.class, "op"));
+        on(send, communicator -> communicator.reduceScatter(send, receive, op));
+    }
+
+    void barrier() {
+        String device = lastDevice;
+        on(device == null ? defaultDevice.get().id() : device, Communicator::barrier);
+    }
+
+    @Override
+    public void close() {
+        communicators.values().forEach(Communicator::close);
+        communicators.clear();
+    }
+
+    private void on(Tensor tensor, Consumer<Communicator> call) {
+        on(tensor.device().id(), call);
+    }
+
+    private void on(String device, Consumer<Communicator> call) {
+        Communicator communicator = communicator(device);
+        lastDevice = device;
+        try {
+            call.accept(communicator);
+        } catch (HotbayException | IllegalStateException e) {
+            failed.add(device);
+            throw e;
+        }
+    }
+
+    private Communicator communicator(String device) {
+        try {
+            forming.lockInterruptibly();
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new WaitInterruptedException("Interrupted while another thread was forming a communicator.");
+        }
+        try {
+            Communicator communicator = communicators.get(device);
+            if (communicator == null) {
+                communicator = collectives.get().world(devices.get(device));
+                communicators.put(device, communicator);
+            }
+            return communicator;
+        } finally {
+            forming.unlock();
+        }
+    }
+
+    private boolean isRoot(long root) {
+        int size = collectives.get().size();
+        if (root < 0 || root >= size) {
+            throw new IllegalArgumentException("root is " + root + ", and the ranks are 0 to " + (size - 1) + ".");
+        }
+        return root == collectives.get().rank();
+    }
+
+    // The communicator checks these too, but forming it would already involve the other ranks.
+    private static Tensor source(Tensor tensor) {
+        if (!tensor.isContiguous()) {
+            throw new IllegalArgumentException(
+                    "A collective needs contiguous tensors, and got " + tensor.layout() + ".");
+        }
+        tensor.queuedWork().forEach(Completion::await);
+        return tensor;
+    }
+
+    private static Tensor target(Tensor tensor) {
+        if (tensor.isReadOnly()) {
+            throw new IllegalArgumentException("A collective cannot write its result into a read-only tensor.");
+        }
+        return source(tensor);
+    }
+
+    private static ReduceOp op(String name) {
+        String upper = name.toUpperCase(Locale.ROOT);
+        try {
+            return upper.equals("PROD") ? ReduceOp.PRODUCT : ReduceOp.valueOf(upper);
+        } catch (IllegalArgumentException e) {
+            throw new IllegalArgumentException("op is '" + name + "'; use sum, avg, product, min or max.", e);
+        }
+    }
+}
