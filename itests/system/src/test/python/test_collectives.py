@@ -89,3 +89,13 @@ def test_the_world_can_be_joined_again_after_a_failure():
     array = mine(1)
     hotbay.world().all_reduce(array)
     assert array[0] == 3
+
+
+def test_parameters_and_lazy_views_are_reduced_by_value():
+    parameter, result = torch.nn.Parameter(torch.full((2,), world.rank + 1.0)), torch.zeros(2)
+    world.all_reduce(parameter)
+    negated = torch.tensor([1 + 2j]).conj().imag
+    world.all_gather(negated, result)
+    assert (parameter.tolist(), result.tolist()) == ([3, 3], [-2, -2])
+    with pytest.raises(BufferError, match="negation"):
+        world.all_reduce(negated)

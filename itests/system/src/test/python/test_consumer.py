@@ -170,3 +170,16 @@ def test_a_producer_that_fails_to_name_its_device_is_not_asked_for_its_tensor():
     with pytest.raises(AttributeError, match="device"):
         hotbay.from_dlpack(producer)
     assert producer.requests == []
+
+
+@pytest.mark.parametrize("protocol", ["__array_interface__", "__cuda_array_interface__", "__buffer__"])
+@pytest.mark.parametrize("read_only", [True, False])
+def test_a_legacy_producer_is_believed_when_it_says_read_only_in_another_way(protocol, read_only):
+    def buffer(self, flags):
+        return memoryview(self.data).toreadonly() if read_only else memoryview(self.data)
+
+    answer = buffer if protocol == "__buffer__" else {"data": (1, read_only)}
+    producer = type("Immutable", (Producer,), {protocol: answer})(int32s([1]), [1], versioned=False)
+    with hotbay.from_dlpack(producer) as tensor:
+        assert tensor.readonly == read_only
+    assert producer.deletions == 1

@@ -1,3 +1,5 @@
+import importlib.util
+
 import hotbay
 import numpy as np
 import pytest
@@ -61,3 +63,17 @@ def test_a_path_means_what_it_does_to_open(tmp_path, monkeypatch):
     hotbay.save({"a": np.arange(3)}, "latest/../best.safetensors")
     assert (tmp_path / "runs" / "best.safetensors").exists()
     assert list(hotbay.load("latest/../best.safetensors")) == ["a"]
+
+
+def test_metadata_is_saved_as_the_safetensors_library_does(tmp_path):
+    path = tmp_path / "model.safetensors"
+    with pytest.raises(ValueError, match="step"):
+        hotbay.save({"a": np.ones(1)}, path, metadata={"step": 7})
+    assert not path.exists()
+    hotbay.save({"a": np.ones(1)}, path, metadata={"format": "pt"})
+    with safetensors.safe_open(path, "numpy") as file:
+        assert file.metadata() == {"format": "pt"}
+
+
+def test_the_module_can_be_looked_for():
+    assert importlib.util.find_spec("hotbay").name == "hotbay"

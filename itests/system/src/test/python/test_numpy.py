@@ -1,11 +1,12 @@
 import os
 import sys
 import threading
+import types
 
 import hotbay
 import numpy as np
 import pytest
-from peers import OldProducer
+from peers import OldProducer, Producer
 
 TYPES = "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64 complex64 complex128".split()
 
@@ -90,3 +91,39 @@ def test_round_trips_leak_nothing():
         growth.append(resident_bytes() - start)
     assert (hotbay.stats(), [sys.getrefcount(x) for x in watched]) == before
     assert min(growth) <= 1 << 20, growth
+
+
+@pytest.mark.parametrize("view", VIEWS)
+@pytest.mark.parametrize("protocol", ["asarray", "__array__", "__array_interface__"])
+def test_numpys_own_protocols_view_the_values(view, protocol):
+    original, _, expected = VIEWS[view]
+    tensor = hotbay.from_dlpack(original)
+    if protocol == "__array_interface__":
+        array = np.asarray(types.SimpleNamespace(__array_interface__=tensor.__array_interface__))
+    else:
+        array = np.asarray(tensor) if protocol == "asarray" else tensor.__array__()
+    tensor.close()
+    assert (array.tolist(), array.ctypes.data) == (expected, original.ctypes.data)
+    assert array.flags.writeable == original.flags.writeable
+
+
+@pytest.mark.parametrize("dtype", TYPES)
+def test_an_array_holds_the_memory_for_just_as_long_as_it_lives(dtype):
+    before = hotbay.stats()
+    with hotbay.empty(3, dtype) as tensor:
+        array = np.asarray(tensor)
+        assert array.dtype.name == dtype and not np.shares_memory(np.array(tensor), array)
+    assert hotbay.stats()["live_exports"] == before["live_exports"] + 1
+    del array
+    assert hotbay.stats() == before
+
+
+def test_what_numpy_cannot_view_is_an_error_and_never_an_array_of_objects():
+    closed = hotbay.empty(1, "uint8")
+    closed.close()
+    null = Producer(0, [8])
+    for tensor, reason in ((hotbay.empty(1, "bfloat16"), "bfloat16"), (closed, "closed"), (hotbay.from_dlpack(null), "null")):
+        with pytest.raises(TypeError, match=reason):
+            np.asarray(tensor)
+        tensor.close()
+    assert np.asarray(hotbay.empty((0, 2), "int8")).shape == (0, 2)

@@ -3,8 +3,9 @@ import weakref
 import hotbay
 import numpy as np
 import pytest
+import safetensors.torch
 import torch
-from peers import struct_in
+from peers import Producer, int32s, struct_in
 
 TYPES = (
     "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 bfloat16 float32 float64 complex32 complex64 "
@@ -101,3 +102,48 @@ def test_an_import_is_released_at_once_with_the_torch_tensor_that_held_it():
     assert alive() is not None
     del tensor
     assert alive() is None
+
+
+COMPLEX = torch.tensor([1 + 2j, 3 + 4j])
+LAZY = {
+    "negated": (COMPLEX.conj().imag, [-2, -4]),
+    "conjugated": (COMPLEX.conj(), [1 - 2j, 3 - 4j]),
+    "parameter": (torch.nn.Parameter(torch.ones(2)), [1, 1]),
+    "result with a gradient": (torch.ones(2, requires_grad=True) * 2, [2, 2]),
+}
+
+
+@pytest.mark.parametrize("kind", LAZY)
+def test_what_memory_alone_does_not_say_is_saved_by_value_and_never_viewed(kind, tmp_path):
+    tensor, values = LAZY[kind]
+    hotbay.save({"x": tensor}, tmp_path / "x.safetensors")
+    assert safetensors.torch.load_file(tmp_path / "x.safetensors")["x"].tolist() == values
+    with pytest.raises(BufferError):
+        hotbay.from_dlpack(tensor)
+
+
+def test_4_bit_weights_come_back_as_the_pairs_that_were_saved(tmp_path):
+    original, path = sample("float4_e2m1fn_x2"), tmp_path / "fp4.safetensors"
+    safetensors.torch.save_file({"w": original}, path)
+    loaded = hotbay.load(path, torch.device("cpu"))["w"]
+    assert (loaded.shape, loaded.dtype) == ((2, 6), "float4_e2m1fn")
+    assert torch.from_dlpack(loaded).data_ptr() == loaded.data_ptr
+    assert same_bytes(torch.from_dlpack(loaded), original) and same_bytes(torch.from_dlpack(loaded, copy=True), original)
+    with pytest.raises(BufferError, match="pairs"):
+        torch.from_dlpack(hotbay.empty((2, 3), "float4_e2m1fn"))
+
+
+@pytest.mark.parametrize("convert", [torch.asarray, torch.as_tensor])
+def test_torchs_other_conversions_keep_the_type(convert):
+    assert convert(hotbay.from_dlpack(np.arange(3))).tolist() == [0, 1, 2]
+
+
+@pytest.mark.parametrize("device_type", [3, 11])
+def test_pinned_memory_reaches_torch_and_the_cpu_without_a_copy(device_type):
+    producer = Producer(int32s([4, 5]), [2], device=(device_type, 0))
+    with hotbay.from_dlpack(producer) as tensor:
+        assert tensor.__dlpack_device__() == (device_type, 0)
+        for options in ({}, {"device": "cpu", "copy": False}):
+            assert torch.from_dlpack(tensor, **options).data_ptr() == tensor.data_ptr
+        assert np.from_dlpack(tensor, device="cpu", copy=False).ctypes.data == tensor.data_ptr
+        assert torch.from_dlpack(tensor, copy=True).tolist() == [4, 5]

@@ -79,7 +79,7 @@ public interface Python {
 
     /**
      * Runs a file as {@code __main__} on the interpreter's main thread, one script at a time, and waits for the threads
-     * that it starts. An uncaught exception is printed on standard error, as {@code python} prints it.
+     * that it starts and the tasks that it gives to executors. An uncaught exception is printed on standard error, as {@code python} prints it.
      *
      * @param device the script's default device; what the script allocates belongs to the Python bundle's scope
      * @param script the file
@@ -88,4 +88,17 @@ public interface Python {
      * @throws IllegalArgumentException if there is no such file
      */
     int run(Device device, Path script, List<String> arguments);
+
+    /**
+     * Runs a file as the process's program: as {@link #run}, and then through Python's whole shutdown while Hotbay is
+     * still there. That ends executors, waits for all threads but daemons, calls the {@code atexit} functions and
+     * destroys the modules. Other calls are cancelled, and Python cannot be used in this process again.
+     *
+     * @param device the script's default device
+     * @param script the file
+     * @param arguments {@code sys.argv[1:]}
+     * @return the exit status that {@code python} would have
+     * @throws IllegalArgumentException if there is no such file
+     */
+    int runAndFinalize(Device device, Path script, List<String> arguments);
 }

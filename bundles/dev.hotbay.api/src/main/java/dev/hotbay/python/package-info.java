@@ -1,6 +1,6 @@
 /** CPython in this process, which shares tensors with Java without a copy. */
 @Export
-@Version("1.0.0")
+@Version("1.1.0")
 @NullMarked
 package dev.hotbay.python;
 

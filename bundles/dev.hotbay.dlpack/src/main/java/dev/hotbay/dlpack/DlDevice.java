@@ -44,4 +44,13 @@ public record DlDevice(int type, int id) {
     public boolean isHost() {
         return type == CPU || type == CUDA_HOST || type == ROCM_HOST;
     }
+
+    /** {@return the CPU for pinned memory, the GPU for managed memory, and otherwise this} */
+    public DlDevice ordinary() {
+        return switch (type) {
+            case CUDA_HOST, ROCM_HOST -> new DlDevice(CPU, 0);
+            case CUDA_MANAGED -> new DlDevice(CUDA, id);
+            default -> this;
+        };
+    }
 }

@@ -1,9 +1,11 @@
 package dev.hotbay.dlpack;
 
+import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +27,9 @@ public final class ManagedTensor implements AutoCloseable {
     private final @Nullable Executor deleterExecutor;
     /** 0 once released. */
     private volatile long struct;
+
+    /** Null until it is first asked for. Threads that race find the same answer. */
+    private volatile @Nullable Boolean writable;
 
     private ManagedTensor(long struct, Abi abi, TensorDescriptor descriptor, @Nullable Executor deleterExecutor) {
         this.abi = abi;
@@ -118,6 +123,37 @@ public final class ManagedTensor implements AutoCloseable {
     }
 
     /**
+     * Tells whether the memory may be written. A legacy struct has no read-only flag, and PyTorch never sets it, so the
+     * first call asks the kernel about the pages of host memory. Before Linux 6.11 that is slow, and is done for legacy
+     * structs only. After release it does not throw, but its answer means nothing.
+     *
+     * @return false if the struct is flagged read-only, or a write to one of its pages would fault
+     * @throws DlpackException if the pages of a legacy struct cannot be looked up at the moment
+     */
+    public boolean isWritable() {
+        Boolean known = writable;
+        if (known == null) {
+            known = !descriptor.readOnly() && hasWritablePages();
+            writable = known;
+        }
+        return known;
+    }
+
+    /**
+     * Moves ownership, and names the memory by its {@linkplain DlDevice#ordinary() ordinary device}, for a consumer
+     * that does not know pinned or managed memory.
+     *
+     * @return the new owner
+     */
+    public ManagedTensor moveAsOrdinary() {
+        long address = take();
+        DlDevice device = descriptor.device().ordinary();
+        Structs.setDevice(address, abi, device);
+        var renamed = new TensorDescriptor(descriptor.address(), device, descriptor.layout(), descriptor.readOnly());
+        return new ManagedTensor(address, abi, renamed, deleterExecutor);
+    }
+
+    /**
      * Moves ownership, and tells the consumer that the memory is a copy that nobody else uses. A legacy struct cannot
      * say so, and is only moved.
      *
@@ -171,6 +207,24 @@ public final class ManagedTensor implements AutoCloseable {
     @Override
     public String toString() {
         return "ManagedTensor[" + descriptor.layout() + (struct == 0 ? ", released]" : "]");
+    }
+
+    private boolean hasWritablePages() {
+        Layout layout = descriptor.layout();
+        if (!descriptor.device().isHost() || descriptor.address() == 0 || layout.elementCount() == 0) {
+            return true;
+        }
+        long start = descriptor.address() + layout.lowestOffset();
+        long end = descriptor.address() + layout.endOffset();
+        Optional<Boolean> answer = PagePermissions.query(start, end);
+        try {
+            return answer.isPresent() ? answer.get() : abi == Abi.VERSIONED || PagePermissions.scan(start, end);
+        } catch (IOException e) {
+            throw new DlpackException(
+                    "Cannot tell whether a legacy DLPack tensor is writable: " + e.getMessage()
+                            + ". Try again with a file descriptor free, or copy the tensor.",
+                    e);
+        }
     }
 
     private long take() {

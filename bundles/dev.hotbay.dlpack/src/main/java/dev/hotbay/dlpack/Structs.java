@@ -70,8 +70,7 @@ final class Structs {
         long shape = struct + DIMENSIONS;
         long strides = shape + (long) Long.BYTES * layout.rank();
         setLong(tensor + DATA, descriptor.address());
-        MEMORY.set(JAVA_INT_UNALIGNED, tensor + DEVICE_TYPE, descriptor.device().type());
-        MEMORY.set(JAVA_INT_UNALIGNED, tensor + DEVICE_ID, descriptor.device().id());
+        setDevice(struct, abi, descriptor.device());
         MEMORY.set(JAVA_INT_UNALIGNED, tensor + NDIM, layout.rank());
         MEMORY.set(JAVA_BYTE, tensor + CODE, (byte) type.code());
         MEMORY.set(JAVA_BYTE, tensor + BITS, (byte) type.bits());
@@ -135,6 +134,12 @@ final class Structs {
 
     static void markCopied(long versionedStruct) {
         setLong(versionedStruct + FLAGS, getLong(versionedStruct + FLAGS) | FLAG_IS_COPIED);
+    }
+
+    static void setDevice(long struct, Abi abi, DlDevice device) {
+        long tensor = abi == Abi.VERSIONED ? struct + TENSOR : struct;
+        MEMORY.set(JAVA_INT_UNALIGNED, tensor + DEVICE_TYPE, device.type());
+        MEMORY.set(JAVA_INT_UNALIGNED, tensor + DEVICE_ID, device.id());
     }
 
     static long deleter(long struct, Abi abi) {

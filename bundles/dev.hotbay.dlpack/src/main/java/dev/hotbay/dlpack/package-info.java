@@ -5,7 +5,7 @@
  * {@link dev.hotbay.dlpack.ManagedTensor}. A consumer adopts one, and closes it when it is done with the memory.
  */
 @Export
-@Version("1.0.0")
+@Version("1.1.0")
 @NullMarked
 package dev.hotbay.dlpack;
 

@@ -22,6 +22,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import org.osgi.framework.BundleContext;
 import org.osgi.service.component.annotations.Activate;
 import org.osgi.service.component.annotations.Component;
 import org.osgi.service.component.annotations.Deactivate;
@@ -50,6 +51,7 @@ public final class PythonService implements Python, StatusSource {
         String executable() default "";
     }
 
+    private final BundleContext context;
     private final Services services;
 
     @Reference(cardinality = ReferenceCardinality.OPTIONAL)
@@ -64,7 +66,8 @@ public final class PythonService implements Python, StatusSource {
 
     /** Does not look for Python yet. */
     @Activate
-    public PythonService(@Reference Devices devices, Map<String, ?> properties) {
+    public PythonService(BundleContext context, @Reference Devices devices, Map<String, ?> properties) {
+        this.context = context;
         services = new Services(
                 devices, () -> present(checkpoints, "safetensors"), () -> present(collectives, "collective"));
         configure(properties);
@@ -137,14 +140,27 @@ public final class PythonService implements Python, StatusSource {
 
     @Override
     public int run(Device device, Path script, List<String> arguments) {
+        String path = checkedPath(script);
+        return session().run(inOwnScope(device), path, List.copyOf(arguments));
+    }
+
+    @Override
+    public int runAndFinalize(Device device, Path script, List<String> arguments) {
+        String path = checkedPath(script);
+        return session().runAndFinalize(inOwnScope(device), path, List.copyOf(arguments));
+    }
+
+    private static String checkedPath(Path script) {
         if (!Files.isReadable(script) || Files.isDirectory(script)) {
             throw new IllegalArgumentException("There is no readable Python script at " + script + ".");
         }
         // Python's working folder can differ from Java's, which is fixed.
-        String path = script.toAbsolutePath().toString();
-        // A script does not close its tensors, and is not expected to, so they must not be reported as the caller's
-        // leak.
-        return session().run(services.devices().get(device.id()), path, List.copyOf(arguments));
+        return script.toAbsolutePath().toString();
+    }
+
+    /** A script is not expected to close its tensors, so they must not be reported as the caller's leak. */
+    private Device inOwnScope(Device device) {
+        return services.devices().get(device.id());
     }
 
     private synchronized Session session() {
@@ -154,7 +170,7 @@ public final class PythonService implements Python, StatusSource {
         if (session == null) {
             requireNativeAccess();
             Interpreter.start(discovery);
-            session = new Session(services);
+            session = new Session(services, context.getDataFile("modules"));
         }
         return session;
     }

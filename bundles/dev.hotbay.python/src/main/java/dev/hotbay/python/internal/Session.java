@@ -7,6 +7,7 @@ import dev.hotbay.dlpack.DlpackException;
 import dev.hotbay.dlpack.internal.process.ProcessWide;
 import dev.hotbay.python.PythonException;
 import dev.hotbay.python.internal.capi.Py;
+import dev.hotbay.python.internal.capi.PythonSources;
 import dev.hotbay.python.internal.capi.Refs;
 import dev.hotbay.python.internal.exchange.DefaultDevice;
 import dev.hotbay.python.internal.module.Arguments;
@@ -16,13 +17,20 @@ import dev.hotbay.python.internal.module.Services;
 import dev.hotbay.python.internal.runtime.Interpreter;
 import dev.hotbay.python.internal.runtime.TaskRunner;
 import dev.hotbay.python.internal.runtime.WorkerThreads;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** One activation's use of the running interpreter. Its methods need no lock. */
 final class Session implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Session.class);
     private static final AtomicBoolean IN_USE = ProcessWide.get("python.taken", AtomicBoolean::new);
 
     private final WorkerThreads workers = new WorkerThreads();
@@ -30,7 +38,8 @@ final class Session implements AutoCloseable {
     private final DefaultDevice defaultDevice;
     private final Dispatcher dispatcher;
 
-    Session(Services services) {
+    /** Takes a folder to which it may write, if the framework has any. */
+    Session(Services services, @Nullable File folder) {
         if (!IN_USE.compareAndSet(false, true)) {
             throw new UnavailableException(
                     "Another Hotbay in this process is using Python. Stop its Python bundle first.");
@@ -38,8 +47,12 @@ final class Session implements AutoCloseable {
         defaultDevice = new DefaultDevice(services.devices());
         try {
             dispatcher = tasks.uninterruptibly(() -> {
+                Interpreter.loadModules();
                 Dispatcher created = new Dispatcher(services, defaultDevice, workers::delete);
                 NativeModule.attach(created.handle());
+                if (folder != null) {
+                    offerToChildren(folder.toPath());
+                }
                 return created;
             });
         } catch (RuntimeException e) {
@@ -60,10 +73,17 @@ final class Session implements AutoCloseable {
     int run(Device device, String script, List<String> arguments) {
         return tasks.on(
                 Interpreter.MAIN_THREAD,
-                _ -> defaultDevice.duringScript(
-                        device,
-                        () -> Arguments.as(hostValue("run", script, arguments), Long.class, "The status")
-                                .intValue()));
+                _ -> defaultDevice.duringScript(device, () -> status("run", script, arguments)));
+    }
+
+    int runAndFinalize(Device device, String script, List<String> arguments) {
+        int status = tasks.on(Interpreter.MAIN_THREAD, _ -> {
+            defaultDevice.setForProgram(device);
+            return status("run_program", script, arguments);
+        });
+        tasks.close();
+        Interpreter.finalizeNow();
+        return status;
     }
 
     /** Calls a function. If {@code check} throws, the tensors that it was shown are closed. */
@@ -85,6 +105,25 @@ final class Session implements AutoCloseable {
         dispatcher.close();
         workers.close();
         IN_USE.set(false);
+    }
+
+    /** A child of {@code multiprocessing} inherits {@code sys.path}, and imports what its parent's script imports. */
+    private static void offerToChildren(Path folder) {
+        try (Refs refs = new Refs()) {
+            Files.writeString(Files.createDirectories(folder).resolve("hotbay.py"), PythonSources.of("hotbay"));
+            long host = refs.own(Py.module(Interpreter.HOST_MODULE));
+            refs.own(Py.callMethod(
+                    "set_module_folder",
+                    host,
+                    refs.own(Py.string(folder.toAbsolutePath().toString()))));
+        } catch (IOException e) {
+            LOG.warn("Python's child processes will not be able to import hotbay. {}", e.toString());
+        }
+    }
+
+    private int status(String function, String script, List<String> arguments) {
+        return Arguments.as(hostValue(function, script, arguments), Long.class, "The status")
+                .intValue();
     }
 
     private @Nullable Object toCaller(long result, String function, Device device, List<Tensor> tensors) {

@@ -226,7 +226,21 @@ class PythonServiceTest {
     }
 
     @Test
-    void theJvmKeepsItsSignalHandlers() {
+    void aScriptsExecutorFinishesItsTasksAndTheNextScriptCanHaveOne(@TempDir Path folder) throws IOException {
+        Path script = Files.writeString(folder.resolve("script.py"), """
+                import concurrent.futures, hotbay, sys, time
+                executor = concurrent.futures.ThreadPoolExecutor(1)
+                executor.submit(time.sleep, 0.2)
+                executor.submit(hotbay.save, {"x": hotbay.empty(1, "uint8")}, sys.argv[1])
+                """);
+        for (String name : List.of("first", "second")) {
+            assertThat(python.run(host, script, List.of(folder.resolve(name).toString()))).isZero();
+            assertThat(folder.resolve(name)).isNotEmptyFile();
+        }
+    }
+
+    @Test
+    void theJvmKeepsItsSignalHandlers(@TempDir Path folder) throws IOException {
         python.define("signals", """
                 import ctypes, faulthandler, signal
 
@@ -238,8 +252,12 @@ class PythonServiceTest {
                     return (library[0] or b"nobody").decode()
 
                 faulthandler.enable()
+
+                def borrow():
+                    signal.signal(signal.SIGTERM, signal.signal(signal.SIGTERM, print))
                 """);
-        assertThat(List.of("SIGSEGV", "SIGBUS", "SIGFPE", "SIGPIPE", "SIGXFSZ"))
+        python.run(host, Files.writeString(folder.resolve("script.py"), "import signals; signals.borrow()"), List.of());
+        assertThat(List.of("SIGTERM", "SIGSEGV", "SIGBUS", "SIGFPE", "SIGPIPE", "SIGXFSZ"))
                 .map(signal -> python.call(String.class, host, "signals.owner", signal))
                 .allSatisfy(library -> assertThat(library).endsWith("libjvm.so"));
     }

@@ -56,6 +56,35 @@ class ScriptTest {
     }
 
     @Test
+    void pythonsWholeShutdownRunsWhileHotbayIsThere() {
+        Command.Result result = Environment.hotbay("run", Environment.SOURCES.resolve("late_work.py"))
+                .in(folder)
+                .run()
+                .exitsWith(3);
+        assertThat(result.out().lines())
+                .containsExactly("executor", "thread", "atexit", "destructor")
+                .allSatisfy(stage -> assertThat(folder.resolve(stage + ".safetensors")).isNotEmptyFile());
+        assertThat(result.err()).isEmpty();
+    }
+
+    @Test
+    void childProcessesImportHotbayAndAreRefusedOnlyItsUse() {
+        Command.Result result = Environment.hotbay("run", Environment.SOURCES.resolve("child_processes.py"))
+                .run()
+                .succeeds();
+        assertThat(result.out().lines())
+                .containsExactly(
+                        "spawn [4, 9] True",
+                        "forkserver [4, 9] True",
+                        "fork [4, 9] True",
+                        "terminated -15",
+                        "child 1.0 True",
+                        "forked 5",
+                        "restored True");
+        assertThat(result.err()).isEmpty();
+    }
+
+    @Test
     void everyRankUsesTheDeviceThatTheSettingNames() throws IOException {
         Path script = Files.writeString(folder.resolve("where.py"), "import hotbay; print(hotbay.empty(1, 'bool'))");
         Command.Result result = Environment.hotbay(

@@ -18,10 +18,12 @@ import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 import java.lang.invoke.VarHandle;
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Executor;
 
 /** DLPack's capsules. The name says which struct is inside, and a consumer takes the struct by renaming the capsule. */
-final class Capsules {
+public final class Capsules {
     private static final Kind VERSIONED = Kind.of(Abi.VERSIONED, "dltensor_versioned", 16);
     private static final Kind LEGACY = Kind.of(Abi.LEGACY, "dltensor", 56);
 
@@ -37,6 +39,17 @@ final class Capsules {
     }
 
     private Capsules() {}
+
+    /** The deleter of all Hotbay's exports, and the structs that have it. A forked child must not call it. */
+    public static List<Object> liveExports() {
+        if (ManagedTensor.liveExports() == 0) {
+            return List.of(0L, List.of());
+        }
+        Map.Entry<Long, Map<Long, ?>> exports = ProcessWide.get("dlpack.exports", () -> {
+            throw new IllegalStateException("The DLPack bundle has exports, and no list of them.");
+        });
+        return List.of(exports.getKey(), List.copyOf(exports.getValue().keySet()));
+    }
 
     /** Takes the export over, also when it fails. */
     static long wrap(ManagedTensor export) {

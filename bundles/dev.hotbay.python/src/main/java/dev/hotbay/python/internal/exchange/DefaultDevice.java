@@ -43,4 +43,9 @@ public final class DefaultDevice implements Supplier<Device> {
             scripts = null;
         }
     }
+
+    /** For a script that is the whole program, whose destructors run after it. */
+    public void setForProgram(Device device) {
+        scripts = device;
+    }
 }

@@ -12,10 +12,7 @@ import dev.hotbay.dlpack.ManagedTensor;
 import dev.hotbay.python.internal.capi.CApi;
 import dev.hotbay.python.internal.capi.Keywords;
 import dev.hotbay.python.internal.capi.Py;
-import dev.hotbay.python.internal.capi.Refs;
-import dev.hotbay.python.internal.runtime.Interpreter;
 import dev.hotbay.python.internal.runtime.UpcallGuard;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** {@code __dlpack__} and {@code __dlpack_device__}, as the array API standard has them. */
@@ -32,7 +29,8 @@ public final class Exporter {
     }
 
     public long dlpackDevice(long self) {
-        DlDevice device = objects.get(self, Py.BUFFER_ERROR).dlpackDevice();
+        Tensor tensor = objects.get(self, Py.BUFFER_ERROR);
+        DlDevice device = TorchLimits.applyTo(tensor) ? tensor.dlpackDevice().ordinary() : tensor.dlpackDevice();
         return Py.pair(device.type(), device.id());
     }
 
@@ -61,7 +59,7 @@ public final class Exporter {
     }
 
     /** Reads a pair of device type and id. */
-    public static DlDevice device(long pair) {
+    static DlDevice device(long pair) {
         return new DlDevice(
                 Math.clamp(Py.longAt(pair, 0), -1, Integer.MAX_VALUE),
                 Math.clamp(Py.longAt(pair, 1), -1, Integer.MAX_VALUE));
@@ -69,45 +67,44 @@ public final class Exporter {
 
     private ManagedTensor export(
             Tensor tensor, @Nullable Long stream, Abi abi, @Nullable DlDevice wanted, @Nullable Boolean copy) {
+        boolean toTorch = TorchLimits.applyTo(tensor);
         DlDevice actual = tensor.dlpackDevice();
-        DlDevice target = wanted == null ? actual : wanted;
+        DlDevice target = wanted != null ? wanted : toTorch ? actual.ordinary() : actual;
         StreamOrder order = StreamOrder.of(target, stream);
-        boolean elsewhere = wanted != null && !wanted.equals(actual);
+        boolean elsewhere = !target.equals(actual) && !target.equals(actual.ordinary());
         if (elsewhere && Boolean.FALSE.equals(copy)) {
             throw new DlpackException("This tensor is on " + actual + ", and needs a copy to reach " + target + ".");
         }
         if (elsewhere || Boolean.TRUE.equals(copy)) {
-            return upcalls.unlocked(() -> exportCopy(tensor, abi, target));
+            return upcalls.unlocked(() -> {
+                try (Tensor copied = copy(tensor, target)) {
+                    return exportView(copied, toTorch, order, abi).moveAsCopy();
+                }
+            });
         }
-        if (tensor.layout().lowestOffset() < 0) {
-            refuseToPyTorch();
-        }
-        List<Completion> work = tensor.queuedWork();
-        if (!work.isEmpty()) {
-            upcalls.runUnlocked(() -> order.after(work, tensor.device()));
-        }
-        return tensor.toDlpack(abi);
+        ManagedTensor export = order.mayBlock(tensor)
+                ? upcalls.unlocked(() -> exportView(tensor, toTorch, order, abi))
+                : exportView(tensor, toTorch, order, abi);
+        return target.equals(actual) ? export : export.moveAsOrdinary();
     }
 
-    /** PyTorch has no negative strides, and aborts the process when it is given one. */
-    private static void refuseToPyTorch() {
-        try (Refs refs = new Refs()) {
-            if (refs.own(Py.callMethod("is_called_by_torch", refs.own(Py.module(Interpreter.HOST_MODULE))))
-                    == Py.TRUE) {
-                throw new DlpackException("PyTorch cannot view a tensor with a negative stride. Pass copy=True.");
-            }
+    private static ManagedTensor exportView(Tensor tensor, boolean toTorch, StreamOrder order, Abi abi) {
+        if (!toTorch) {
+            return order.export(tensor, abi);
+        }
+        try (Tensor view = TorchLimits.view(tensor)) {
+            return order.export(view, abi);
         }
     }
 
-    /** The copy is complete on return, so no stream needs to wait for it. */
-    private ManagedTensor exportCopy(Tensor tensor, Abi abi, DlDevice target) {
+    private Tensor copy(Tensor tensor, DlDevice target) {
         Device device = devices.find(target)
                 .orElseThrow(() -> new DlpackException("Hotbay has no device for " + target + "."))
                 .in(tensor.device().scope());
         tensor.queuedWork().forEach(Completion::await);
         try (Tensor copy = allocate(device, target, tensor)) {
             tensor.copyTo(copy);
-            return copy.toDlpack(abi).moveAsCopy();
+            return ValueConverter.share(copy);
         }
     }
 

@@ -31,9 +31,6 @@ public final class Importer {
     private static final long ARRAY_INTERFACE = Py.name("__cuda_array_interface__");
     private static final long NUMPY = Py.name("numpy");
     private static final long NDARRAY = Py.name("ndarray");
-    private static final long REQUESTS = Py.load("_hotbay_consumer");
-    private static final long REQUEST = Py.check(CApi.OBJECT_GET_ATTR.call(REQUESTS, Py.name("request")));
-    private static final long REQUEST_ON = Py.check(CApi.OBJECT_GET_ATTR.call(REQUESTS, Py.name("request_on")));
 
     /** Array interfaces reach a device as structs of Hotbay's own making, which are not exports to the user. */
     private static final AtomicLong INTERFACE_STRUCTS = new AtomicLong();
@@ -63,17 +60,17 @@ public final class Importer {
 
     public Tensor view(long object, ValueConverter values) {
         if (Py.typeOf(object) == Py.CAPSULE_TYPE) {
-            return adopt(object);
+            return adopt(object, 0);
         }
         if (Py.typeOf(object) == ndarray) {
-            return request(object, 0);
+            return adoptNew(Peers.requestNumpy(object), 0);
         }
         DlDevice device = deviceOf(object);
         if (device == null) {
-            return Py.has(object, DLPACK) ? request(object, 0) : viewInterface(object, values);
+            return Py.has(object, DLPACK) ? adoptNew(Peers.request(object), object) : viewInterface(object, values);
         }
         noteNumpy();
-        return device.isHost() ? request(object, 0) : requestInOrder(object, find(device));
+        return device.isHost() ? adoptNew(Peers.request(object), object) : requestInOrder(object, find(device));
     }
 
     /** Null only if the object lacks the method. One that fails must not pass for a producer without streams. */
@@ -99,7 +96,8 @@ public final class Importer {
     /** Has the producer order a stream of ours after its work, and waits for that stream. */
     private Tensor requestInOrder(long object, Device device) {
         try (DeviceStream stream = upcalls.unlocked(device::newStream)) {
-            Tensor tensor = request(object, upcalls.unlocked(stream::handle));
+            long handle = upcalls.unlocked(stream::handle);
+            Tensor tensor = adoptNew(handle == 0 ? Peers.request(object) : Peers.requestOn(object, handle), object);
             try {
                 upcalls.runUnlocked(() -> stream.mark().await());
                 return tensor;
@@ -110,23 +108,25 @@ public final class Importer {
         }
     }
 
-    /** Names no stream if its handle is 0. */
-    private Tensor request(long object, long stream) {
-        long handle = stream == 0 ? 0 : Py.integer(stream);
-        long capsule = CApi.OBJECT_CALL_FUNCTION_OBJ_ARGS.call(handle == 0 ? REQUEST : REQUEST_ON, object, handle, 0);
-        if (handle != 0) {
-            Py.release(handle);
-        }
+    private Tensor adoptNew(long capsule, long producer) {
         try {
-            return adopt(Py.check(capsule));
+            return adopt(capsule, producer);
         } finally {
             Py.release(capsule);
         }
     }
 
-    private Tensor adopt(long capsule) {
+    /** The producer, unless it is 0, is asked what a legacy struct cannot say. */
+    private Tensor adopt(long capsule, long producer) {
         try (ManagedTensor managed = Capsules.consume(capsule, deleters)) {
-            return find(managed.descriptor().device()).importTensor(managed);
+            boolean readOnly = managed.abi() == Abi.LEGACY && producer != 0 && Peers.saysReadOnly(producer);
+            Tensor tensor = find(managed.descriptor().device()).importTensor(managed);
+            if (!readOnly) {
+                return tensor;
+            }
+            try (tensor) {
+                return tensor.asReadOnly();
+            }
         }
     }
 

@@ -1,10 +1,11 @@
 package dev.hotbay.python.internal.exchange;
 
 import dev.hotbay.core.Completion;
-import dev.hotbay.device.Device;
 import dev.hotbay.device.DeviceStream;
+import dev.hotbay.device.Tensor;
+import dev.hotbay.dlpack.Abi;
 import dev.hotbay.dlpack.DlDevice;
-import java.util.List;
+import dev.hotbay.dlpack.ManagedTensor;
 import org.jspecify.annotations.Nullable;
 
 /** The array API's {@code stream} argument: how a consumer wants to be ordered after the producer's work. */
@@ -14,8 +15,13 @@ sealed interface StreamOrder {
     long CUDA_PER_THREAD_STREAM = 2;
     long ROCM_DEFAULT_STREAM = 0;
 
-    /** Orders the consumer after the work. It may block, and touches no Python object. */
-    void after(List<Completion> work, Device device);
+    /** Exports a tensor, with the consumer ordered after its queued work. It touches no Python object. */
+    ManagedTensor export(Tensor tensor, Abi abi);
+
+    /** Whether {@link #export} may wait, so that the interpreter lock is worth giving up. */
+    default boolean mayBlock(Tensor tensor) {
+        return true;
+    }
 
     /** Reads the argument, where null is {@code None}. */
     static StreamOrder of(DlDevice device, @Nullable Long stream) {
@@ -44,8 +50,7 @@ sealed interface StreamOrder {
             throw new IllegalArgumentException(
                     "stream=0 is ambiguous on CUDA. Pass 1 for the legacy default stream, or 2 for the per-thread one.");
         }
-        // That number means another stream on each thread, and Hotbay may queue the wait from one of its own.
-        return stream == CUDA_PER_THREAD_STREAM ? Host.WAITS : new Queued(stream);
+        return stream == CUDA_PER_THREAD_STREAM ? new PerThread() : new Queued(stream);
     }
 
     private static StreamOrder rocm(long stream) {
@@ -62,22 +67,41 @@ sealed interface StreamOrder {
         DOES_NOT_WAIT;
 
         @Override
-        public void after(List<Completion> work, Device device) {
+        public ManagedTensor export(Tensor tensor, Abi abi) {
             if (this == WAITS) {
-                work.forEach(Completion::await);
+                tensor.queuedWork().forEach(Completion::await);
+            }
+            return tensor.toDlpack(abi);
+        }
+
+        @Override
+        public boolean mayBlock(Tensor tensor) {
+            return this == WAITS && !tensor.queuedWork().isEmpty();
+        }
+    }
+
+    /** The consumer's stream waits, and the host goes on. Hotbay's later use of the tensor waits for that stream. */
+    record Queued(long handle) implements StreamOrder {
+        @Override
+        public ManagedTensor export(Tensor tensor, Abi abi) {
+            try (DeviceStream stream = tensor.device().wrapStreamUnchecked(handle);
+                    ManagedTensor export = tensor.toDlpack(abi, stream)) {
+                // Returns once the vendor has the waits, which must come before whatever the consumer queues next.
+                var _ = stream.handle();
+                return export.move();
             }
         }
     }
 
-    /** The consumer's stream waits, and the host goes on. */
-    record Queued(long handle) implements StreamOrder {
+    /**
+     * CUDA's 2 means another stream on each thread, so Hotbay's own threads cannot name it later. But each of those is a
+     * blocking stream, and so an event on the legacy stream comes after its work.
+     */
+    record PerThread() implements StreamOrder {
         @Override
-        public void after(List<Completion> work, Device device) {
-            try (DeviceStream stream = device.wrapStreamUnchecked(handle)) {
-                work.forEach(stream::waitFor);
-                // Returns once the vendor has the waits, which must come before whatever the consumer queues next.
-                var _ = stream.handle();
-            }
+        public ManagedTensor export(Tensor tensor, Abi abi) {
+            tensor.queuedWork().forEach(Completion::await);
+            return new Queued(CUDA_LEGACY_STREAM).export(tensor, abi);
         }
     }
 }

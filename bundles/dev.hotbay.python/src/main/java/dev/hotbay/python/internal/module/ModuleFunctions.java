@@ -10,6 +10,7 @@ import dev.hotbay.dlpack.DataType;
 import dev.hotbay.dlpack.ManagedTensor;
 import dev.hotbay.python.internal.capi.Py;
 import dev.hotbay.python.internal.exchange.ArrayInterface;
+import dev.hotbay.python.internal.exchange.Capsules;
 import dev.hotbay.python.internal.exchange.DefaultDevice;
 import dev.hotbay.python.internal.exchange.Importer;
 import dev.hotbay.python.internal.exchange.TensorObjects;
@@ -48,7 +49,9 @@ final class ModuleFunctions implements AutoCloseable {
         return switch (name) {
             case "describe" -> describe(self(arguments), arguments.get(1, String.class, "name"));
             case "repr" -> repr(objects.find(arguments.get(0, Long.class, "self")));
-            case "array_interface" -> arrayInterface(objects.find(arguments.get(0, Long.class, "self")));
+            case "cuda_interface" -> cudaInterface(objects.find(arguments.get(0, Long.class, "self")));
+            case "host_interface" -> hostInterface(objects.find(arguments.get(0, Long.class, "self")));
+            case "exports" -> Capsules.liveExports();
             case "exiting" -> none(upcalls::exiting);
             default -> upcalls.<@Nullable Object>unlocked(() -> callBlocking(name, arguments, temporary));
         };
@@ -102,13 +105,29 @@ final class ModuleFunctions implements AutoCloseable {
                         : tensor.layout() + " on " + tensor.device().id()) + ">";
     }
 
-    /** The dictionary, or why there is none. It names no stream, as the tensor's queued work has ended by then. */
-    private Object arrayInterface(@Nullable Tensor tensor) {
-        if (tensor == null || !ArrayInterface.describes(tensor.dlpackDevice())) {
-            return "Only an open tensor on a CUDA or ROCm device has __cuda_array_interface__.";
+    private Object cudaInterface(@Nullable Tensor tensor) {
+        return tensor == null || !ArrayInterface.describes(tensor.dlpackDevice())
+                ? "Only an open tensor on a CUDA or ROCm device has __cuda_array_interface__."
+                : arrayInterface(tensor);
+    }
+
+    private Object hostInterface(@Nullable Tensor tensor) {
+        if (tensor == null) {
+            return "This tensor is closed.";
         }
+        if (!tensor.dlpackDevice().isHost()) {
+            return "A tensor on " + tensor.device().id()
+                    + " cannot be viewed from the host. Copy it with numpy.from_dlpack(tensor, device='cpu').";
+        }
+        return tensor.address() == 0 && tensor.byteSize() > 0
+                ? "This tensor came with a null pointer, so it has no data."
+                : arrayInterface(tensor);
+    }
+
+    /** The dictionary, or why there is none. It names no stream, as the tensor's queued work has ended by then. */
+    private Object arrayInterface(Tensor tensor) {
         if (ArrayInterface.typestr(tensor.dataType()).isEmpty()) {
-            return "__cuda_array_interface__ cannot describe " + tensor.dataType() + ". Use DLPack.";
+            return "NumPy's array interfaces cannot describe " + tensor.dataType() + ". Use DLPack.";
         }
         upcalls.runUnlocked(() -> tensor.queuedWork().forEach(Completion::await));
         return new ArrayInterface(tensor.address(), tensor.layout(), tensor.isReadOnly(), null).toFields();
@@ -138,8 +157,13 @@ final class ModuleFunctions implements AutoCloseable {
         given.forEach((name, tensor) -> tensors.put(
                 Arguments.as(name, String.class, "A tensor's name"),
                 Arguments.as(tensor, Tensor.class, "'" + name + "'")));
+        Map<?, ?> texts = arguments.get(2, Map.class, "metadata");
+        Map<String, String> metadata = new LinkedHashMap<>();
+        texts.forEach((key, value) -> metadata.put(
+                Arguments.as(key, String.class, "A key of the metadata"),
+                Arguments.as(value, String.class, "The metadata's '" + key + "'")));
         tensors.values().forEach(tensor -> tensor.queuedWork().forEach(Completion::await));
-        services.checkpoints().get().save(Path.of(arguments.get(1, String.class, "path")), tensors, Map.of());
+        services.checkpoints().get().save(Path.of(arguments.get(1, String.class, "path")), tensors, metadata);
     }
 
     private Map<String, Long> stats() {

@@ -4,6 +4,7 @@ import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 
 import dev.hotbay.core.UnavailableException;
+import dev.hotbay.core.WaitInterruptedException;
 import dev.hotbay.dlpack.internal.process.ExitOrder;
 import dev.hotbay.dlpack.internal.process.JdkHandles;
 import dev.hotbay.dlpack.internal.process.NativeDestructors;
@@ -16,7 +17,6 @@ import dev.hotbay.ffm.Scratch;
 import dev.hotbay.python.internal.capi.CApi;
 import dev.hotbay.python.internal.capi.Py;
 import dev.hotbay.python.internal.capi.Refs;
-import dev.hotbay.shared.concurrent.PlatformThreads;
 import java.lang.foreign.Arena;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
@@ -24,12 +24,16 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 
@@ -59,9 +63,11 @@ public final class Interpreter {
 
     private static final AtomicReference<String> RUNNING = ProcessWide.get("python.running", AtomicReference::new);
 
+    private static final String GUEST_MODULE = "_hotbay_guest";
+
     private Interpreter() {}
 
-    /** Not {@link PlatformThreads}: Python needs a larger stack, and the main thread must hold no class of a bundle. */
+    /** Not {@code PlatformThreads}: Python needs a larger stack, and the main thread must hold no class of a bundle. */
     static ThreadFactory threads(String name) {
         return Thread.ofPlatform()
                 .name(name)
@@ -102,6 +108,39 @@ public final class Interpreter {
         }
     }
 
+    /** Brings the bundle's own modules up to date. An earlier revision may have started the interpreter. */
+    public static void loadModules() {
+        try (Refs refs = new Refs()) {
+            if (CApi.DICT_GET_ITEM.call(CApi.IMPORT_GET_MODULE_DICT.call(), refs.own(Py.name(GUEST_MODULE))) == 0) {
+                refs.own(Py.load(GUEST_MODULE));
+            }
+            refs.own(Py.load(HOST_MODULE));
+        }
+    }
+
+    /**
+     * Finalises now, rather than at exit, and waits for as long as Python's destructors take. It gives up only on a
+     * Java thread that does not leave Python. Needs no lock.
+     */
+    public static void finalizeNow() {
+        FutureTask<?> finalization = finalization();
+        MAIN_THREAD.execute(finalization);
+        try {
+            try {
+                finalization.get(FINALIZE_SECONDS, TimeUnit.SECONDS);
+            } catch (TimeoutException e) {
+                if (!GATE.hasQueuedThreads()) {
+                    finalization.get();
+                }
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new WaitInterruptedException("Interrupted while Python was being finalised.");
+        } catch (ExecutionException e) {
+            throw new IllegalStateException("Python could not be finalised.", e);
+        }
+    }
+
     /** Runs code with the interpreter lock, on this platform thread. Returns false instead once the JVM is exiting. */
     static boolean enter(Runnable code) {
         if (GATE.hasQueuedThreads() || !GATE.tryAcquire()) {
@@ -119,7 +158,8 @@ public final class Interpreter {
 
     /** Whether Python runs on this thread, further up its stack. The thread may have given up the lock meanwhile. */
     static boolean isPythonThread() {
-        return PlatformThreads.isCurrent() && CApi.GIL_GET_THIS_THREAD_STATE.call() != 0;
+        // A deleter may come when the bundle has been uninstalled, and its loader could not load PlatformThreads.
+        return !Thread.currentThread().isVirtual() && CApi.GIL_GET_THIS_THREAD_STATE.call() != 0;
     }
 
     private static void initialize(Installation installation) {
@@ -142,9 +182,9 @@ public final class Interpreter {
                 Arena.global().allocateFrom(JAVA_INT, wideName).address());
         int withoutSignalHandlers = 0;
         CApi.INITIALIZE_EX.call(withoutSignalHandlers);
-        try (Refs refs = new Refs()) {
+        try {
             ExitOrder.first(exitStep());
-            refs.own(Py.callMethod("settle_in", refs.own(Py.load(HOST_MODULE))));
+            loadModules();
         } finally {
             CApi.EVAL_SAVE_THREAD.call();
         }
@@ -155,24 +195,32 @@ public final class Interpreter {
      * destructors, as PyTorch's would wait for the interpreter lock for ever.
      */
     private static MethodHandle exitStep() {
-        MethodHandle closeGate = MethodHandles.insertArguments(
-                JdkHandles.method(Semaphore.class, "acquireUninterruptibly", void.class, int.class), 0, GATE, EVERYONE);
-        MethodHandle finalize = MethodHandles.dropReturn(CApi.FINALIZE_EX.handle());
-        finalize = MethodHandles.foldArguments(finalize, MethodHandles.dropReturn(CApi.GIL_ENSURE.handle()));
-        finalize = MethodHandles.foldArguments(finalize, closeGate);
-
+        FutureTask<?> finalization = finalization();
         MethodHandle submit = MethodHandles.insertArguments(
-                JdkHandles.method(ExecutorService.class, "submit", Future.class, Runnable.class),
-                0,
-                MAIN_THREAD,
-                JdkHandles.proxy(Runnable.class, finalize));
+                JdkHandles.method(Executor.class, "execute", void.class, Runnable.class), 0, MAIN_THREAD, finalization);
         MethodHandle await = MethodHandles.insertArguments(
                 JdkHandles.method(Future.class, "get", Object.class, long.class, TimeUnit.class),
-                1,
+                0,
+                finalization,
                 FINALIZE_SECONDS,
                 TimeUnit.SECONDS);
-        MethodHandle step = MethodHandles.dropReturn(MethodHandles.filterReturnValue(submit, await));
+        MethodHandle step = MethodHandles.dropReturn(MethodHandles.foldArguments(await, submit));
         MethodHandle giveUp = MethodHandles.dropArguments(NativeDestructors.skipping(), 0, Exception.class);
         return MethodHandles.catchException(step, Exception.class, giveUp);
+    }
+
+    /** Closes the gate and finalises, once however often it is run. */
+    private static FutureTask<?> finalization() {
+        return ProcessWide.get("python.finalization", () -> {
+            MethodHandle closeGate = MethodHandles.insertArguments(
+                    JdkHandles.method(Semaphore.class, "acquireUninterruptibly", void.class, int.class),
+                    0,
+                    GATE,
+                    EVERYONE);
+            MethodHandle finalize = MethodHandles.dropReturn(CApi.FINALIZE_EX.handle());
+            finalize = MethodHandles.foldArguments(finalize, MethodHandles.dropReturn(CApi.GIL_ENSURE.handle()));
+            finalize = MethodHandles.foldArguments(finalize, closeGate);
+            return new FutureTask<>(JdkHandles.proxy(Runnable.class, finalize), true);
+        });
     }
 }

@@ -44,7 +44,7 @@ final class PythonTask<T> implements Runnable {
         List<T> value = new ArrayList<>(1);
         try {
             if (!Interpreter.enter(() -> runLocked(tensors, value))) {
-                throw new UnavailableException("Python has been finalised, as the JVM is exiting.");
+                throw new UnavailableException("Python has been finalised, and cannot start again in this process.");
             }
             if (value.isEmpty() || !result.complete(value.getFirst())) {
                 tensors.forEach(Tensor::close);
