@@ -9,6 +9,7 @@ import org.osgi.annotation.versioning.ProviderType;
 /**
  * An open checkpoint, of which only the headers have been read. Its reads block, and any thread may make them. They go
  * to the device that it was opened for, and see the files that were opened even if others have replaced them since.
+ * Of more shards than the limit on open files leaves room for, one that was replaced is a {@link CheckpointException}.
  */
 @ProviderType
 public interface Checkpoint extends AutoCloseable {

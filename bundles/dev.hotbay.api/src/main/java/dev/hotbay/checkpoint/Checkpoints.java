@@ -69,7 +69,8 @@ public interface Checkpoints {
 
     /**
      * Loads every tensor on every rank, and waits for that. Each rank reads its share, and they exchange the rest. All
-     * ranks call this together; if one fails to read, or their headers differ, all of them fail.
+     * ranks call this together; if one fails to read, or their headers or samples of their bytes differ, all of them
+     * fail.
      *
      * @param path this rank's copy of the file, index or folder
      * @param ranks the ranks; the tensors go to its device

@@ -1,6 +1,8 @@
 package dev.hotbay.checkpoint;
 
 import dev.hotbay.core.Completion;
+import dev.hotbay.core.Leasable;
+import dev.hotbay.core.Lease;
 import dev.hotbay.core.Scope;
 import dev.hotbay.device.Tensor;
 import dev.hotbay.storage.Route;
@@ -15,7 +17,7 @@ import org.osgi.annotation.versioning.ProviderType;
  * its failure if it failed.
  */
 @ProviderType
-public interface Weights extends AutoCloseable {
+public interface Weights extends Leasable, AutoCloseable {
     /** {@return the end of the load} */
     Completion loaded();
 
@@ -23,7 +25,8 @@ public interface Weights extends AutoCloseable {
      * Finds a tensor.
      *
      * @param name which one
-     * @return a tensor that closes with these weights; a view of it, or its {@code retain}, outlives them
+     * @return a tensor that all callers share, and that only these weights close; a view of it, or its {@code retain},
+     *     outlives them
      * @throws IllegalArgumentException if there is none of that name
      */
     Tensor tensor(String name);
@@ -51,6 +54,15 @@ public interface Weights extends AutoCloseable {
      * @return weights that outlive these and their scope
      */
     Weights retain(Scope scope);
+
+    /**
+     * Holds the bytes of every tensor, for code that has their addresses. The tensors still close with these weights.
+     *
+     * @return a lease that the caller must close
+     * @throws IllegalStateException if these weights are closed
+     */
+    @Override
+    Lease lease();
 
     /** Closes the tensors, and cancels a load that is under way without waiting for it. Closing twice is harmless. */
     @Override

@@ -1,6 +1,6 @@
 /** Loads and saves model checkpoints in the safetensors format. */
 @Export
-@Version("1.0.0")
+@Version("1.1.0")
 @NullMarked
 package dev.hotbay.checkpoint;
 

@@ -8,6 +8,7 @@ import dev.hotbay.device.Buffer;
 import dev.hotbay.device.Device;
 import dev.hotbay.device.Tensor;
 import dev.hotbay.dlpack.Layout;
+import dev.hotbay.shared.text.Text;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
@@ -73,7 +74,7 @@ final class OpenCheckpoint implements Checkpoint {
         List<StoredTensor> tensors = shards.tensors().stream()
                 .filter(tensor -> chosen.contains(tensor.info().name()))
                 .toList();
-        return Loaded.read(tensors, shards.metadata(), device, Progress.NONE);
+        return LoadedWeights.read(shards, tensors, device, Progress.NONE);
     }
 
     @Override
@@ -85,15 +86,17 @@ final class OpenCheckpoint implements Checkpoint {
     /** Sees the stored tensor and the result as so many rows, and reads the same part of each. */
     private Tensor readRows(StoredTensor tensor, Layout result, long rows, long skippedBytes) {
         try (Buffer memory = device.allocate(result.byteSize());
-                var inFlight = new InFlight(Progress.NONE)) {
-            var reads = new Reads(memory, inFlight);
+                var window = new TransferWindow(Progress.NONE)) {
+            var reads = new ReadBatcher(memory, window);
             for (long row = 0; row < rows; row++) {
                 long position = tensor.position() + row * (tensor.byteSize() / rows) + skippedBytes;
                 long rowBytes = result.byteSize() / rows;
                 reads.add(tensor.file(), position, row * rowBytes, rowBytes);
             }
             reads.finish();
-            return memory.tensor(0, result);
+            Tensor read = memory.tensor(0, result);
+            read.setLabel(Text.printable(tensor.info().name()));
+            return read;
         }
     }
 

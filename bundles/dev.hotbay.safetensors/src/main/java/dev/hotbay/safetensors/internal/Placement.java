@@ -3,7 +3,6 @@ package dev.hotbay.safetensors.internal;
 import dev.hotbay.checkpoint.TensorInfo;
 import dev.hotbay.device.Buffer;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
@@ -69,25 +68,14 @@ final class Placement {
         return span;
     }
 
-    /** The same in every process that reads the same headers. */
-    long fingerprint() {
-        long hash = 0;
-        for (TensorInfo info : contents) {
-            hash = hash * 1_000_003 + info.name().hashCode();
-            hash = hash * 1_000_003 + info.dtype().hashCode();
-            hash = hash * 1_000_003 + Arrays.hashCode(info.layout().shape());
-        }
-        return hash;
-    }
-
     /** Reads what belongs between two offsets of the allocation. The tensors are those that this was made from. */
-    void read(Collection<StoredTensor> tensors, Buffer target, long from, long to, InFlight inFlight) {
+    void read(Collection<StoredTensor> tensors, Buffer target, long from, long to, TransferWindow window) {
         long total = 0;
         for (int index = 0; index < offsets.length; index++) {
             total += overlap(index, from, to);
         }
-        inFlight.expect(total);
-        var reads = new Reads(target, inFlight);
+        window.expect(total);
+        var reads = new ReadBatcher(target, window);
         int index = 0;
         for (StoredTensor tensor : tensors) {
             long skipped = Math.max(0, from - offsets[index]);

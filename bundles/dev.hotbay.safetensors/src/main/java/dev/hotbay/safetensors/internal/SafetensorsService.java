@@ -10,6 +10,7 @@ import dev.hotbay.core.Scopes;
 import dev.hotbay.device.Device;
 import dev.hotbay.device.Tensor;
 import dev.hotbay.safetensors.internal.format.HeaderReader;
+import dev.hotbay.shared.concurrent.PlatformThreads;
 import dev.hotbay.storage.Storage;
 import dev.hotbay.storage.StorageFile;
 import java.lang.foreign.MemorySegment;
@@ -27,7 +28,7 @@ import org.osgi.service.component.annotations.Reference;
 @Component(service = Checkpoints.class)
 public final class SafetensorsService implements Checkpoints, AutoCloseable {
     /** How long stopping waits for loads in the background. One that takes longer goes on by itself. */
-    private static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(3);
+    private static final long STOP_TIMEOUT_NANOS = TimeUnit.SECONDS.toNanos(3);
 
     private final Storage storage;
     private final Scopes scopes;
@@ -56,14 +57,11 @@ public final class SafetensorsService implements Checkpoints, AutoCloseable {
     @Override
     public Weights loadAsync(Path path, Device device, Progress progress) {
         checkRunning();
-        var loading = new Loading();
-        Thread loader = Thread.ofPlatform()
-                .name("hotbay-checkpoint-load")
-                .daemon()
-                .unstarted(() -> {
-                    loading.run(watched -> loadNow(path, device, watched), progress);
-                    loaders.remove(Thread.currentThread());
-                });
+        var loading = new PendingWeights();
+        Thread loader = PlatformThreads.factory("hotbay-checkpoint-load").newThread(() -> {
+            loading.run(watched -> loadNow(path, device, watched), progress);
+            loaders.remove(Thread.currentThread());
+        });
         loaders.add(loader);
         loader.start();
         return loading;
@@ -92,7 +90,7 @@ public final class SafetensorsService implements Checkpoints, AutoCloseable {
     @Override
     public void close() {
         stopped = true;
-        long deadline = System.nanoTime() + PATIENCE_NANOS;
+        long deadline = System.nanoTime() + STOP_TIMEOUT_NANOS;
         try {
             for (Thread loader : loaders) {
                 TimeUnit.NANOSECONDS.timedJoin(loader, deadline - System.nanoTime());
@@ -116,7 +114,8 @@ public final class SafetensorsService implements Checkpoints, AutoCloseable {
         var event = new CheckpointEvent();
         event.begin();
         try (Shards shards = Shards.open(storage, device.scope(), path)) {
-            return event.loaded(path, device, Loaded.read(shards.tensors(), shards.metadata(), device, progress));
+            shards.warnIfPartial();
+            return event.loaded(path, device, LoadedWeights.read(shards, shards.tensors(), device, progress));
         }
     }
 

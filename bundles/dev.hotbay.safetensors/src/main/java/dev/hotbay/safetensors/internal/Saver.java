@@ -41,19 +41,18 @@ final class Saver {
         ordered.forEach(entry -> layouts.put(entry.getKey(), entry.getValue().layout()));
         byte[] header = HeaderWriter.write(layouts, metadata);
         try (StorageFile file = storage.open(path, Storage.Mode.REPLACE, scope);
-                var inFlight = new InFlight(progress)) {
-            inFlight.expect(
-                    layouts.values().stream().mapToLong(Layout::byteSize).sum());
+                var window = new TransferWindow(progress)) {
+            window.expect(layouts.values().stream().mapToLong(Layout::byteSize).sum());
             file.writeFully(0, MemorySegment.ofArray(header));
             long position = header.length;
             for (Map.Entry<String, Tensor> entry : ordered) {
                 Tensor tensor = entry.getValue();
                 if (tensor.byteSize() > 0) {
-                    inFlight.add(write(file, position, tensor), tensor.byteSize());
+                    window.add(write(file, position, tensor), tensor.byteSize());
                     position += tensor.byteSize();
                 }
             }
-            inFlight.awaitAll();
+            window.awaitAll();
             file.commit();
         }
     }

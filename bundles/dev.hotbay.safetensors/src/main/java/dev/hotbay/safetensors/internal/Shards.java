@@ -3,18 +3,17 @@ package dev.hotbay.safetensors.internal;
 import static dev.hotbay.safetensors.internal.format.Malformed.quote;
 import static dev.hotbay.safetensors.internal.format.Malformed.refusal;
 
-import dev.hotbay.checkpoint.CheckpointException;
 import dev.hotbay.core.Scope;
-import dev.hotbay.safetensors.internal.format.FileBytes;
+import dev.hotbay.safetensors.internal.folder.ModelFiles;
+import dev.hotbay.safetensors.internal.folder.ModelFolder;
+import dev.hotbay.safetensors.internal.folder.ShardName;
 import dev.hotbay.safetensors.internal.format.Header;
 import dev.hotbay.safetensors.internal.format.HeaderReader;
 import dev.hotbay.safetensors.internal.format.IndexReader;
 import dev.hotbay.safetensors.internal.format.Limit;
-import dev.hotbay.safetensors.internal.format.ModelFolder;
+import dev.hotbay.shared.text.Text;
 import dev.hotbay.storage.Storage;
-import dev.hotbay.storage.StorageException;
-import dev.hotbay.storage.StorageFile;
-import java.lang.foreign.MemorySegment;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -23,38 +22,71 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeSet;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.slf4j.LoggerFactory;
 
-/** The open files of a checkpoint, be they one or many, with their headers checked against each other and the index. */
+/** The files of a checkpoint, be they one or many, with their headers checked against each other and the index. */
 final class Shards implements AutoCloseable {
-    private final Storage storage;
-    private final Scope scope;
+    /** Each open shard may take three descriptors, and other loads and the application need theirs. */
+    private static final int DESCRIPTORS_PER_KEPT_SHARD = 16;
+
+    private static final int ALWAYS_KEPT = 16;
+
     private final Path path;
-    private final List<StorageFile> files = new ArrayList<>();
+    private final List<ShardFile> files = new ArrayList<>();
     private final Map<String, StoredTensor> tensors = new LinkedHashMap<>();
     private final Map<String, String> metadata = new LinkedHashMap<>();
 
-    private Shards(Storage storage, Scope scope, Path path) {
-        this.storage = storage;
-        this.scope = scope;
+    private Shards(Path path) {
         this.path = path;
     }
 
     static Shards open(Storage storage, Scope scope, Path path) {
-        var shards = new Shards(storage, scope, path);
+        ModelFiles model = ModelFolder.resolve(path, index -> {
+            try (var file = new ShardFile(storage, scope, index)) {
+                return IndexReader.read(file);
+            }
+        });
+        if (model.files().size() > Limit.SHARDS.max()) {
+            throw refusal(path, "it is past the " + Limit.SHARDS);
+        }
+        long kept = model.files().size() <= ALWAYS_KEPT
+                ? ALWAYS_KEPT
+                : Math.max(ALWAYS_KEPT, descriptorLimit() / DESCRIPTORS_PER_KEPT_SHARD);
+        var shards = new Shards(path);
         try {
-            for (Path file : Files.isDirectory(path) ? ModelFolder.choose(path) : List.of(path)) {
-                if (ModelFolder.isIndex(file)) {
-                    shards.addIndexed(file);
-                } else {
-                    shards.add(file);
+            for (Path name : model.files()) {
+                var file = new ShardFile(storage, scope, name);
+                shards.files.add(file);
+                shards.add(file, model.weightMap());
+                if (shards.files.size() > kept) {
+                    file.releaseDescriptor();
                 }
             }
+            shards.checkWeightMap(model);
             return shards;
         } catch (RuntimeException | Error e) {
             shards.close();
             throw e;
         }
+    }
+
+    /** Programs load the shards of a model one by one, so naming one is no error; but it is an easy mistake. */
+    void warnIfPartial() {
+        ShardName shard = files.size() == 1 && files.getFirst().path().equals(path) ? ShardName.of(path) : null;
+        if (shard != null && shard.total() > 1) {
+            LoggerFactory.getLogger(Shards.class)
+                    .warn(
+                            "{} is one of {} shards, and only its own tensors are loaded. For the whole model, name"
+                                    + " its index or its folder.",
+                            Text.printable(path.toString()),
+                            shard.total());
+        }
+    }
+
+    Path path() {
+        return path;
     }
 
     /** In the order of their bytes. */
@@ -80,81 +112,49 @@ final class Shards implements AutoCloseable {
 
     @Override
     public void close() {
-        for (StorageFile file : files) {
-            file.close();
-        }
+        files.forEach(ShardFile::close);
     }
 
-    private void addIndexed(Path index) {
-        Map<String, Path> promised;
-        try (StorageFile file = openFile(index)) {
-            promised = IndexReader.read(new Bytes(file));
-        }
-        var shards = new TreeSet<>(promised.values());
-        for (Path shard : shards) {
-            if (Files.notExists(shard)) {
-                throw refusal(index, "the shard " + shard + " is missing. Finish the download, or copy it there");
-            }
-        }
-        for (Path shard : shards) {
-            add(shard);
-        }
-        for (Map.Entry<String, Path> promise : promised.entrySet()) {
-            StoredTensor found = tensors.get(promise.getKey());
-            if (found == null || !found.file().path().equals(promise.getValue())) {
-                throw refusal(
-                        index,
-                        "the index puts tensor " + quote(promise.getKey()) + " in " + promise.getValue()
-                                + ", which does not hold it");
-            }
-        }
-    }
-
-    private void add(Path shard) {
-        StorageFile file = openFile(shard);
-        files.add(file);
-        Header header = HeaderReader.read(new Bytes(file));
-        if (tensors.size() + header.entries().size() > Limit.TENSORS.most()) {
-            throw refusal(path, "it is past the " + Limit.TENSORS);
-        }
+    private void add(ShardFile file, Map<String, Path> weightMap) {
+        Header header = HeaderReader.read(file);
         for (Header.Entry entry : header.entries()) {
             String name = entry.info().name();
+            // Where the index gives a tensor to another shard, this copy is a stale one.
+            if (!weightMap.getOrDefault(name, file.path()).equals(file.path())) {
+                continue;
+            }
             StoredTensor other = tensors.put(name, new StoredTensor(entry.info(), file, entry.position()));
             if (other != null) {
                 throw refusal(
                         path,
-                        quote(name) + " is a duplicate name, in " + other.file().path() + " and " + shard);
+                        quote(name) + " is a duplicate name, in " + other.file().path() + " and " + file.path()
+                                + ", and no index says which one counts");
+            }
+            if (tensors.size() > Limit.TENSORS.max()) {
+                throw refusal(path, "it is past the " + Limit.TENSORS);
             }
         }
-        for (Map.Entry<String, String> entry : header.metadata().entrySet()) {
-            metadata.putIfAbsent(entry.getKey(), entry.getValue());
-        }
+        header.metadata().forEach(metadata::putIfAbsent);
     }
 
-    private StorageFile openFile(Path file) {
+    private void checkWeightMap(ModelFiles model) {
+        model.weightMap().forEach((name, shard) -> {
+            if (!tensors.containsKey(name)) {
+                throw refusal(
+                        model.source(),
+                        "the index puts tensor " + quote(name) + " in " + shard + ", which does not hold it");
+            }
+        });
+    }
+
+    /** The soft limit on open files, or 0 where that cannot be told. */
+    private static long descriptorLimit() {
         try {
-            return storage.open(file, Storage.Mode.READ, scope);
-        } catch (StorageException e) {
-            throw Files.notExists(file)
-                    ? refusal(file, "no such file or folder exists")
-                    : new CheckpointException("Cannot load the checkpoint: " + e.getMessage(), e);
-        }
-    }
-
-    private record Bytes(StorageFile file) implements FileBytes {
-        @Override
-        public Path path() {
-            return file.path();
-        }
-
-        @Override
-        public long size() {
-            return file.size();
-        }
-
-        @Override
-        public void read(long position, MemorySegment target) {
-            file.readFully(position, target);
+            Matcher limit = Pattern.compile("Max open files +(\\d{1,18})")
+                    .matcher(Files.readString(Path.of("/proc/self/limits")));
+            return limit.find() ? Long.parseLong(limit.group(1)) : 0;
+        } catch (IOException e) {
+            return 0;
         }
     }
 }

@@ -15,80 +15,90 @@ import java.util.function.Supplier;
 
 /**
  * A load in which each rank reads an equal part of the allocation, and one all-gather in place does the rest. The ranks
- * compare notes after each step, so that one's failure fails all of them at once instead of by a time-out.
+ * exchange statuses after each step, so that one's failure fails all of them at once instead of by a time-out.
  */
 final class SharedLoad implements AutoCloseable {
-    private static final long FINE = 0;
+    private static final long OK = 0;
     private static final long BAD_INPUT = 1;
     private static final long FAILED = 2;
-    private static final int WORDS = 2;
+    private static final int HEADERS_WORD = 1;
+    private static final int SAMPLES_WORD = 2;
+    private static final int WORDS = 3;
 
     private final Path path;
     private final Communicator ranks;
-    private final Tensor notes;
-    private long fingerprint;
+    private final Tensor statuses;
+    private Fingerprint fingerprint = Fingerprint.NONE;
 
     SharedLoad(Path path, Communicator ranks) {
         this.path = path;
         this.ranks = ranks;
-        this.notes = ranks.device().allocate(DataType.INT64, ranks.size(), WORDS);
+        this.statuses = ranks.device().allocate(DataType.INT64, ranks.size(), WORDS);
     }
 
     Weights run(Storage storage, Progress progress) {
-        try (Shards shards = telling(() -> Shards.open(storage, ranks.device().scope(), path))) {
-            Placement placement = telling(() -> new Placement(shards.tensors()));
-            fingerprint = placement.fingerprint();
+        try (Shards shards =
+                reportingFailure(() -> Shards.open(storage, ranks.device().scope(), path))) {
+            Placement placement = reportingFailure(() -> new Placement(shards.tensors()));
+            fingerprint = reportingFailure(() -> Fingerprint.of(shards.tensors()));
+            shards.warnIfPartial();
             long share = Placement.align(Math.ceilDiv(placement.span(), ranks.size()));
-            try (Buffer memory = telling(() -> ranks.device().allocate(share * ranks.size()));
-                    var inFlight = new InFlight(progress)) {
+            try (Buffer memory = reportingFailure(() -> ranks.device().allocate(share * ranks.size()));
+                    var window = new TransferWindow(progress)) {
                 agree();
                 long from = share * ranks.rank();
-                telling(() -> {
-                    placement.read(shards.tensors(), memory, from, from + share, inFlight);
+                reportingFailure(() -> {
+                    placement.read(shards.tensors(), memory, from, from + share, window);
                     return memory;
                 });
                 agree();
                 try (Tensor parts = memory.tensor(DataType.UINT8, ranks.size(), share)) {
                     allGather(parts);
                 }
-                return new Loaded(memory.slice(0, placement.span()), placement, shards.metadata(), inFlight.route());
+                return new LoadedWeights(
+                        path, memory.slice(0, placement.span()), placement, shards.metadata(), window.route());
             }
         }
     }
 
     @Override
     public void close() {
-        notes.close();
+        statuses.close();
     }
 
     /** Runs a step. If it fails, the others are told at their next {@link #agree()}. */
-    private <T> T telling(Supplier<T> step) {
+    private <T> T reportingFailure(Supplier<T> step) {
         try {
             return step.get();
         } catch (RuntimeException e) {
             try {
                 exchange(e instanceof CheckpointException ? BAD_INPUT : FAILED);
-            } catch (RuntimeException untold) {
-                e.addSuppressed(untold);
+            } catch (RuntimeException unreported) {
+                e.addSuppressed(unreported);
             }
             throw e;
         }
     }
 
     private void agree() {
-        long[] heard = exchange(FINE);
+        long[] received = exchange(OK);
         String prefix = "Cannot load " + Text.printable(path.toString()) + ": rank ";
         for (int rank = 0; rank < ranks.size(); rank++) {
-            long state = heard[rank * WORDS];
-            if (state != FINE) {
+            long state = received[rank * WORDS];
+            if (state != OK) {
                 String message = prefix + rank + " failed to load its share. Its own error says why.";
                 throw state == BAD_INPUT ? new CheckpointException(message) : new HotbayException(message);
             }
         }
         for (int rank = 1; rank < ranks.size(); rank++) {
-            if (heard[rank * WORDS + 1] != heard[1]) {
+            if (received[rank * WORDS + HEADERS_WORD] != received[HEADERS_WORD]) {
                 throw new CheckpointException(
                         prefix + rank + " has other tensors than rank 0. Give all the same files.");
+            }
+            if (received[rank * WORDS + SAMPLES_WORD] != received[SAMPLES_WORD]) {
+                throw new CheckpointException(prefix + rank
+                        + " has another version of the model than rank 0: samples of their files differ."
+                        + " Give all the same files.");
             }
         }
     }
@@ -96,10 +106,11 @@ final class SharedLoad implements AutoCloseable {
     private long[] exchange(long state) {
         long[] words = new long[ranks.size() * WORDS];
         words[ranks.rank() * WORDS] = state;
-        words[ranks.rank() * WORDS + 1] = fingerprint;
-        notes.write(words);
-        allGather(notes);
-        return notes.toLongArray();
+        words[ranks.rank() * WORDS + HEADERS_WORD] = fingerprint.headers();
+        words[ranks.rank() * WORDS + SAMPLES_WORD] = fingerprint.samples();
+        statuses.write(words);
+        allGather(statuses);
+        return statuses.toLongArray();
     }
 
     private void allGather(Tensor rows) {

@@ -13,6 +13,7 @@ import dev.hotbay.checkpoint.Checkpoint;
 import dev.hotbay.checkpoint.CheckpointException;
 import dev.hotbay.checkpoint.TensorInfo;
 import dev.hotbay.checkpoint.Weights;
+import dev.hotbay.core.Lease;
 import dev.hotbay.core.Scope;
 import dev.hotbay.device.Tensor;
 import dev.hotbay.safetensors.internal.format.Samples;
@@ -234,6 +235,18 @@ class LoadTest extends CheckpointFixture {
         gate.complete(null);
         assertThatIllegalStateException().isThrownBy(weights.loaded()::await);
         assertThat(reports).containsExactly(0L);
+    }
+
+    @Test
+    void aLeaseHoldsTheBytesOfClosedWeights() throws IOException {
+        Weights weights = checkpoints.loadAsync(sparse(4096), device);
+        try (Lease _ = weights.lease()) {
+            Tensor tensor = weights.tensor("t");
+            weights.close();
+            assertThat(tensor.isOpen()).isFalse();
+            assertThat(device.scope().usedBytes()).isEqualTo(4096);
+        }
+        assertThatIllegalStateException().isThrownBy(weights::lease);
     }
 
     @Test

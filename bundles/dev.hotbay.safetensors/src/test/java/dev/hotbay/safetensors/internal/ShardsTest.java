@@ -82,11 +82,24 @@ class ShardsTest extends CheckpointFixture {
     }
 
     @Test
-    void aShardMustHoldWhatTheIndexPromisesAndNoOthersName() throws IOException {
+    void aShardMustHoldWhatTheIndexPromises() throws IOException {
         write(SECOND, new byte[1], entry("c", "U8", "[1]", 0, 1));
         assertRefusedBeforeAllocating(index, "\"b\"", SECOND, "does not hold it");
-        write(SECOND, new byte[2], entry("b", "U8", "[1]", 0, 1), entry("a", "U8", "[1]", 1, 2));
-        assertRefusedBeforeAllocating(index, "\"a\" is a duplicate", FIRST, SECOND);
+    }
+
+    @Test
+    void theIndexDecidesBetweenTwoTensorsOfOneName() throws IOException {
+        write(FIRST, new byte[] {1, 5}, entry("w", "U8", "[1]", 0, 1), entry("x", "U8", "[1]", 1, 2));
+        write(SECOND, new byte[] {2, 6}, entry("w", "U8", "[1]", 0, 1), entry("x", "U8", "[1]", 1, 2));
+        Files.write(index, Samples.json("{'weight_map':{'x':'" + FIRST + "','y':'" + SECOND + "'}}"));
+        assertRefusedBeforeAllocating(index, "\"w\" is a duplicate", FIRST, SECOND);
+
+        Files.write(index, Samples.json("{'weight_map':{'x':'" + FIRST + "','w':'" + SECOND + "'}}"));
+        try (Weights weights = checkpoints.load(folder, device)) {
+            assertThat(weights.byteSize()).isEqualTo(2);
+            assertThat(weights.tensor("w").toByteArray()).containsExactly(2);
+            assertThat(weights.tensor("x").toByteArray()).containsExactly(5);
+        }
     }
 
     @Test

@@ -15,6 +15,8 @@ import dev.hotbay.device.Device;
 import dev.hotbay.device.Devices;
 import dev.hotbay.device.Tensor;
 import dev.hotbay.dlpack.DataType;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
@@ -98,6 +100,25 @@ class SharedLoadTest {
                     .hasMessageContaining(odd ? "cancelled" : "rank 1 failed");
             ranks.barrier();
         });
+    }
+
+    @Test
+    void twoVersionsOfOneModelAreNeverSpliced() throws IOException {
+        Path path = save("m", 200_000, 9, 5000);
+        byte[] bytes = Files.readAllBytes(path);
+        Path copy = Files.write(folder.resolve("copy"), bytes);
+        // In the middle of the first tensor, and at the end of the last.
+        for (int at : new int[] {bytes.length - 5009 - 100_000, bytes.length - 1}) {
+            byte[] tuned = bytes.clone();
+            tuned[at] ^= 1;
+            Path other = Files.write(folder.resolve("tuned"), tuned);
+            onEveryRank(ranks -> {
+                assertThatThrownBy(() -> checkpoints.loadShared(ranks.rank() == 2 ? other : path, ranks))
+                        .isInstanceOf(CheckpointException.class)
+                        .hasMessageContaining("rank 2 has another version");
+                checkpoints.loadShared(ranks.rank() == 2 ? copy : path, ranks).close();
+            });
+        }
     }
 
     private void onEveryRank(Consumer<Communicator> body) {

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Names the files that people mistake for a checkpoint. It is asked only once parsing has failed. */
 final class ForeignFormats {
-    static final int TELLING_BYTES = 512;
+    static final int SIGNATURE_BYTES = 512;
 
     private ForeignFormats() {}
 

@@ -28,7 +28,7 @@ public final class HeaderReader implements Json.Members {
     private final List<Entry> entries = new ArrayList<>();
     private final Set<String> names = new HashSet<>();
     private final Map<String, String> metadata = new LinkedHashMap<>();
-    private final long[] numbers = new long[Limit.DIMENSIONS.most()];
+    private final long[] numbers = new long[Limit.DIMENSIONS.max()];
 
     private HeaderReader(long dataStart, boolean keep) {
         this.dataStart = dataStart;
@@ -43,10 +43,10 @@ public final class HeaderReader implements Json.Members {
 
     public static Header read(FileBytes file) {
         long size = file.size();
-        byte[] start = file.start(ForeignFormats.TELLING_BYTES);
+        byte[] start = file.start(ForeignFormats.SIGNATURE_BYTES);
         try {
             long dataStart = Long.BYTES + headerLength(start, size);
-            if (dataStart > Json.REHEARSED_BYTES) {
+            if (dataStart > Json.TWO_PASS_BYTES) {
                 new HeaderReader(dataStart, false).parse(file);
             }
             var reader = new HeaderReader(dataStart, true);
@@ -64,7 +64,7 @@ public final class HeaderReader implements Json.Members {
             throw new Malformed(size == 0 ? "the file is empty" : "it is truncated, at only " + size + " bytes");
         }
         long length = ByteBuffer.wrap(start).order(ByteOrder.LITTLE_ENDIAN).getLong();
-        if (length < 0 || length > Limit.HEADER_BYTES.most()) {
+        if (length < 0 || length > Limit.HEADER_BYTES.max()) {
             boolean plausible = start.length > Long.BYTES && start[Long.BYTES] == '{';
             throw new Malformed((plausible ? "its header has " : "it is not a safetensors file: its header would have ")
                     + Long.toUnsignedString(length) + " bytes, past the " + Limit.HEADER_BYTES);

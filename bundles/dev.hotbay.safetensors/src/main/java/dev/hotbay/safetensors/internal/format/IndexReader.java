@@ -32,10 +32,10 @@ public final class IndexReader implements Json.Members {
 
     /** Returns the shard of each tensor. Every one lies in or under the index's folder. */
     public static Map<String, Path> read(FileBytes file) {
-        byte[] start = file.start(ForeignFormats.TELLING_BYTES);
+        byte[] start = file.start(ForeignFormats.SIGNATURE_BYTES);
         try {
             Limit.HEADER_BYTES.check(file.size());
-            if (file.size() > Json.REHEARSED_BYTES) {
+            if (file.size() > Json.TWO_PASS_BYTES) {
                 new IndexReader(file.path(), false).parse(file, start);
             }
             var reader = new IndexReader(file.path(), true);

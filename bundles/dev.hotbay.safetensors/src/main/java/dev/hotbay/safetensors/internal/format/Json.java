@@ -24,7 +24,7 @@ import java.nio.charset.Charset;
 /** Streams one JSON object within the limits, and words the parser's complaints for a user. */
 final class Json {
     /** Longer documents are read twice: first keeping nothing, so that one past a limit is refused in little memory. */
-    static final long REHEARSED_BYTES = 4 << 20;
+    static final long TWO_PASS_BYTES = 4 << 20;
 
     // A symbol table would only slow down names that never repeat, and thread-local buffers would outlive the bundle.
     static final JsonFactory FACTORY = JsonFactory.builder()
@@ -32,9 +32,9 @@ final class Json {
             .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS) // Python writes NaN into an index's metadata.
             .recyclerPool(JsonRecyclerPools.nonRecyclingPool())
             .streamReadConstraints(StreamReadConstraints.builder()
-                    .maxNestingDepth(Limit.DEPTH.most())
-                    .maxNameLength(Limit.NAME_LENGTH.most())
-                    .maxStringLength(Limit.TEXT_LENGTH.most())
+                    .maxNestingDepth(Limit.DEPTH.max())
+                    .maxNameLength(Limit.NAME_LENGTH.max())
+                    .maxStringLength(Limit.TEXT_LENGTH.max())
                     .build())
             .build();
 

@@ -14,20 +14,20 @@ public enum Limit {
     METADATA_ENTRIES(100_000, "metadata entries"),
     SHARDS(10_000, "shards");
 
-    private final int most;
+    private final int max;
     private final String unit;
 
-    Limit(int most, String unit) {
-        this.most = most;
+    Limit(int max, String unit) {
+        this.max = max;
         this.unit = unit;
     }
 
-    public int most() {
-        return most;
+    public int max() {
+        return max;
     }
 
     void check(long count) {
-        if (count > most) {
+        if (count > max) {
             throw exceeded();
         }
     }
@@ -38,6 +38,6 @@ public enum Limit {
 
     @Override
     public String toString() {
-        return String.format(Locale.ROOT, "limit of %,d %s", most, unit);
+        return String.format(Locale.ROOT, "limit of %,d %s", max, unit);
     }
 }

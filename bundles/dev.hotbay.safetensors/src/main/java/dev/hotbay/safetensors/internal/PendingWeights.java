@@ -4,6 +4,7 @@ import dev.hotbay.checkpoint.Progress;
 import dev.hotbay.checkpoint.TensorInfo;
 import dev.hotbay.checkpoint.Weights;
 import dev.hotbay.core.Completion;
+import dev.hotbay.core.Lease;
 import dev.hotbay.core.Scope;
 import dev.hotbay.device.Tensor;
 import dev.hotbay.storage.Route;
@@ -15,7 +16,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Weights that another thread is loading. */
-final class Loading implements Weights {
+final class PendingWeights implements Weights {
     private final CompletableFuture<@Nullable Void> ended = new CompletableFuture<>();
     private final Completion loaded = Completion.of(ended);
     private @Nullable Weights result;
@@ -76,6 +77,11 @@ final class Loading implements Weights {
     @Override
     public Weights retain(Scope scope) {
         return await().retain(scope);
+    }
+
+    @Override
+    public Lease lease() {
+        return await().lease();
     }
 
     @Override

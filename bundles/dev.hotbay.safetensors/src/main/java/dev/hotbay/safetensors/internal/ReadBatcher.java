@@ -1,30 +1,29 @@
 package dev.hotbay.safetensors.internal;
 
 import dev.hotbay.device.Buffer;
-import dev.hotbay.storage.StorageFile;
 import dev.hotbay.storage.StorageFile.Extent;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Joins neighbouring ranges, and submits them in batches that are small enough to show progress and to cancel. */
-final class Reads {
+final class ReadBatcher {
     private static final long BATCH_BYTES = 32 << 20;
     private static final int BATCH_EXTENTS = 4096;
 
     private final Buffer target;
-    private final InFlight inFlight;
+    private final TransferWindow window;
     private final List<Extent> batch = new ArrayList<>();
-    private @Nullable StorageFile batchFile;
+    private @Nullable ShardFile batchFile;
     private long batchBytes;
 
-    Reads(Buffer target, InFlight inFlight) {
+    ReadBatcher(Buffer target, TransferWindow window) {
         this.target = target;
-        this.inFlight = inFlight;
+        this.window = window;
     }
 
     /** Offsets come in rising order. Batches are cut at round offsets, which keeps each huge page with one thread. */
-    void add(StorageFile file, long position, long offset, long byteSize) {
+    void add(ShardFile file, long position, long offset, long byteSize) {
         for (long done = 0; done < byteSize; ) {
             long at = offset + done;
             if (!file.equals(batchFile)
@@ -42,7 +41,7 @@ final class Reads {
     /** Returns when every range has been read. */
     void finish() {
         submit();
-        inFlight.awaitAll();
+        window.awaitAll();
     }
 
     private void append(long position, long offset, long byteSize) {
@@ -59,7 +58,7 @@ final class Reads {
 
     private void submit() {
         if (batchFile != null) {
-            inFlight.add(batchFile.read(batch, target), batchBytes);
+            window.add(batchFile.use(file -> file.read(batch, target)), batchBytes);
         }
         batch.clear();
         batchFile = null;

@@ -8,18 +8,18 @@ import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
 /** A window of transfers: enough to keep the disk busy, and few enough to leave the queue to others too. */
-final class InFlight implements AutoCloseable {
-    private static final long MOST_BYTES = 96 << 20;
-    private static final int MOST_TRANSFERS = 32;
+final class TransferWindow implements AutoCloseable {
+    private static final long MAX_BYTES = 96 << 20;
+    private static final int MAX_TRANSFERS = 32;
 
     private final Progress progress;
-    private final Queue<Submission> window = new ArrayDeque<>();
+    private final Queue<Submission> pending = new ArrayDeque<>();
     private @Nullable Route route;
     private long total;
     private long submitted;
     private long done;
 
-    InFlight(Progress progress) {
+    TransferWindow(Progress progress) {
         this.progress = progress;
     }
 
@@ -29,15 +29,15 @@ final class InFlight implements AutoCloseable {
     }
 
     void add(Submission transfer, long bytes) {
-        window.add(transfer);
+        pending.add(transfer);
         submitted += bytes;
-        while (window.size() > MOST_TRANSFERS || submitted - done > MOST_BYTES) {
+        while (pending.size() > MAX_TRANSFERS || submitted - done > MAX_BYTES) {
             awaitOldest();
         }
     }
 
     void awaitAll() {
-        while (!window.isEmpty()) {
+        while (!pending.isEmpty()) {
             awaitOldest();
         }
     }
@@ -50,7 +50,7 @@ final class InFlight implements AutoCloseable {
     /** After a failure, lets the rest end, so that their memory and files are free by the time it is reported. */
     @Override
     public void close() {
-        for (Submission transfer : window) {
+        for (Submission transfer : pending) {
             try {
                 transfer.await();
             } catch (RuntimeException ignored) {
@@ -60,7 +60,7 @@ final class InFlight implements AutoCloseable {
     }
 
     private void awaitOldest() {
-        Submission oldest = window.remove();
+        Submission oldest = pending.remove();
         oldest.await();
         Route taken = oldest.route();
         if (route == null || taken.kind().compareTo(route.kind()) > 0) {
