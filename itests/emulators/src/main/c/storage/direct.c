@@ -8,6 +8,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* Linux's limit on one read or write, which hipFile takes over. */
+#define LONGEST_TRANSFER 0x7ffff000
+
 /* A registered file, buffer or stream. The tally that counts it is its kind. */
 struct entry {
     enum emu_tally kind;
@@ -27,6 +30,8 @@ struct request {
     off_t *file_offset, *buffer_offset;
     ssize_t *result;
     struct emu_span start;
+    enum direct_manner manner;
+    int64_t pinned;
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -237,11 +242,17 @@ static void run_request(struct emu_work *work, int device) {
         return;
     *request->result = transfer(request->writing, request->handle, request->base, *request->size, *request->file_offset,
                                 *request->buffer_offset, device);
+    if (*request->result == -1 && request->manner == DIRECT_NEGATES_ERRNO)
+        *request->result = -errno;
     emu_view_close(&still_there);
 }
 
-int direct_submit(bool writing, void *handle, void *base, size_t *size, off_t *file_offset, off_t *buffer_offset,
-                  ssize_t *result, void *stream) {
+static void drop_request(struct emu_work *work) {
+    emu_tally(EMU_LIVE_PINNED_BYTES, -((struct request *)work)->pinned);
+}
+
+int direct_submit(enum direct_manner manner, bool writing, void *handle, void *base, size_t *size, off_t *file_offset,
+                  off_t *buffer_offset, ssize_t *result, void *stream) {
     struct entry file;
     struct emu_span start;
     EMU_TRY(check_open());
@@ -254,7 +265,13 @@ int direct_submit(bool writing, void *handle, void *base, size_t *size, off_t *f
         return DIRECT_NOT_DEVICE_MEMORY;
     if (emu_capture_forbid(stream) != EMU_OK)
         return misuse(DIRECT_DRIVER_ERROR, "the stream is unknown or in a capture");
+    int64_t pinned = manner != DIRECT_PINS_ITS_SIZE ? 0 : *size < LONGEST_TRANSFER ? (int64_t)*size : LONGEST_TRANSFER;
+    if (emu_live(EMU_LIVE_PINNED_BYTES) + pinned > emu_knob(EMU_PINNED_LIMIT) && pinned > 0)
+        return DIRECT_DRIVER_ERROR;
+    emu_tally(EMU_LIVE_PINNED_BYTES, pinned);
     struct request *request = emu_work_new(sizeof *request, run_request);
-    *request = (struct request){request->work, writing, handle, base, size, file_offset, buffer_offset, result, start};
+    *request = (struct request){request->work, writing, handle, base,   size,  file_offset,
+                                buffer_offset, result,  start,  manner, pinned};
+    request->work.drop = drop_request;
     return emu_submit(stream, &request->work) == EMU_OK ? 0 : DIRECT_DRIVER_ERROR;
 }

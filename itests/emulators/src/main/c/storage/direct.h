@@ -39,8 +39,10 @@ ssize_t direct_transfer(bool writing, void *handle, const void *base, size_t siz
                         off_t buffer_offset);
 /* Turns an injected code into such a result: one under 5000 is an errno. */
 ssize_t direct_failure(int code);
+/* Where the vendors' asynchronous calls differ. */
+enum direct_manner { DIRECT_NEGATES_ERRNO, DIRECT_PINS_ITS_SIZE };
 /* The pointers are read, and the result is written, only when the stream gets there. */
-int direct_submit(bool writing, void *handle, void *base, size_t *size, off_t *file_offset, off_t *buffer_offset,
-                  ssize_t *result, void *stream);
+int direct_submit(enum direct_manner manner, bool writing, void *handle, void *base, size_t *size, off_t *file_offset,
+                  off_t *buffer_offset, ssize_t *result, void *stream);
 
 #pragma GCC visibility pop

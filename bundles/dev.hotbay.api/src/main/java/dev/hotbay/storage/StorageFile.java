@@ -33,7 +33,7 @@ public interface StorageFile extends AutoCloseable {
     Submission read(long position, Memory target);
 
     /**
-     * Queues a read on a stream.
+     * Queues a read on a stream. If it fails, so does the work behind it that reads the target.
      *
      * @param position where the bytes start in the file
      * @param target contiguous memory on the stream's device or the host, all of which is filled
@@ -70,7 +70,7 @@ public interface StorageFile extends AutoCloseable {
     Submission write(long position, Memory source);
 
     /**
-     * Queues a write on a stream.
+     * Queues a write on a stream. If work that was to write the source failed, it writes nothing and fails likewise.
      *
      * @param position where the bytes go in the file, which grows as needed
      * @param source contiguous memory on the stream's device or the host, all of which is written
@@ -92,6 +92,7 @@ public interface StorageFile extends AutoCloseable {
 
     /**
      * Makes a {@linkplain Storage.Mode#REPLACE replacement} durable, puts it at its path in one step, and closes it.
+     * If this throws, the path holds what it held before.
      *
      * @throws IllegalStateException if the file is no replacement, or if a write to it has failed or not yet ended
      */

@@ -18,6 +18,10 @@ public enum Knob {
     TRANSFER_LIMIT,
     /** Fails each direct read or write when it runs: a vendor code above 5000, or else an {@code errno}. */
     TRANSFER_ERROR,
+    /** With 1, cuFile has no nvidia-fs: it shows no direct path, and moves 1 MiB at a time, one call after another. */
+    NO_NVIDIA_FS,
+    /** With 1, cuFile has no {@code cufile.json}: its asynchronous calls succeed and move nothing. */
+    NO_CUFILE_JSON,
     /** With 1, a file that was opened without {@code O_DIRECT} is refused at registration. */
     NEEDS_O_DIRECT
 }

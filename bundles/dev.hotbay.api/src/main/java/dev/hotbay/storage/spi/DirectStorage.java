@@ -50,6 +50,33 @@ public interface DirectStorage {
     boolean mayFallBack(boolean async);
 
     /**
+     * Asked once the driver is open. Hotbay stages all transfers of a provider that gives a reason.
+     *
+     * @return why the driver can only do ordinary I/O on this machine, with the remedy; empty if it may go directly
+     */
+    default Optional<String> whyNoDirectPath() {
+        return Optional.empty();
+    }
+
+    /**
+     * Asked for each transfer on a stream, on any thread. Given a reason, Hotbay makes blocking calls in stream order.
+     *
+     * @return why {@link #readAsync} and {@link #writeAsync} are not to be used; empty if they are
+     */
+    default Optional<String> whyNoStreamCalls() {
+        return Optional.empty();
+    }
+
+    /**
+     * Asked on any thread. Where it may stage, Hotbay stages the parts of a transfer that are not aligned to this.
+     *
+     * @return what the file offset, the address and the size of a blocking call should be multiples of; at least 1
+     */
+    default long alignment() {
+        return 1;
+    }
+
+    /**
      * Registers an open file.
      *
      * @param descriptor a descriptor that was opened with {@code O_DIRECT}

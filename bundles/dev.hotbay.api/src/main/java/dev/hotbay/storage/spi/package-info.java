@@ -1,6 +1,6 @@
 /** What a vendor implements to move bytes between files and its devices without the host. */
 @Export
-@Version("1.0.0")
+@Version("1.1.0")
 @NullMarked
 package dev.hotbay.storage.spi;
 

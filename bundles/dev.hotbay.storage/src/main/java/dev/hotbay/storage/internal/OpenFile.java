@@ -1,15 +1,24 @@
 package dev.hotbay.storage.internal;
 
+import dev.hotbay.core.Leasable;
 import dev.hotbay.core.Lease;
 import dev.hotbay.core.Scope;
 import dev.hotbay.device.Buffer;
-import dev.hotbay.device.Device;
 import dev.hotbay.device.DeviceStream;
 import dev.hotbay.device.Memory;
 import dev.hotbay.ffm.Errno;
 import dev.hotbay.storage.Storage.Mode;
 import dev.hotbay.storage.StorageFile;
 import dev.hotbay.storage.Submission;
+import dev.hotbay.storage.internal.posix.Descriptor;
+import dev.hotbay.storage.internal.posix.Direction;
+import dev.hotbay.storage.internal.posix.Posix;
+import dev.hotbay.storage.internal.posix.Replacement;
+import dev.hotbay.storage.internal.transfer.IoQueue;
+import dev.hotbay.storage.internal.transfer.Mover;
+import dev.hotbay.storage.internal.transfer.Transfer;
+import dev.hotbay.storage.internal.transfer.TransferEvent;
+import dev.hotbay.storage.internal.transfer.TransferProgress;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;
@@ -17,8 +26,8 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Checks what is asked of a file, and gathers what each transfer must hold. */
@@ -33,15 +42,10 @@ final class OpenFile implements StorageFile {
     private final Router router;
     private final Lease owner = Lease.of(this::release);
     private final AtomicInteger unfinishedWrites = new AtomicInteger();
+    private final AtomicBoolean committing = new AtomicBoolean();
     private volatile @Nullable Lease adoption;
 
-    OpenFile(
-            Path path,
-            Mode mode,
-            IoQueue queue,
-            Providers providers,
-            UnaryOperator<Device> staging,
-            Set<OpenFile> openFiles) {
+    OpenFile(Path path, Mode mode, IoQueue queue, Router.Paths paths, Set<OpenFile> openFiles) {
         if (Files.isDirectory(path)) {
             throw Posix.failure("open", path, Errno.EISDIR);
         }
@@ -49,10 +53,8 @@ final class OpenFile implements StorageFile {
         this.queue = queue;
         this.openFiles = openFiles;
         this.replacement = mode == Mode.REPLACE ? new Replacement(path) : null;
-        this.descriptor = replacement != null
-                ? replacement.descriptor()
-                : Descriptor.open(path, mode == Mode.READ ? Libc.O_RDONLY : Libc.O_RDWR | Libc.O_CREAT);
-        this.router = new Router(descriptor, mode != Mode.READ, providers, staging);
+        this.descriptor = replacement != null ? replacement.descriptor() : Descriptor.open(path, mode != Mode.READ);
+        this.router = new Router(descriptor, mode != Mode.READ, paths);
     }
 
     void joinScope(Scope scope) {
@@ -124,7 +126,7 @@ final class OpenFile implements StorageFile {
     }
 
     @Override
-    public synchronized void commit() {
+    public void commit() {
         try (Lease _ = hold()) {
             if (replacement == null) {
                 throw new IllegalStateException("The " + this + " was not opened as a replacement.");
@@ -134,6 +136,9 @@ final class OpenFile implements StorageFile {
                         "The " + this + " cannot be committed: a write to it has failed, or has not yet ended.");
             }
             // Closed first, so that there is no second try: after a failed fsync, the next may succeed with data lost.
+            if (!committing.compareAndSet(false, true)) {
+                throw new IllegalStateException("The " + this + " is closed.");
+            }
             close();
             replacement.commit();
         }
@@ -161,7 +166,7 @@ final class OpenFile implements StorageFile {
             Objects.checkFromIndexSize(extent.offset(), extent.byteSize(), memory.byteSize());
             byteSize = Math.addExact(byteSize, extent.byteSize());
         }
-        return admit(direction, memory).start(extents, byteSize);
+        return admit(direction, memory, memory).start(extents, byteSize);
     }
 
     private Submission enqueue(Direction direction, long position, Memory memory, DeviceStream stream) {
@@ -174,10 +179,12 @@ final class OpenFile implements StorageFile {
                     "The memory is on " + memory.device().id() + ", and the stream on "
                             + stream.device().id() + ".");
         }
-        return admit(direction, memory).enqueue(new Extent(position, 0, memory.byteSize()), memory, stream);
+        // The stream orders the transfer after an earlier owner's work on the block, so nothing waits for that here.
+        return admit(direction, memory, memory::leaseInStreamOrder)
+                .enqueue(new Extent(position, 0, memory.byteSize()), direction, memory, stream);
     }
 
-    private Transfer admit(Direction direction, Memory memory) {
+    private Transfer admit(Direction direction, Memory memory, Leasable access) {
         checkAllowed(direction, memory.isReadOnly());
         if (!memory.isContiguous()) {
             throw new IllegalArgumentException("File I/O needs contiguous memory. Copy the tensor to a dense one.");
@@ -186,8 +193,9 @@ final class OpenFile implements StorageFile {
         queue.enter();
         try {
             holds.file = hold();
-            holds.memory = memory.lease();
-            Mover mover = router.moverFor(memory, direction, queue.settings());
+            Lease held = access.lease();
+            holds.memory = held;
+            Mover mover = router.moverFor(memory, held, direction);
             if (direction == Direction.WRITE) {
                 unfinishedWrites.incrementAndGet();
             }
@@ -217,6 +225,8 @@ final class OpenFile implements StorageFile {
                     MemorySegment.copy(bounce, 0, segment, done, size);
                 }
             }
+            // The C heap must not hand an isolated scope's bytes on.
+            bounce.fill((byte) 0);
             unfinishedWrites.addAndGet(-writes);
         }
     }
@@ -255,32 +265,25 @@ final class OpenFile implements StorageFile {
     /** What one transfer holds: a place in the queue, this file and the memory. */
     private final class Holds implements Transfer.Ending {
         private final Direction direction;
+        private final String device;
         private final TransferEvent event = new TransferEvent();
         private @Nullable Lease file;
         private @Nullable Lease memory;
 
         Holds(Direction direction, String device) {
             this.direction = direction;
-            event.device = device;
+            this.device = device;
             event.begin();
         }
 
         @Override
-        public void ended(Tally tally, @Nullable Throwable failure) {
+        public void ended(TransferProgress progress, @Nullable Throwable failure) {
             // A failed write stays counted for good, which keeps a replacement from being committed.
             if (direction == Direction.WRITE && failure == null) {
                 unfinishedWrites.decrementAndGet();
             }
             release();
-            if (event.shouldCommit()) {
-                event.file = path().toString();
-                event.direction = direction.toString();
-                event.bytes = tally.bytesDone();
-                event.path = tally.route().kind().toString();
-                event.reason = tally.route().reason();
-                event.failure = failure == null ? "" : failure.toString();
-                event.commit();
-            }
+            event.report(path(), direction, device, progress, failure);
         }
 
         void release() {

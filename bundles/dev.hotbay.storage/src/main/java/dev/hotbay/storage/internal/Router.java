@@ -1,114 +1,57 @@
 package dev.hotbay.storage.internal;
 
+import dev.hotbay.core.Lease;
 import dev.hotbay.device.Device;
 import dev.hotbay.device.Memory;
-import dev.hotbay.storage.Route;
-import dev.hotbay.storage.StorageException;
-import dev.hotbay.storage.internal.StorageSettings.Direct;
-import java.lang.ref.WeakReference;
-import java.util.Map;
-import java.util.WeakHashMap;
+import dev.hotbay.storage.internal.direct.DirectFile;
+import dev.hotbay.storage.internal.direct.Providers;
+import dev.hotbay.storage.internal.posix.ColdReads;
+import dev.hotbay.storage.internal.posix.Descriptor;
+import dev.hotbay.storage.internal.posix.Direction;
+import dev.hotbay.storage.internal.transfer.HostIo;
+import dev.hotbay.storage.internal.transfer.HostMover;
+import dev.hotbay.storage.internal.transfer.Mover;
+import dev.hotbay.storage.internal.transfer.StagedMover;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 
-/** Picks the way for each transfer of one file, and registers the file with a vendor when it first goes directly. */
+/** Picks the path for each transfer of one file: host, direct or staged. */
 final class Router implements AutoCloseable {
     private final Descriptor file;
-    private final boolean writable;
-    private final Providers providers;
-    private final UnaryOperator<Device> staging;
+    private final Paths paths;
     private final ColdReads cold;
-    // Weak, so that an open file does not keep a provider's bundle loaded. A provider holds its own registrations.
-    private final Map<Provider, WeakReference<Registration>> registrations = new WeakHashMap<>();
-    private final Map<Provider, String> refusals = new WeakHashMap<>();
+    private final DirectFile direct;
 
-    Router(Descriptor file, boolean writable, Providers providers, UnaryOperator<Device> staging) {
+    /**
+     * What the routers of all files choose from.
+     *
+     * @param staging gives a device in the scope that is to own the pinned chunks
+     */
+    record Paths(Supplier<StorageSettings> settings, Providers providers, UnaryOperator<Device> staging) {}
+
+    Router(Descriptor file, boolean writable, Paths paths) {
         this.file = file;
-        this.writable = writable;
-        this.providers = providers;
-        this.staging = staging;
+        this.paths = paths;
         this.cold = new ColdReads(file);
+        this.direct = new DirectFile(file, writable, paths.providers());
     }
 
-    static StorageException forbidden(Descriptor file, StorageException refusal) {
-        return new StorageException(
-                "There is no direct path for " + Posix.show(file.path())
-                        + ", and storage.direct=required forbids any other: " + refusal.getMessage(),
-                refusal);
-    }
-
-    Mover moverFor(Memory memory, Direction direction, StorageSettings settings) {
-        Direct setting = settings.direct();
+    Mover moverFor(Memory memory, Lease held, Direction direction) {
+        StorageSettings settings = paths.settings().get();
         var io = new HostIo(file, direction, direction == Direction.READ && settings.bypassCache() ? cold : null);
         if (memory.kind().isHostAccessible() || memory.byteSize() == 0) {
             return new HostMover(io, memory.address());
         }
-        if (setting == Direct.OFF) {
-            return new StagedMover(io, memory, staging, "storage.direct is off");
-        }
-        try {
-            return direct(memory, io, setting == Direct.REQUIRED);
-        } catch (StorageException refusal) {
-            if (setting == Direct.REQUIRED) {
-                throw forbidden(file, refusal);
-            }
-            return new StagedMover(io, memory, staging, String.valueOf(refusal.getMessage()));
-        }
-    }
-
-    private Mover direct(Memory memory, HostIo io, boolean required) {
-        Device device = memory.device();
-        Provider provider = providers.of(device);
-        if (provider == null) {
-            throw new StorageException("no direct storage provider for " + device.kind() + " is running");
-        }
-        StorageException unusable = provider.ready(device);
-        if (unusable != null) {
-            throw unusable;
-        }
-        if (required && provider.route(false).kind() != Route.Kind.DIRECT) {
-            throw new StorageException(provider.route(false).reason() + ". Turn off its compatibility mode.");
-        }
-        StagedMover fallback = required ? null : new StagedMover(io, memory, staging, "");
-        Registration.Hold registered = hold(provider, device, required);
-        try {
-            return new DirectMover(provider, registered, file, io.direction(), memory, fallback);
-        } catch (RuntimeException e) {
-            registered.lease().close();
-            throw e;
-        }
-    }
-
-    private synchronized Registration.Hold hold(Provider provider, Device device, boolean required) {
-        String refusal = refusals.get(provider);
-        if (refusal != null && !required) {
-            throw new StorageException(refusal);
-        }
-        WeakReference<Registration> known = registrations.get(provider);
-        Registration registration = known == null ? null : known.get();
-        if (registration == null) {
-            try {
-                registration = provider.registerFile(file, writable, device);
-            } catch (StorageException e) {
-                refusals.put(provider, String.valueOf(e.getMessage()));
-                throw e;
-            }
-            registrations.put(provider, new WeakReference<>(registration));
-        }
-        Registration.Hold hold = registration.tryHold();
-        if (hold == null) {
-            throw new StorageException("the " + provider.vendor().name() + " bundle has stopped");
-        }
-        return hold;
+        return switch (settings.direct()) {
+            case OFF -> new StagedMover(io, memory, held, paths.staging(), "storage.direct is off");
+            case AUTO -> direct.moverFor(memory, direction, new StagedMover(io, memory, held, paths.staging(), ""));
+            case REQUIRED -> direct.moverFor(memory, direction, null);
+        };
     }
 
     @Override
-    public synchronized void close() {
+    public void close() {
         cold.close();
-        for (WeakReference<Registration> known : registrations.values()) {
-            Registration registration = known.get();
-            if (registration != null) {
-                registration.close();
-            }
-        }
+        direct.close();
     }
 }

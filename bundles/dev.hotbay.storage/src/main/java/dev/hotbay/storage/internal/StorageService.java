@@ -13,6 +13,10 @@ import dev.hotbay.ffm.NativeAccess;
 import dev.hotbay.shared.settings.Settings;
 import dev.hotbay.storage.Storage;
 import dev.hotbay.storage.StorageFile;
+import dev.hotbay.storage.internal.direct.Provider;
+import dev.hotbay.storage.internal.direct.Providers;
+import dev.hotbay.storage.internal.direct.Registration;
+import dev.hotbay.storage.internal.transfer.IoQueue;
 import dev.hotbay.storage.spi.DirectStorage;
 import java.lang.ref.WeakReference;
 import java.nio.file.Path;
@@ -38,12 +42,13 @@ import org.osgi.service.metatype.annotations.Designate;
 @Designate(ocd = StorageSettings.Config.class)
 public final class StorageService implements Storage, StatusSource, AutoCloseable {
     /** How long stopping waits for queued work. What takes longer still finishes, and cleans up after itself. */
-    private static final Duration PATIENCE = Duration.ofSeconds(3);
+    private static final Duration STOP_TIMEOUT = Duration.ofSeconds(3);
 
     private final Scope ownScope;
     private final Providers providers = new Providers();
     private final Set<OpenFile> openFiles = ConcurrentHashMap.newKeySet();
-    private final IoQueue queue = new IoQueue(StorageSettings.of(Settings.defaults(StorageSettings.Config.class)));
+    private volatile StorageSettings settings = StorageSettings.of(Settings.defaults(StorageSettings.Config.class));
+    private final IoQueue queue = new IoQueue(settings.limits());
 
     @Activate
     public StorageService(@Reference Scopes scopes, Map<String, ?> properties) {
@@ -53,8 +58,10 @@ public final class StorageService implements Storage, StatusSource, AutoCloseabl
 
     @Modified
     public void configure(Map<String, ?> properties) {
-        Settings.apply(
-                StorageSettings.Config.class, properties, settings -> queue.configure(StorageSettings.of(settings)));
+        Settings.apply(StorageSettings.Config.class, properties, given -> {
+            settings = StorageSettings.of(given);
+            queue.configure(settings.limits());
+        });
     }
 
     @Reference(cardinality = ReferenceCardinality.MULTIPLE, policy = ReferencePolicy.DYNAMIC)
@@ -63,14 +70,15 @@ public final class StorageService implements Storage, StatusSource, AutoCloseabl
     }
 
     public void removeProvider(DirectStorage provider) {
-        providers.remove(provider, PATIENCE);
+        providers.remove(provider, STOP_TIMEOUT);
     }
 
     @Override
     public StorageFile open(Path path, Mode mode, Scope scope) {
         queue.checkRunning();
         NativeAccess.require();
-        var file = new OpenFile(path, mode, queue, providers, this::forStaging, openFiles);
+        var file = new OpenFile(
+                path, mode, queue, new Router.Paths(() -> settings, providers, this::forStaging), openFiles);
         file.joinScope(scope);
         return file;
     }
@@ -83,7 +91,8 @@ public final class StorageService implements Storage, StatusSource, AutoCloseabl
                     + buffer.kind() + " memory of " + device.id() + ". It can be read and written as it is.");
         }
         Provider provider = buffer.byteSize() == 0 ? null : usableProvider(device);
-        Runnable release = provider == null ? buffer.lease()::close : weakly(provider.registerBuffer(buffer));
+        Runnable release =
+                provider == null ? buffer.leaseInStreamOrder()::close : weakly(provider.registerBuffer(buffer));
         return ScopedLease.of(device.scope(), "buffer registration", release);
     }
 
@@ -110,7 +119,7 @@ public final class StorageService implements Storage, StatusSource, AutoCloseabl
     @Deactivate
     @Override
     public void close() {
-        queue.stop(PATIENCE);
+        queue.stop(STOP_TIMEOUT);
         openFiles.forEach(OpenFile::close);
         providers.all().forEach(provider -> removeProvider(provider.vendor()));
     }
@@ -125,7 +134,7 @@ public final class StorageService implements Storage, StatusSource, AutoCloseabl
 
     private @Nullable Provider usableProvider(Device device) {
         queue.checkRunning();
-        Provider provider = queue.settings().direct() == StorageSettings.Direct.OFF ? null : providers.of(device);
+        Provider provider = settings.direct() == StorageSettings.Direct.OFF ? null : providers.of(device);
         return provider != null && provider.ready(device) == null ? provider : null;
     }
 

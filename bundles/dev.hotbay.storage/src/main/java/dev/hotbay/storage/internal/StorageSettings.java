@@ -1,17 +1,14 @@
 package dev.hotbay.storage.internal;
 
 import dev.hotbay.shared.settings.Settings;
-import java.time.Duration;
+import dev.hotbay.storage.internal.transfer.IoQueue;
 import org.osgi.service.metatype.annotations.AttributeDefinition;
 import org.osgi.service.metatype.annotations.ObjectClassDefinition;
 
 /** The checked settings of this bundle. */
-record StorageSettings(
-        Direct direct, boolean bypassCache, int threads, long chunkBytes, int queueDepth, Duration queueTimeout) {
-    static final int MOST_THREADS = 256;
-
-    private static final int FEWEST_DEFAULT_THREADS = 4;
-    private static final int MOST_DEFAULT_THREADS = 16;
+record StorageSettings(Direct direct, boolean bypassCache, IoQueue.Limits limits) {
+    private static final int MIN_DEFAULT_THREADS = 4;
+    private static final int MAX_DEFAULT_THREADS = 16;
 
     /** What to do about a vendor's direct path. */
     enum Direct {
@@ -44,14 +41,15 @@ record StorageSettings(
     }
 
     static StorageSettings of(Settings settings) {
-        int threads = settings.integer("threads", 0, MOST_THREADS);
+        int threads = settings.integer("threads", 0, IoQueue.MAX_THREADS);
         int processors = Runtime.getRuntime().availableProcessors();
         return new StorageSettings(
                 settings.choice("direct", Direct.class),
                 settings.flag("bypass_cache"),
-                threads > 0 ? threads : Math.clamp(processors, FEWEST_DEFAULT_THREADS, MOST_DEFAULT_THREADS),
-                settings.bytes("chunk_bytes", 4096, 1L << 30),
-                settings.integer("queue_depth", 1, Integer.MAX_VALUE),
-                settings.duration("queue_timeout"));
+                new IoQueue.Limits(
+                        threads > 0 ? threads : Math.clamp(processors, MIN_DEFAULT_THREADS, MAX_DEFAULT_THREADS),
+                        settings.bytes("chunk_bytes", 4096, 1L << 30),
+                        settings.integer("queue_depth", 1, Integer.MAX_VALUE),
+                        settings.duration("queue_timeout")));
     }
 }

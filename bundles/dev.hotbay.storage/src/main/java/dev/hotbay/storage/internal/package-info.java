@@ -1,4 +1,7 @@
-/** File-to-device I/O: the queue, the three ways to move bytes, and the lifetime of all that they use. */
+/**
+ * The storage service: it checks each request and picks its path. Imports go one way, from here to {@code direct},
+ * {@code transfer} and {@code posix}.
+ */
 @NullMarked
 package dev.hotbay.storage.internal;
 

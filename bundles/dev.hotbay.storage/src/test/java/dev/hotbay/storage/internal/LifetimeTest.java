@@ -104,7 +104,8 @@ class LifetimeTest extends StorageFixture {
         queued.await();
         assertThat(Arrays.mismatch(target.toByteArray(), data)).isEqualTo(-1);
         assertThat(descriptors()).isZero();
-        assertThat(Thread.getAllStackTraces().keySet()).noneMatch(IoThread.class::isInstance);
+        assertThat(Thread.getAllStackTraces().keySet())
+                .noneMatch(thread -> thread.getName().startsWith("hotbay-storage-"));
     }
 
     @Test

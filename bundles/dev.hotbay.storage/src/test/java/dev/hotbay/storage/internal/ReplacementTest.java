@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import dev.hotbay.storage.Storage.Mode;
 import dev.hotbay.storage.StorageFile;
+import dev.hotbay.storage.internal.posix.Descriptor;
+import dev.hotbay.storage.internal.posix.Replacement;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;

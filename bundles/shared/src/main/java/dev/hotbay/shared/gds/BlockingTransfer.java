@@ -8,17 +8,20 @@ import java.lang.invoke.MethodHandle;
 import java.util.function.IntFunction;
 
 /**
- * A library's read or write. It fails in three ways: with -1 and {@code errno}, with its own code negated, and in hipFile
- * with the GPU driver's code negated. {@link NativeFunction#callOrErrno} could not tell the first from the last.
+ * A library's read or write. It fails in three ways: with -1 and {@code errno}, with its own code negated, and with a
+ * small code negated: an errno in cuFile, the GPU driver's in hipFile.
+ * {@link NativeFunction#callOrErrno} could not tell the first from the last.
  */
 final class BlockingTransfer {
     private final String name;
     private final MethodHandle handle;
+    private final GdsAbi abi;
     private final IntFunction<String> codeNames;
 
-    BlockingTransfer(NativeFunction function, IntFunction<String> codeNames) {
+    BlockingTransfer(NativeFunction function, GdsAbi abi, IntFunction<String> codeNames) {
         this.name = function.name();
         this.handle = function.handle(Linker.Option.captureCallState("errno"));
+        this.abi = abi;
         this.codeNames = codeNames;
     }
 
@@ -37,7 +40,7 @@ final class BlockingTransfer {
                 throw new LinkageError("Cannot call " + name, e);
             }
             if (result < 0) {
-                throw GdsErrors.ofTransfer(name, result, errno.getInt(0), codeNames);
+                throw GdsErrors.ofTransfer(name, result, errno.getInt(0), abi, codeNames);
             }
             return result;
         }

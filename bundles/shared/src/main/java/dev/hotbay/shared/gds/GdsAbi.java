@@ -10,6 +10,7 @@ import java.util.List;
  * @param descriptor the struct that describes a file, with the members {@code type} and {@code handle.fd}
  * @param opaqueDescriptor the {@code type} of a Linux file descriptor
  * @param fixedArguments the stream flags that say: size and offsets are known when a transfer is enqueued
+ * @param negatesErrno whether a small negative result is an errno, as in cuFile, and not the GPU driver's code
  */
 public record GdsAbi(
         CFunction driverOpen,
@@ -26,7 +27,8 @@ public record GdsAbi(
         CFunction writeAsync,
         StructLayout descriptor,
         int opaqueDescriptor,
-        int fixedArguments) {
+        int fixedArguments,
+        boolean negatesErrno) {
 
     /** A library that is too old for streams still serves the calls that block. */
     List<CFunction> required() {

@@ -29,19 +29,26 @@ final class GdsErrors {
         int code = (int) error;
         String beneath =
                 code == CU_FILE_CUDA_DRIVER_ERROR ? ", and the GPU driver's code " + (error >> Integer.SIZE) : "";
+        // cuFile learns of a file's disk from udev, and without that calls a good file "not registered".
+        String remedy = code == CU_FILE_HANDLE_NOT_REGISTERED && function.equals("cuFileHandleRegister")
+                ? "In a container, mount /run/udev. " + remedy(code)
+                : remedy(code);
         return new StorageException(
-                function + " failed with code " + code + " (" + names.apply(code) + ")" + beneath + ". " + remedy(code),
+                function + " failed with code " + code + " (" + names.apply(code) + ")" + beneath + ". " + remedy,
                 code);
     }
 
     /** The failure of a transfer with a negative result. Its errno is 0 where that is not known. */
-    static StorageException ofTransfer(String function, long result, int errno, IntFunction<String> names) {
+    static StorageException ofTransfer(
+            String function, long result, int lastErrno, GdsAbi abi, IntFunction<String> names) {
         if (-result > CUFILEOP_BASE_ERR) {
             return of(function, -result, names);
         }
-        if (result != -1) {
+        if (result != -1 && !abi.negatesErrno()) {
             return of(function, -result << Integer.SIZE | CU_FILE_CUDA_DRIVER_ERROR, names);
         }
+        // cufile.h speaks only of -1 and its own codes, but cuFile also returns a negated errno, such as -5.
+        int errno = result == -1 ? lastErrno : (int) -result;
         String cause =
                 errno == 0 ? "an error of the file system" : "errno " + errno + " (" + Errno.describe(errno) + ")";
         String message = function + " failed with " + cause + ". Check the file and its disk.";

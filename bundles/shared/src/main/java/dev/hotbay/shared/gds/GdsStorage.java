@@ -169,7 +169,7 @@ public abstract class GdsStorage implements DirectStorage {
         String function = (write ? abi.writeAsync() : abi.readAsync()).name();
         NativeLibrary library = opened();
         // Any errno was set on one of the library's threads.
-        return GdsErrors.ofTransfer(function, result, 0, code -> nameOf(library, code));
+        return GdsErrors.ofTransfer(function, result, 0, abi, code -> nameOf(library, code));
     }
 
     private NativeLibrary load() {
@@ -201,7 +201,7 @@ public abstract class GdsStorage implements DirectStorage {
     private BlockingTransfer transfer(CFunction function) {
         NativeLibrary library = opened();
         return transfers.computeIfAbsent(
-                library.function(function), found -> new BlockingTransfer(found, code -> nameOf(library, code)));
+                library.function(function), found -> new BlockingTransfer(found, abi, code -> nameOf(library, code)));
     }
 
     private void call(CFunction function, long... arguments) {

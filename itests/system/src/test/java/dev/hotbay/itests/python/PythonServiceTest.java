@@ -234,7 +234,8 @@ class PythonServiceTest {
                 executor.submit(hotbay.save, {"x": hotbay.empty(1, "uint8")}, sys.argv[1])
                 """);
         for (String name : List.of("first", "second")) {
-            assertThat(python.run(host, script, List.of(folder.resolve(name).toString()))).isZero();
+            assertThat(python.run(host, script, List.of(folder.resolve(name).toString())))
+                    .isZero();
             assertThat(folder.resolve(name)).isNotEmptyFile();
         }
     }

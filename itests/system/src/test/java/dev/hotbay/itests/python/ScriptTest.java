@@ -63,7 +63,8 @@ class ScriptTest {
                 .exitsWith(3);
         assertThat(result.out().lines())
                 .containsExactly("executor", "thread", "atexit", "destructor")
-                .allSatisfy(stage -> assertThat(folder.resolve(stage + ".safetensors")).isNotEmptyFile());
+                .allSatisfy(stage ->
+                        assertThat(folder.resolve(stage + ".safetensors")).isNotEmptyFile());
         assertThat(result.err()).isEmpty();
     }
 

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.hotbay.core.DiskFullException;
 import dev.hotbay.core.HotbayException;
@@ -19,13 +20,17 @@ import dev.hotbay.storage.Storage.Mode;
 import dev.hotbay.storage.StorageException;
 import dev.hotbay.storage.StorageFile;
 import dev.hotbay.storage.Submission;
+import dev.hotbay.storage.spi.DirectStorage;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
+import java.lang.reflect.Proxy;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -42,7 +47,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 @EnumSource(names = {"CUDA", "ROCM"})
 @Timeout(120)
 class DirectStorageTest {
-    private static final byte[] DATA = pattern(10_000);
+    private static final byte[] DATA = pattern(3 * 4096);
     private static EmulatedStack stack;
 
     @Parameter
@@ -57,7 +62,7 @@ class DirectStorageTest {
 
     @BeforeParameterizedClassInvocation
     static void start(Emulator vendor) {
-        stack = new EmulatedStack(vendor, Map.of());
+        stack = new EmulatedStack(vendor, Map.of("storage.hipfile.async", "true"));
     }
 
     @AfterParameterizedClassInvocation
@@ -72,7 +77,7 @@ class DirectStorageTest {
         vendor.reset();
         vendor.set(Knob.NEEDS_O_DIRECT, 1);
         file = stack.open(Files.write(folder.resolve("data"), DATA), Mode.WRITE);
-        buffer = stack.device.allocateZeroed(DATA.length);
+        buffer = stack.allocateAligned(DATA.length);
         stream = stack.device.newStream();
     }
 
@@ -117,12 +122,12 @@ class DirectStorageTest {
     void aRegisteredBufferIsNamedByItsBaseAndOnlyDeviceMemoryRegisters() {
         try (Lease _ = stack.storage.register(buffer);
                 Lease _ = stack.storage.register(stream);
-                Buffer part = buffer.slice(4097, 100);
+                Buffer part = buffer.slice(4096, 4096);
                 Buffer pinned = stack.device.allocatePinned(8)) {
-            await(file.read(7, part));
+            await(file.read(8192, part));
             assertThat(Arrays.copyOfRange(vendor.lastArguments(stack.call("Read")), 1, 5))
-                    .containsExactly(buffer.address(), 100, 7, 4097);
-            assertThat(part.toByteArray()).isEqualTo(Arrays.copyOfRange(DATA, 7, 107));
+                    .containsExactly(buffer.address(), 4096, 8192, 4096);
+            assertThat(part.toByteArray()).isEqualTo(Arrays.copyOfRange(DATA, 8192, 3 * 4096));
             assertThat(vendor.lastArguments(stack.call("StreamRegister"))).startsWith(stream.handle(), 0x7);
             assertThatIllegalStateException().isThrownBy(() -> stack.storage.register(buffer));
             assertThatIllegalArgumentException().isThrownBy(() -> stack.storage.register(pinned));
@@ -179,6 +184,41 @@ class DirectStorageTest {
         assertThat(buffer.toByteArray()).isEqualTo(DATA);
         assertThat(route.kind()).isEqualTo(stack.bestKind());
         assertThat(route.reason()).contains(stack.call("ReadAsync"), "5022");
+    }
+
+    @Test
+    void aProviderThatHangsWhileItOpensCanStillLeave() throws Exception {
+        assumeTrue(vendor == Emulator.CUDA, "It is the same for every vendor, and waits out a time limit.");
+        stack.provider().stop();
+        var entered = new CompletableFuture<Void>();
+        var gate = new CompletableFuture<Void>();
+        var slow = (DirectStorage) Proxy.newProxyInstance(
+                DirectStorage.class.getClassLoader(),
+                new Class<?>[] {DirectStorage.class},
+                (self, method, arguments) -> switch (method.getName()) {
+                    case "name", "toString", "describe" -> "slow";
+                    case "deviceKind" -> vendor.kind();
+                    case "whyUnavailable" -> Optional.empty();
+                    case "hashCode" -> 0;
+                    case "equals" -> System.identityHashCode(self) == System.identityHashCode(arguments[0]);
+                    default -> {
+                        entered.complete(null);
+                        gate.join();
+                        throw new StorageException("it would not open");
+                    }
+                });
+        var registration = stack.hotbay.context().registerService(DirectStorage.class, slow, null);
+        try {
+            var read = CompletableFuture.supplyAsync(() -> file.read(0, buffer), Thread.ofPlatform()::start);
+            entered.join();
+            registration.unregister();
+            assertStaged(file.read(0, buffer), "no direct storage provider");
+            gate.complete(null);
+            assertStaged(read.join(), "it would not open");
+        } finally {
+            gate.complete(null);
+            stack.provider().start();
+        }
     }
 
     @Test

@@ -8,6 +8,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import dev.hotbay.Hotbay;
 import dev.hotbay.core.Scope;
 import dev.hotbay.core.Scopes;
+import dev.hotbay.device.Buffer;
 import dev.hotbay.device.Device;
 import dev.hotbay.device.Devices;
 import dev.hotbay.emulators.Emulator;
@@ -47,6 +48,13 @@ final class EmulatedStack implements AutoCloseable {
 
     StorageFile open(Path path, Storage.Mode mode) {
         return storage.open(path, mode, device.scope());
+    }
+
+    /** Zeros at an address that is a multiple of 4 KiB, as hipFile needs it. */
+    Buffer allocateAligned(int bytes) {
+        try (Buffer padded = device.allocateZeroed(bytes + 4096L)) {
+            return padded.slice(Math.floorMod(-padded.address(), 4096), bytes);
+        }
     }
 
     Scope stagingScope() {

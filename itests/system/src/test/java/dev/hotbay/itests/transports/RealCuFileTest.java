@@ -53,6 +53,9 @@ class RealCuFileTest {
             assertThat(cufile.read(file, memory.address(), 100, 5, 1000)).isEqualTo(4);
             assertThat(memory.getString(1000)).isEqualTo("rect");
             assertThat(cufile.mayFallBack(false)).as("compatibility mode is on").isTrue();
+            if (!Files.exists(Path.of("/proc/driver/nvidia-fs"))) {
+                assertThat(cufile.whyNoDirectPath().orElseThrow()).contains("nvidia-fs");
+            }
 
             assertThatThrownBy(() -> cufile.registerFile(descriptor.number()))
                     .hasMessageContainingAll("cuFileHandleRegister", "5028", "CU_FILE_HANDLE_ALREADY_REGISTERED");

@@ -267,7 +267,8 @@ class StorageProviderTest {
 
         assertThat(storage.asyncFailure(false, bytesDone(cells)))
                 .hasMessageContainingAll(symbol("ReadAsync"), "5022", invalidValue());
-        assertThat(storage.asyncFailure(true, -2)).as("-2 is not ENOENT").hasMessageContaining("GPU driver's code 2");
+        assertThat(storage.asyncFailure(true, -2))
+                .hasMessageContaining(vendor == Emulator.CUDA ? "ENOENT" : "GPU driver's code 2");
         assertThat(storage.asyncFailure(true, -1).code()).as("-1 is not EPERM").isEmpty();
     }
 

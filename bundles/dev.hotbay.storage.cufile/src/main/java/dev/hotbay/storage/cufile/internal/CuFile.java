@@ -19,8 +19,11 @@ final class CuFile {
     static final int CU_FILE_STREAM_FIXED_FILE_OFFSET = 2;
     static final int CU_FILE_STREAM_FIXED_FILE_SIZE = 4;
 
-    /** The number of a bit in {@code dcontrolflags}. */
-    static final int CU_FILE_ALLOW_COMPAT_MODE = 1;
+    /** The number of a bit in {@code dcontrolflags}. Each of its other bits allows or forces ordinary I/O. */
+    static final int CU_FILE_USE_POLL_MODE = 0;
+
+    /** The number of a bit in {@code fflags}. */
+    static final int CU_FILE_P2P_SUPPORTED = 4;
 
     static final StructLayout ERROR =
             structLayout(JAVA_INT.withName("err"), JAVA_INT.withName("cu_err")).withName("CUfileError_t");

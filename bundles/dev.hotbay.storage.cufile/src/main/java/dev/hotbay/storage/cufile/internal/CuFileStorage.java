@@ -10,6 +10,7 @@ import dev.hotbay.storage.spi.DirectStorage;
 import java.lang.foreign.MemoryLayout.PathElement;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.Map;
 import java.util.Optional;
 import org.osgi.service.component.annotations.Activate;
@@ -54,10 +55,9 @@ public final class CuFileStorage extends GdsStorage {
             CuFile.CU_FILE_HANDLE_TYPE_OPAQUE_FD,
             CuFile.CU_FILE_STREAM_FIXED_BUF_OFFSET
                     | CuFile.CU_FILE_STREAM_FIXED_FILE_OFFSET
-                    | CuFile.CU_FILE_STREAM_FIXED_FILE_SIZE);
+                    | CuFile.CU_FILE_STREAM_FIXED_FILE_SIZE,
+            /* negatesErrno= */ true);
     private static final Path KERNEL_MODULES = Path.of("/proc/modules");
-    private static final long CONTROL_FLAGS = CuFile.DRIVER_PROPERTIES.byteOffset(
-            PathElement.groupElement("nvfs"), PathElement.groupElement("dcontrolflags"));
 
     private volatile boolean checkKernelModules = true;
 
@@ -79,12 +79,26 @@ public final class CuFileStorage extends GdsStorage {
 
     @Override
     public boolean mayFallBack(boolean async) {
-        try (Scratch properties = Scratch.take(CuFile.DRIVER_PROPERTIES.byteSize())) {
-            boolean known = opened().find(CuFile.DRIVER_GET_PROPERTIES)
-                    .map(get -> (int) get.call(properties.address()) == 0)
-                    .orElse(false);
-            return !known || (properties.getInt(CONTROL_FLAGS) & (1 << CuFile.CU_FILE_ALLOW_COMPAT_MODE)) != 0;
+        return properties()
+                .map(driver -> (driver.controlFlags() & ~(1 << CuFile.CU_FILE_USE_POLL_MODE)) != 0)
+                .orElse(true);
+    }
+
+    /**
+     * Without nvidia-fs the driver still opens, shows no kind of storage as supported, and reads through the host 1 MiB
+     * at a time, in series. Staging from several threads is faster. PCI peer-to-peer DMA needs no nvidia-fs.
+     */
+    @Override
+    public Optional<String> whyNoDirectPath() {
+        Optional<DriverProperties> driver = properties();
+        if (driver.isEmpty()) {
+            return Optional.of("cuFileDriverGetProperties failed, so cuFile shows no direct path. See cufile.log.");
         }
+        return driver.filter(found ->
+                        found.statusFlags() == 0 && (found.featureFlags() & (1 << CuFile.CU_FILE_P2P_SUPPORTED)) == 0)
+                .map(
+                        _ ->
+                                "cuFile has a direct path to no kind of storage here. Load nvidia-fs, and check with gdscheck -p.");
     }
 
     @Override
@@ -100,4 +114,22 @@ public final class CuFileStorage extends GdsStorage {
     protected String nameOf(NativeLibrary library, int code) {
         return CodeNames.of(CuFileError.class, code);
     }
+
+    private Optional<DriverProperties> properties() {
+        try (Scratch struct = Scratch.take(CuFile.DRIVER_PROPERTIES.byteSize())) {
+            return opened().find(CuFile.DRIVER_GET_PROPERTIES)
+                    .filter(get -> (int) get.call(struct.address()) == 0)
+                    .map(_ -> new DriverProperties(
+                            member(struct, "nvfs", "dstatusflags"),
+                            member(struct, "nvfs", "dcontrolflags"),
+                            member(struct, "fflags")));
+        }
+    }
+
+    private static int member(Scratch struct, String... path) {
+        return struct.getInt(CuFile.DRIVER_PROPERTIES.byteOffset(
+                Arrays.stream(path).map(PathElement::groupElement).toArray(PathElement[]::new)));
+    }
+
+    private record DriverProperties(int statusFlags, int controlFlags, int featureFlags) {}
 }

@@ -7,6 +7,7 @@ import dev.hotbay.shared.gds.GdsStorage;
 import dev.hotbay.shared.settings.Settings;
 import dev.hotbay.storage.spi.DirectStorage;
 import java.util.Map;
+import java.util.Optional;
 import org.osgi.service.component.annotations.Activate;
 import org.osgi.service.component.annotations.Component;
 import org.osgi.service.component.annotations.Modified;
@@ -24,6 +25,13 @@ public final class HipFileStorage extends GdsStorage {
         /** {@return where the library is} */
         @AttributeDefinition(description = "Path of libhipfile.so.0, or of its folder, if it is not on the search path")
         String library() default "";
+
+        /** {@return whether transfers on a stream use the calls that enqueue} */
+        @AttributeDefinition(
+                description =
+                        "Use hipFile's asynchronous calls on streams, though it lists them as unsupported and each"
+                                + " pins as much host memory as it moves")
+        boolean async() default false;
     }
 
     private static final GdsAbi ABI = new GdsAbi(
@@ -43,7 +51,13 @@ public final class HipFileStorage extends GdsStorage {
             HipFile.HANDLE_TYPE_OPAQUE_FD,
             HipFile.HIPFILE_STREAM_FIXED_BUF_OFFSET
                     | HipFile.HIPFILE_STREAM_FIXED_FILE_OFFSET
-                    | HipFile.HIPFILE_STREAM_FIXED_FILE_SIZE);
+                    | HipFile.HIPFILE_STREAM_FIXED_FILE_SIZE,
+            /* negatesErrno= */ false);
+
+    /** hipFile goes by the file's own alignment for O_DIRECT, which no common disk has above this. */
+    private static final long ALIGNMENT = 4096;
+
+    private volatile boolean streamCalls;
 
     /** Loads nothing yet. */
     @Activate
@@ -54,7 +68,23 @@ public final class HipFileStorage extends GdsStorage {
 
     @Modified
     void modified(Map<String, ?> properties) {
-        Settings.apply(Config.class, properties, this::configure);
+        Settings.apply(Config.class, properties, settings -> {
+            boolean async = settings.flag("async");
+            configure(settings);
+            streamCalls = async;
+        });
+    }
+
+    /** They always go through a pinned buffer of the transfer's size, up to 2 GiB, and one block of a copy kernel. */
+    @Override
+    public Optional<String> whyNoStreamCalls() {
+        return streamCalls ? Optional.empty() : Optional.of("storage.hipfile.async is off");
+    }
+
+    /** Anything unaligned goes to hipFile's fallback, whose hipMemcpy invalidates every capture in the process. */
+    @Override
+    public long alignment() {
+        return ALIGNMENT;
     }
 
     @Override

@@ -1,20 +1,20 @@
-package dev.hotbay.storage.internal;
+package dev.hotbay.storage.internal.transfer;
 
 import dev.hotbay.storage.Route;
 import java.util.HashMap;
 import java.util.Map;
 
 /** How far a transfer has come, and which way. Of the worst kind that any byte took, it names the most used. */
-final class Tally {
+public final class TransferProgress {
     private final Map<String, Long> bytesByReason = new HashMap<>();
     private long bytesDone;
     private Route route;
 
-    Tally(Route planned) {
+    TransferProgress(Route planned) {
         route = planned;
     }
 
-    synchronized void add(long bytes, Route taken) {
+    public synchronized void add(long bytes, Route taken) {
         long byThatWay = bytesByReason.getOrDefault(taken.reason(), 0L) + bytes;
         bytesByReason.put(taken.reason(), byThatWay);
         int worse = bytesDone == 0 ? 1 : taken.kind().compareTo(route.kind());
@@ -24,11 +24,11 @@ final class Tally {
         bytesDone += bytes;
     }
 
-    synchronized long bytesDone() {
+    public synchronized long bytesDone() {
         return bytesDone;
     }
 
-    synchronized Route route() {
+    public synchronized Route route() {
         return route;
     }
 }

@@ -1,4 +1,4 @@
-package dev.hotbay.storage.internal;
+package dev.hotbay.storage.internal.direct;
 
 import dev.hotbay.core.Completion;
 import dev.hotbay.core.Lease;
@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /** A file, buffer or stream that a vendor knows. It is deregistered once its owner and every transfer have let go. */
-final class Registration implements AutoCloseable {
+public final class Registration implements AutoCloseable {
     private final long handle;
     private final long byteSize;
     private final Lease owner;
@@ -37,8 +37,13 @@ final class Registration implements AutoCloseable {
         return address >= handle && address - handle <= byteSize - bytes;
     }
 
-    synchronized @Nullable Hold tryHold() {
-        return owner.isOpen() ? new Hold(handle, owner.share()) : null;
+    @Nullable
+    Hold tryHold() {
+        try {
+            return new Hold(handle, owner.share());
+        } catch (IllegalStateException closed) {
+            return null;
+        }
     }
 
     boolean isOpen() {
@@ -50,7 +55,7 @@ final class Registration implements AutoCloseable {
     }
 
     @Override
-    public synchronized void close() {
+    public void close() {
         owner.close();
     }
 }

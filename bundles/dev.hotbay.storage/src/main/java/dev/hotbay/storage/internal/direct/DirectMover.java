@@ -1,4 +1,4 @@
-package dev.hotbay.storage.internal;
+package dev.hotbay.storage.internal.direct;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
@@ -9,17 +9,26 @@ import dev.hotbay.device.Memory;
 import dev.hotbay.storage.Route;
 import dev.hotbay.storage.StorageException;
 import dev.hotbay.storage.StorageFile.Extent;
+import dev.hotbay.storage.internal.posix.Descriptor;
+import dev.hotbay.storage.internal.posix.Direction;
+import dev.hotbay.storage.internal.posix.Posix;
+import dev.hotbay.storage.internal.transfer.Mover;
+import dev.hotbay.storage.internal.transfer.StagedMover;
+import dev.hotbay.storage.internal.transfer.TransferProgress;
 import dev.hotbay.storage.spi.DirectStorage;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Deque;
 import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
 import org.jspecify.annotations.Nullable;
 
 /** Moves device memory by a vendor's library, continues what that leaves short, and stages what it refuses. */
-final class DirectMover implements Mover {
+final class DirectMover implements Mover.Enqueuing {
     private static final int RESULT_CELL = 3;
 
     private final Provider provider;
@@ -31,9 +40,10 @@ final class DirectMover implements Mover {
     private final long base;
     private final long baseOffset;
     private final @Nullable StagedMover fallback;
-    private final List<Lease> registrations = new ArrayList<>();
+    private final List<Lease> registrations = new CopyOnWriteArrayList<>();
     private volatile Route route;
     private volatile boolean refused;
+    private volatile boolean streamCallMovedNothing;
     private volatile @Nullable MemorySegment cells;
 
     /** Takes over the hold on the file's registration. The fallback is null where that is forbidden. */
@@ -68,16 +78,21 @@ final class DirectMover implements Mover {
         return route;
     }
 
-    /** Hands the whole transfer to the vendor's stream. If that cannot be, {@link #move} is left to do it. */
-    void enqueue(Extent whole, long stream) {
-        if (stream == 0 || (fallback == null && provider.route(true).kind() != Route.Kind.DIRECT)) {
+    @Override
+    public boolean canEnqueue() {
+        Optional<String> reason = provider.whyNoStreamCalls();
+        reason.ifPresent(this::useBlockingCalls);
+        return reason.isEmpty() && (fallback != null || provider.route(true).kind() == Route.Kind.DIRECT);
+    }
+
+    @Override
+    public void enqueue(Extent whole, long stream) {
+        if (stream == 0) {
             return;
         }
         Registration.Hold registered = provider.holdStream(stream);
         if (registered != null) {
-            synchronized (this) {
-                registrations.add(registered.lease());
-            }
+            registrations.add(registered.lease());
         }
         // Freed only when this mover is unreachable, and the stream's queue refers to it until it has passed.
         MemorySegment arguments =
@@ -94,35 +109,63 @@ final class DirectMover implements Mover {
             }
         } catch (StorageException e) {
             cells = null;
-            useBlockingCalls(e);
+            useBlockingCalls(e.getMessage());
         }
     }
 
-    /** Once the stream has passed what was enqueued, returns the part that is still to be moved. */
-    Extent remainder(Extent whole, Tally tally) {
+    @Override
+    public Extent remainder(Extent whole, TransferProgress progress) {
         MemorySegment arguments = cells;
         long result = arguments == null ? 0 : Math.min(arguments.getAtIndex(JAVA_LONG, RESULT_CELL), whole.byteSize());
         if (result < 0) {
-            useBlockingCalls(vendor.asyncFailure(direction == Direction.WRITE, result));
+            useBlockingCalls(
+                    vendor.asyncFailure(direction == Direction.WRITE, result).getMessage());
         } else if (result > 0) {
-            tally.add(result, provider.route(true));
+            progress.add(result, provider.route(true));
+        } else {
+            streamCallMovedNothing = arguments != null;
         }
         return after(whole, Math.max(result, 0));
     }
 
     @Override
-    public void move(List<Extent> pieces, Tally tally) {
-        Deque<Extent> left = new ArrayDeque<>(pieces);
-        if (!refused) {
-            device.runForeign(() -> moveDirectly(left, tally));
+    public void move(List<Extent> pieces, TransferProgress progress) {
+        Deque<Extent> left = new ArrayDeque<>();
+        List<Extent> unaligned = new ArrayList<>();
+        // Where staging is forbidden the vendor's fallback is off too, and it refuses by itself what it cannot take.
+        long alignment = fallback == null || refused ? 1 : vendor.alignment();
+        pieces.forEach(piece -> split(piece, alignment, left, unaligned));
+        if (!refused && !left.isEmpty()) {
+            device.runForeign(() -> moveDirectly(left, progress));
         }
         if (fallback != null && !left.isEmpty()) {
-            fallback.move(List.copyOf(left), tally);
+            fallback.move(List.copyOf(left), progress);
+        }
+        if (fallback != null && !unaligned.isEmpty()) {
+            String reason = vendor.name() + " takes only ranges aligned to " + alignment + " bytes in file and memory";
+            fallback.move(unaligned, progress, new Route(Route.Kind.STAGED, reason));
+        }
+    }
+
+    /** Cuts out the part of a piece whose position, address and size are all aligned. */
+    private void split(Extent piece, long alignment, Collection<Extent> aligned, Collection<Extent> rest) {
+        long head = Math.floorMod(-piece.position(), alignment);
+        long body = (piece.byteSize() - head) / alignment * alignment;
+        if (body <= 0 || (base + baseOffset + piece.offset() + head) % alignment != 0) {
+            rest.add(piece);
+            return;
+        }
+        if (head > 0) {
+            rest.add(new Extent(piece.position(), piece.offset(), head));
+        }
+        aligned.add(new Extent(piece.position() + head, piece.offset() + head, body));
+        if (head + body < piece.byteSize()) {
+            rest.add(after(piece, head + body));
         }
     }
 
     /** Removes from the queue what it has moved, and stops early only if the rest is to be staged. */
-    private void moveDirectly(Deque<Extent> left, Tally tally) {
+    private void moveDirectly(Deque<Extent> left, TransferProgress progress) {
         while (!left.isEmpty()) {
             Extent piece = left.getFirst();
             long offset = baseOffset + piece.offset();
@@ -138,7 +181,12 @@ final class DirectMover implements Mover {
             if (moved <= 0) {
                 throw file.stalled(direction, piece.position());
             }
-            tally.add(moved, route);
+            if (streamCallMovedNothing) { // And not because the file had ended.
+                streamCallMovedNothing = false;
+                provider.streamCallDidNothing();
+                provider.whyNoStreamCalls().ifPresent(this::useBlockingCalls);
+            }
+            progress.add(moved, route);
             left.removeFirst();
             if (moved < piece.byteSize()) {
                 left.addFirst(after(piece, moved));
@@ -146,8 +194,9 @@ final class DirectMover implements Mover {
         }
     }
 
-    private void useBlockingCalls(StorageException failure) {
-        route = new Route(route.kind(), route.reason() + "; by blocking calls, as " + failure.getMessage());
+    private void useBlockingCalls(@Nullable String reason) {
+        Route blocking = provider.route(false);
+        route = new Route(blocking.kind(), blocking.reason() + "; by blocking calls, as " + reason);
     }
 
     private void stageTheRest(StorageException failure) {
@@ -156,7 +205,7 @@ final class DirectMover implements Mover {
                     "There is no room to write " + Posix.show(file.path()) + ": " + failure.getMessage(), failure);
         }
         if (fallback == null) {
-            throw Router.forbidden(file, failure);
+            throw DirectFile.forbidden(file, failure);
         }
         fallback.because(String.valueOf(failure.getMessage()));
         refused = true;
@@ -167,7 +216,7 @@ final class DirectMover implements Mover {
     }
 
     @Override
-    public synchronized void close() {
+    public void close() {
         registrations.forEach(Lease::close);
     }
 }

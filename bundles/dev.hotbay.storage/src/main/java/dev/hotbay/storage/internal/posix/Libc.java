@@ -1,4 +1,4 @@
-package dev.hotbay.storage.internal;
+package dev.hotbay.storage.internal.posix;
 
 import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_INT;

@@ -1,66 +1,72 @@
-package dev.hotbay.storage.internal;
+package dev.hotbay.storage.internal.transfer;
 
 import dev.hotbay.core.Completion;
 import dev.hotbay.core.Leasable;
 import dev.hotbay.core.Lease;
+import dev.hotbay.device.Device;
 import dev.hotbay.device.DeviceStream;
 import dev.hotbay.device.Memory;
 import dev.hotbay.storage.StorageException;
 import dev.hotbay.storage.StorageFile.Extent;
 import dev.hotbay.storage.Submission;
+import dev.hotbay.storage.internal.posix.Direction;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** One read or write, spread over the queue's threads. It has let go of all that it held by the time it is done. */
-final class Transfer {
+public final class Transfer {
     private final IoQueue queue;
     private final Mover mover;
     private final Ending ending;
-    private final Tally tally;
+    private final TransferProgress progress;
     private final AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
     private final AtomicBoolean ended = new AtomicBoolean();
     private final CompletableFuture<@Nullable Void> future = new CompletableFuture<>();
 
     /** Hears of a transfer's end, exactly once. */
-    interface Ending {
-        void ended(Tally tally, @Nullable Throwable failure);
+    public interface Ending {
+        void ended(TransferProgress progress, @Nullable Throwable failure);
     }
 
-    Transfer(IoQueue queue, Mover mover, Ending ending) {
+    public Transfer(IoQueue queue, Mover mover, Ending ending) {
         this.queue = queue;
         this.mover = mover;
         this.ending = ending;
-        this.tally = new Tally(mover.route());
+        this.progress = new TransferProgress(mover.route());
     }
 
-    Submission start(List<Extent> extents, long byteSize) {
-        new Lanes(extents, byteSize).start(false);
-        return new Receipt(tally, Completion.of(future));
+    public Submission start(List<Extent> extents, long byteSize) {
+        new Workers(extents, byteSize, UnaryOperator.identity()).start(false);
+        return new PendingSubmission(progress, Completion.of(future));
     }
 
     /**
      * The vendor's part, if any, is queued first. A task of ours follows it, which does whatever is left before later
-     * work may see the memory.
+     * work may see the memory. So it is that task which fails for a vendor's short or failed transfer, and the stream
+     * that spreads the failure from there.
      */
-    Submission enqueue(Extent whole, Memory memory, DeviceStream stream) {
-        // The stream lets go of this even if it never runs the task, as when the device is lost.
+    public Submission enqueue(Extent whole, Direction direction, Memory memory, DeviceStream stream) {
+        // The stream lets go of this even if it never runs the task, as when its input failed or the device is lost.
         try (Lease queued = Lease.of(this::abandon)) {
-            List<Leasable> held = List.of(memory, queued::share);
-            if (mover instanceof DirectMover direct) {
+            Leasable named = direction == Direction.READ ? memory.forWriting() : memory.forReading();
+            List<Leasable> held = List.of(named, queued::share);
+            Device device = stream.device();
+            if (mover instanceof Mover.Enqueuing direct && direct.canEnqueue()) {
                 stream.enqueueForeign(held, handle -> direct.enqueue(whole, handle));
             }
-            return new Receipt(tally, stream.enqueueHost(held, () -> finishInOrder(whole)));
+            return new PendingSubmission(progress, stream.enqueueHost(held, () -> finishInOrder(whole, device)));
         }
     }
 
-    private void finishInOrder(Extent whole) {
-        Extent rest = mover instanceof DirectMover direct ? direct.remainder(whole, tally) : whole;
-        new Lanes(List.of(rest), rest.byteSize()).start(true);
-        // Later work must not overtake the lanes, so this wait cannot be interrupted.
+    private void finishInOrder(Extent whole, Device device) {
+        Extent rest = mover instanceof Mover.Enqueuing direct ? direct.remainder(whole, progress) : whole;
+        new Workers(List.of(rest), rest.byteSize(), device::asPartOfCurrentWork).start(true);
+        // Later work must not overtake the workers, so this wait cannot be interrupted.
         future.exceptionally(_ -> null).join();
         Completion.of(future).await();
     }
@@ -78,7 +84,7 @@ final class Transfer {
         }
         Throwable thrown = failure.get();
         try (mover) {
-            ending.ended(tally, thrown);
+            ending.ended(progress, thrown);
         } finally {
             if (thrown == null) {
                 future.complete(null);
@@ -89,20 +95,23 @@ final class Transfer {
     }
 
     /** The threads at work on the transfer. Each goes to the back of the queue after a chunk, so that none starves. */
-    private final class Lanes implements Runnable {
+    private final class Workers implements Runnable {
         private final Chunks chunks;
         private final int count;
         private final AtomicInteger running;
+        private final Runnable step;
 
-        Lanes(List<Extent> extents, long byteSize) {
-            StorageSettings settings = queue.settings();
-            chunks = new Chunks(extents, settings.chunkBytes());
-            count = Math.clamp(chunks.count(byteSize), 1, settings.threads());
+        /** The context is what each chunk is moved in, on whichever thread. */
+        Workers(List<Extent> extents, long byteSize, UnaryOperator<Runnable> context) {
+            IoQueue.Limits limits = queue.limits();
+            chunks = new Chunks(extents, limits.chunkBytes());
+            count = Math.clamp(chunks.count(byteSize), 1, limits.threads());
             running = new AtomicInteger(count);
+            step = context.apply(this::moveOneChunk);
         }
 
         void start(boolean mayUseThisThread) {
-            for (int lane = 0; lane < count; lane++) {
+            for (int worker = 0; worker < count; worker++) {
                 if ((mayUseThisThread && count == 1) || !queue.tryExecute(this)) {
                     run();
                 }
@@ -112,7 +121,12 @@ final class Transfer {
         @Override
         public void run() {
             do {
-                moveOneChunk();
+                try {
+                    step.run();
+                } catch (RuntimeException | Error e) {
+                    failure.compareAndSet(null, e);
+                    chunks.exhaust();
+                }
                 if (chunks.isExhausted()) {
                     if (running.decrementAndGet() == 0) {
                         end();
@@ -123,14 +137,9 @@ final class Transfer {
         }
 
         private void moveOneChunk() {
-            try {
-                List<Extent> pieces = chunks.take();
-                if (!pieces.isEmpty()) {
-                    mover.move(pieces, tally);
-                }
-            } catch (RuntimeException | Error e) {
-                failure.compareAndSet(null, e);
-                chunks.exhaust();
+            List<Extent> pieces = chunks.take();
+            if (!pieces.isEmpty()) {
+                mover.move(pieces, progress);
             }
         }
     }

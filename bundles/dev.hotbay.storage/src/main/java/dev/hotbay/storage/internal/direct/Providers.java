@@ -1,4 +1,4 @@
-package dev.hotbay.storage.internal;
+package dev.hotbay.storage.internal.direct;
 
 import dev.hotbay.device.Device;
 import dev.hotbay.storage.spi.DirectStorage;
@@ -8,28 +8,27 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import org.jspecify.annotations.Nullable;
 
 /** The direct providers that are running. */
-final class Providers {
+public final class Providers {
     private final List<Provider> running = new CopyOnWriteArrayList<>();
 
-    List<Provider> all() {
+    public List<Provider> all() {
         return running;
     }
 
-    void add(DirectStorage vendor) {
+    public void add(DirectStorage vendor) {
         running.add(new Provider(vendor));
     }
 
-    void remove(DirectStorage vendor, Duration patience) {
+    public void remove(DirectStorage vendor, Duration timeout) {
         for (Provider provider : List.copyOf(running)) {
             if (provider.vendor().equals(vendor) && running.remove(provider)) {
-                provider.stop(patience);
+                provider.stop(timeout);
             }
         }
     }
 
     /** The first that serves the device. */
-    @Nullable
-    Provider of(Device device) {
+    public @Nullable Provider of(Device device) {
         for (Provider provider : running) {
             if (provider.vendor().deviceKind().equals(device.kind())) {
                 return provider;

@@ -1,5 +1,6 @@
-package dev.hotbay.storage.internal;
+package dev.hotbay.storage.internal.posix;
 
+import dev.hotbay.core.HotbayException;
 import dev.hotbay.ffm.Errno;
 import dev.hotbay.ffm.Scratch;
 import java.io.IOException;
@@ -7,12 +8,13 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HexFormat;
 import java.util.concurrent.ThreadLocalRandom;
+import org.slf4j.LoggerFactory;
 
 /**
  * A new file that takes another's place in one step. Where the file system allows, it has no name until then, so that
  * a killed process leaves nothing behind.
  */
-final class Replacement {
+public final class Replacement {
     private static final int PERMISSION_BITS = 0777;
     private static final int OWNER_READS_AND_WRITES = 0600;
     private static final int REGULAR_OR_FOLDER_BITS = 0170000;
@@ -25,12 +27,12 @@ final class Replacement {
     private final Descriptor descriptor;
     private boolean named;
 
-    Replacement(Path target) {
+    public Replacement(Path target) {
         // A file without a name can be given one only through its link there.
         this(target, Files.isDirectory(Path.of("/proc/self/fd")));
     }
 
-    Replacement(Path target, boolean mayBeNameless) {
+    public Replacement(Path target, boolean mayBeNameless) {
         this.target = target;
         this.oldMode = modeOf(target);
         if (oldMode != ABSENT && (oldMode & REGULAR_OR_FOLDER_BITS) != REGULAR) {
@@ -52,16 +54,38 @@ final class Replacement {
         this.descriptor = new Descriptor((int) Posix.check(number, "creation", target), target);
     }
 
-    Descriptor descriptor() {
+    public Descriptor descriptor() {
         return descriptor;
     }
 
-    synchronized void commit() {
+    /** Throws only while the old file is still in place. */
+    public synchronized void commit() {
         if (oldMode != ABSENT) {
             // File systems without permissions refuse this, and then there are none to keep.
             Posix.call(Libc.FCHMOD, descriptor.number(), oldMode & PERMISSION_BITS);
         }
         descriptor.sync();
+        try (Descriptor folder = Descriptor.openFolderOf(target)) {
+            if (folder == null) {
+                rename();
+                return;
+            }
+            // The rename cannot be taken back, so a folder that will not sync must show that beforehand.
+            folder.syncFolder();
+            rename();
+            try {
+                folder.syncFolder();
+            } catch (HotbayException e) {
+                LoggerFactory.getLogger(Replacement.class)
+                        .error(
+                                "{} was replaced, but a power failure may bring its old contents back: {}",
+                                Posix.show(target),
+                                e.getMessage());
+            }
+        }
+    }
+
+    private void rename() {
         try (Scratch link = Posix.name(descriptor.link());
                 Scratch from = Posix.name(temporary);
                 Scratch to = Posix.name(target)) {
@@ -79,11 +103,10 @@ final class Replacement {
             Posix.check(Posix.call(Libc.RENAME, from.address(), to.address()), "rename", target);
             named = false;
         }
-        Descriptor.syncFolderOf(target);
     }
 
     /** Removes what was not committed. */
-    synchronized void discard() {
+    public synchronized void discard() {
         if (named) {
             try (Scratch name = Posix.name(temporary)) {
                 Posix.call(Libc.UNLINK, name.address());

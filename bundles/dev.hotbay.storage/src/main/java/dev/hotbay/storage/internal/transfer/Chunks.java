@@ -1,20 +1,20 @@
-package dev.hotbay.storage.internal;
+package dev.hotbay.storage.internal.transfer;
 
 import dev.hotbay.storage.StorageFile.Extent;
 import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Deals out a transfer's extents in chunks, to the threads that ask. The cuts fall on multiples of the chunk size in
+ * Splits a transfer's extents into chunks, for the threads that ask. The cuts fall on multiples of the chunk size in
  * memory, so that no two threads fault in the same huge page.
  */
 final class Chunks {
-    private static final int MOST_PIECES = 512;
+    private static final int MAX_PIECES = 512;
 
     private final List<Extent> extents;
     private final long chunkBytes;
     private int next;
-    private long dealtOfNext;
+    private long takenOfNext;
 
     Chunks(List<Extent> extents, long chunkBytes) {
         this.extents = extents;
@@ -23,7 +23,7 @@ final class Chunks {
 
     /** About how many there are, for so many bytes. */
     long count(long byteSize) {
-        return Math.max(Math.ceilDiv(byteSize, chunkBytes), Math.ceilDiv(extents.size(), MOST_PIECES));
+        return Math.max(Math.ceilDiv(byteSize, chunkBytes), Math.ceilDiv(extents.size(), MAX_PIECES));
     }
 
     synchronized boolean isExhausted() {
@@ -35,23 +35,23 @@ final class Chunks {
         next = extents.size();
     }
 
-    /** Returns pieces that add up to no more than a chunk, and none once all are dealt. */
+    /** Returns pieces that add up to no more than a chunk, and none once all are taken. */
     synchronized List<Extent> take() {
         List<Extent> pieces = new ArrayList<>();
         long room = chunkBytes;
-        while (room > 0 && pieces.size() < MOST_PIECES && !isExhausted()) {
+        while (room > 0 && pieces.size() < MAX_PIECES && !isExhausted()) {
             Extent extent = extents.get(next);
-            long offset = extent.offset() + dealtOfNext;
+            long offset = extent.offset() + takenOfNext;
             room = Math.min(room, chunkBytes - offset % chunkBytes);
-            long size = Math.min(room, extent.byteSize() - dealtOfNext);
+            long size = Math.min(room, extent.byteSize() - takenOfNext);
             if (size > 0) {
-                pieces.add(new Extent(extent.position() + dealtOfNext, offset, size));
+                pieces.add(new Extent(extent.position() + takenOfNext, offset, size));
             }
             room -= size;
-            dealtOfNext += size;
-            if (dealtOfNext == extent.byteSize()) {
+            takenOfNext += size;
+            if (takenOfNext == extent.byteSize()) {
                 next++;
-                dealtOfNext = 0;
+                takenOfNext = 0;
             }
         }
         return pieces;

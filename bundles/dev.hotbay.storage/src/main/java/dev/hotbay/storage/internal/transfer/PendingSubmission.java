@@ -1,4 +1,4 @@
-package dev.hotbay.storage.internal;
+package dev.hotbay.storage.internal.transfer;
 
 import dev.hotbay.core.Completion;
 import dev.hotbay.storage.Route;
@@ -7,23 +7,23 @@ import java.time.Duration;
 import java.util.concurrent.CompletionStage;
 
 /** What the caller gets of a transfer. It may be kept for ever, so it leads to no file, memory or provider. */
-final class Receipt implements Submission {
-    private final Tally tally;
+final class PendingSubmission implements Submission {
+    private final TransferProgress progress;
     private final Completion completion;
 
-    Receipt(Tally tally, Completion completion) {
-        this.tally = tally;
+    PendingSubmission(TransferProgress progress, Completion completion) {
+        this.progress = progress;
         this.completion = completion;
     }
 
     @Override
     public long bytesDone() {
-        return tally.bytesDone();
+        return progress.bytesDone();
     }
 
     @Override
     public Route route() {
-        return tally.route();
+        return progress.route();
     }
 
     @Override

@@ -1,4 +1,4 @@
-package dev.hotbay.storage.internal;
+package dev.hotbay.storage.internal.posix;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
@@ -15,7 +15,7 @@ import java.nio.file.Path;
 import java.util.HexFormat;
 
 /** Makes system calls, and turns their errors into exceptions. */
-final class Posix {
+public final class Posix {
     private static final NativeLibrary LIBC = NativeLibrary.process();
 
     private Posix() {}
@@ -41,7 +41,7 @@ final class Posix {
         return result;
     }
 
-    static HotbayException failure(String operation, Path file, int errno) {
+    public static HotbayException failure(String operation, Path file, int errno) {
         String remedy = switch (errno) {
             case Errno.ENOSPC, Errno.EDQUOT -> " Free some space, or write to another file system.";
             case Errno.ENOENT, Errno.ENOTDIR -> " Check the path.";
@@ -55,11 +55,11 @@ final class Posix {
         return isDiskFull(errno) ? new DiskFullException(message, errno) : new StorageException(message, errno);
     }
 
-    static boolean isDiskFull(int errno) {
+    public static boolean isDiskFull(int errno) {
         return errno == Errno.ENOSPC || errno == Errno.EDQUOT;
     }
 
-    static String show(Path file) {
+    public static String show(Path file) {
         return Text.printable(file.toString());
     }
 

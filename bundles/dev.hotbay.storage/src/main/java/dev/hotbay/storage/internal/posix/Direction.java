@@ -1,9 +1,9 @@
-package dev.hotbay.storage.internal;
+package dev.hotbay.storage.internal.posix;
 
 import java.util.Locale;
 
 /** Whether bytes come from the file or go to it. */
-enum Direction {
+public enum Direction {
     READ,
     WRITE;
 

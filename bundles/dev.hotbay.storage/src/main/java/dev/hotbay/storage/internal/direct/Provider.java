@@ -1,4 +1,4 @@
-package dev.hotbay.storage.internal;
+package dev.hotbay.storage.internal.direct;
 
 import dev.hotbay.core.Leasable;
 import dev.hotbay.core.Lease;
@@ -8,12 +8,14 @@ import dev.hotbay.device.Device;
 import dev.hotbay.device.DeviceStream;
 import dev.hotbay.storage.Route;
 import dev.hotbay.storage.StorageException;
+import dev.hotbay.storage.internal.posix.Descriptor;
+import dev.hotbay.storage.internal.posix.Shortage;
 import dev.hotbay.storage.spi.DirectStorage;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.CountDownLatch;
@@ -25,8 +27,8 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /** The life of one vendor's direct path: its driver opens on first need, and closes after the last deregistration. */
-final class Provider {
-    private static final Duration DEREGISTRATION_PATIENCE = Duration.ofSeconds(30);
+public final class Provider {
+    private static final Duration DEREGISTRATION_TIMEOUT = Duration.ofSeconds(30);
 
     private final DirectStorage vendor;
     private final NavigableMap<Long, Registration> files = new ConcurrentSkipListMap<>();
@@ -34,49 +36,57 @@ final class Provider {
     private final NavigableMap<Long, Registration> streams = new ConcurrentSkipListMap<>();
     private final Lease driver = Lease.of(this::closeDriver);
     private final CountDownLatch closed = new CountDownLatch(1);
+    private final Once<Optional<StorageException>> refusal = new Once<>();
     private volatile @Nullable Device openedOn;
-    private volatile @Nullable StorageException unusable;
     private volatile boolean blockingMayFallBack;
     private volatile boolean asyncMayFallBack;
+    private volatile boolean streamCallsDoNothing;
 
     Provider(DirectStorage vendor) {
         this.vendor = vendor;
     }
 
-    DirectStorage vendor() {
+    public DirectStorage vendor() {
         return vendor;
     }
 
-    Status status() {
-        Optional<String> reason =
-                vendor.whyUnavailable().or(() -> Optional.ofNullable(unusable).map(Provider::message));
+    public Status status() {
+        Optional<String> reason = vendor.whyUnavailable()
+                .or(() -> Objects.requireNonNullElse(refusal.peek(), Optional.<StorageException>empty())
+                        .map(Throwable::getMessage));
         return new Status("storage", vendor.name(), reason.isEmpty(), reason.orElseGet(vendor::describe));
     }
 
-    /** Lets the next transfer try again to open a driver that would not open. */
-    void rescan() {
+    /** Lets the next transfer try again what was refused. */
+    public void rescan() {
         vendor.rescan();
-        unusable = null;
+        refusal.forget();
+        streamCallsDoNothing = false;
     }
 
     /** Opens the driver if need be. Returns why the provider cannot serve, or null if it can. */
-    synchronized @Nullable StorageException ready(Device device) {
-        if (!driver.isOpen()) {
-            return new StorageException("the " + vendor.name() + " bundle has stopped");
+    public @Nullable StorageException ready(Device device) {
+        try (Lease _ = holdDriver()) {
+            return refusal.get(() -> open(device)).orElse(null);
+        } catch (StorageException e) {
+            return e;
         }
-        if (openedOn == null && unusable == null) {
-            try {
-                device.runForeign(() -> {
-                    vendor.open();
-                    openedOn = device;
-                    blockingMayFallBack = vendor.mayFallBack(false);
-                    asyncMayFallBack = vendor.mayFallBack(true);
-                });
-            } catch (StorageException e) {
-                unusable = e;
-            }
-        }
-        return unusable;
+    }
+
+    StorageException stopped() {
+        return new StorageException("the " + vendor.name() + " bundle has stopped");
+    }
+
+    /** Why the calls that enqueue are left alone, if they are. */
+    Optional<String> whyNoStreamCalls() {
+        return streamCallsDoNothing
+                ? Optional.of("the stream calls of " + vendor.name() + " succeed and move nothing, as cuFile's do"
+                        + " without a cufile.json")
+                : vendor.whyNoStreamCalls();
+    }
+
+    void streamCallDidNothing() {
+        streamCallsDoNothing = true;
     }
 
     Route route(boolean async) {
@@ -98,19 +108,20 @@ final class Provider {
         }
     }
 
-    Registration registerBuffer(Buffer buffer) {
+    public Registration registerBuffer(Buffer buffer) {
         long base = buffer.address();
         long byteSize = buffer.byteSize();
-        awaitVacancy(buffers, base, "buffer");
+        awaitDeregistration(buffers, base, "buffer");
         LongSupplier register = () -> {
             vendor.registerBuffer(base, byteSize);
             return base;
         };
-        return register(buffers, buffer.device(), buffer, byteSize, register, vendor::deregisterBuffer);
+        return register(
+                buffers, buffer.device(), buffer::leaseInStreamOrder, byteSize, register, vendor::deregisterBuffer);
     }
 
-    Registration registerStream(DeviceStream stream, long handle) {
-        awaitVacancy(streams, handle, "stream");
+    public Registration registerStream(DeviceStream stream, long handle) {
+        awaitDeregistration(streams, handle, "stream");
         LongSupplier register = () -> {
             vendor.registerStream(handle);
             return handle;
@@ -132,15 +143,11 @@ final class Provider {
     }
 
     /** Revokes every registration, and gives the transfers that hold them some time to end. The rest follows later. */
-    void stop(Duration patience) {
-        List<Registration> revoked = new ArrayList<>();
-        synchronized (this) {
-            List.of(streams, buffers, files).forEach(table -> revoked.addAll(table.values()));
-            driver.close();
-        }
-        revoked.forEach(Registration::close);
+    void stop(Duration timeout) {
+        driver.close();
+        List.of(streams, buffers, files).forEach(table -> table.values().forEach(Registration::close));
         try {
-            if (!closed.await(patience.toNanos(), TimeUnit.NANOSECONDS)) {
+            if (!closed.await(timeout.toNanos(), TimeUnit.NANOSECONDS)) {
                 LoggerFactory.getLogger(Provider.class)
                         .info("{} has stopped with work still queued, and will close after it.", vendor.name());
             }
@@ -149,44 +156,77 @@ final class Provider {
         }
     }
 
-    private synchronized Registration register(
+    /** Returns a refusal that will last, and throws one that a shortage explains. */
+    private Optional<StorageException> open(Device device) {
+        try {
+            device.runForeign(() -> {
+                if (openedOn == null) {
+                    vendor.open();
+                    openedOn = device;
+                }
+                blockingMayFallBack = vendor.mayFallBack(false);
+                asyncMayFallBack = vendor.mayFallBack(true);
+                vendor.whyNoDirectPath().ifPresent(reason -> {
+                    throw new StorageException(reason);
+                });
+            });
+            return Optional.empty();
+        } catch (StorageException e) {
+            if (Shortage.explains(e)) {
+                vendor.rescan();
+                throw e;
+            }
+            return Optional.of(e);
+        }
+    }
+
+    private Lease holdDriver() {
+        try {
+            return driver.share();
+        } catch (IllegalStateException e) {
+            throw stopped();
+        }
+    }
+
+    private Registration register(
             Map<Long, Registration> table,
             Device device,
             Leasable subject,
             long byteSize,
             LongSupplier register,
             LongConsumer deregister) {
-        StorageException refusal = ready(device);
-        if (refusal != null) {
-            throw refusal;
+        StorageException unusable = ready(device);
+        if (unusable != null) {
+            throw unusable;
         }
-        Lease held = subject.lease();
-        var result = new AtomicLong();
-        try {
+        try (Lease opened = holdDriver();
+                Lease leased = subject.lease()) {
+            var result = new AtomicLong();
             device.runForeign(() -> result.set(register.getAsLong()));
-        } catch (RuntimeException e) {
-            held.close();
-            throw e;
+            long handle = result.get();
+            Lease open = opened.share();
+            Lease held = leased.share();
+            var registration = new Registration(handle, byteSize, device, () -> deregister.accept(handle), gone -> {
+                table.remove(handle, gone);
+                held.close();
+                open.close();
+            });
+            table.put(handle, registration);
+            if (!driver.isOpen()) { // A stop meanwhile may have missed it.
+                registration.close();
+            }
+            return registration;
         }
-        long handle = result.get();
-        Lease open = driver.share();
-        var registration = new Registration(handle, byteSize, device, () -> deregister.accept(handle), gone -> {
-            table.remove(handle, gone);
-            held.close();
-            open.close();
-        });
-        table.put(handle, registration);
-        return registration;
     }
 
     /** Deregistration runs in the background, and the vendor would refuse to register the same thing before it ends. */
-    private static void awaitVacancy(Map<Long, Registration> table, long handle, String what) {
+    private static void awaitDeregistration(Map<Long, Registration> table, long handle, String what) {
         Registration earlier = table.get(handle);
         if (earlier != null) {
             if (earlier.isOpen()) {
                 throw new IllegalStateException("The " + what + " is registered already.");
             }
-            earlier.deregistered().await(DEREGISTRATION_PATIENCE);
+            earlier.deregistered().await(DEREGISTRATION_TIMEOUT);
         }
     }
 
@@ -205,9 +245,5 @@ final class Provider {
                 closed.countDown();
             }
         });
-    }
-
-    private static String message(StorageException failure) {
-        return String.valueOf(failure.getMessage());
     }
 }

@@ -1,17 +1,18 @@
-package dev.hotbay.storage.internal;
+package dev.hotbay.storage.internal.posix;
 
 import dev.hotbay.ffm.CFunction;
 import dev.hotbay.ffm.Errno;
 import dev.hotbay.ffm.Scratch;
 import dev.hotbay.storage.StorageException;
 import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An open file descriptor. Unlike a {@code FileChannel}, it survives the interrupt of a thread that uses it.
  *
  * @param path what messages call the file
  */
-record Descriptor(int number, Path path) implements AutoCloseable {
+public record Descriptor(int number, Path path) implements AutoCloseable {
     /** Read and write for everyone, less the umask. */
     static final int DEFAULT_PERMISSIONS = 0666;
 
@@ -23,7 +24,8 @@ record Descriptor(int number, Path path) implements AutoCloseable {
     }
 
     /** Opens a file that has positions. Without O_NONBLOCK, opening a pipe would wait for its other end. */
-    static Descriptor open(Path path, int flags) {
+    public static Descriptor open(Path path, boolean writable) {
+        int flags = writable ? Libc.O_RDWR | Libc.O_CREAT : Libc.O_RDONLY;
         long number = Posix.check(tryOpen(path, flags | Libc.O_NONBLOCK, DEFAULT_PERMISSIONS), "open", path);
         long position = Posix.call(Libc.LSEEK, number, 0, Libc.SEEK_CUR);
         if (position < 0) {
@@ -34,16 +36,25 @@ record Descriptor(int number, Path path) implements AutoCloseable {
     }
 
     /** Makes the names in a file's folder durable. */
-    static void syncFolderOf(Path file) {
-        Path folder = folderOf(file);
-        long number = tryOpen(folder, Libc.O_RDONLY | Libc.O_DIRECTORY, 0);
-        // A folder that may be written but not read cannot be synced, and some file systems sync none.
-        if (number != -Errno.EACCES) {
-            try (var opened = new Descriptor((int) Posix.check(number, "open", folder), folder)) {
-                long result = Posix.call(Libc.FSYNC, opened.number);
-                Posix.check(result == -Errno.EINVAL ? 0 : result, "fsync", folder);
+    public static void syncFolderOf(Path file) {
+        try (Descriptor folder = openFolderOf(file)) {
+            if (folder != null) {
+                folder.syncFolder();
             }
         }
+    }
+
+    /** Returns null for a folder that may be written but not read, which cannot be synced. */
+    static @Nullable Descriptor openFolderOf(Path file) {
+        Path folder = folderOf(file);
+        long number = tryOpen(folder, Libc.O_RDONLY | Libc.O_DIRECTORY, 0);
+        return number == -Errno.EACCES ? null : new Descriptor((int) Posix.check(number, "open", folder), folder);
+    }
+
+    /** Some file systems sync no folders, which is no error. */
+    void syncFolder() {
+        long result = Posix.call(Libc.FSYNC, number);
+        Posix.check(result == -Errno.EINVAL ? 0 : result, "fsync", path);
     }
 
     static Path folderOf(Path file) {
@@ -51,21 +62,21 @@ record Descriptor(int number, Path path) implements AutoCloseable {
     }
 
     /** Opens this very file once more, past the page cache, even if another has taken its name. */
-    Descriptor reopenDirect(boolean writable) {
+    public Descriptor reopenDirect(boolean writable) {
         long direct = tryOpen(link(), (writable ? Libc.O_RDWR : Libc.O_RDONLY) | Libc.O_DIRECT, 0);
         return new Descriptor((int) Posix.check(direct, "open with O_DIRECT", path), path);
     }
 
-    Path link() {
+    public Path link() {
         return Path.of("/proc/self/fd", Integer.toString(number));
     }
 
-    long size() {
+    public long size() {
         return Posix.check(Posix.call(Libc.LSEEK, number, 0, Libc.SEEK_END), "lseek", path);
     }
 
     /** Moves as many of the bytes as the system will in one call, and at least one. */
-    long moveSome(Direction direction, long address, long byteSize, long position) {
+    public long moveSome(Direction direction, long address, long byteSize, long position) {
         CFunction function = direction == Direction.READ ? Libc.PREAD : Libc.PWRITE;
         long moved = Posix.check(Posix.call(function, number, address, byteSize, position), function.name(), path);
         if (moved == 0) {
@@ -74,14 +85,14 @@ record Descriptor(int number, Path path) implements AutoCloseable {
         return moved;
     }
 
-    void moveAll(Direction direction, long address, long byteSize, long position) {
+    public void moveAll(Direction direction, long address, long byteSize, long position) {
         for (long done = 0; done < byteSize; ) {
             done += moveSome(direction, address + done, byteSize - done, position + done);
         }
     }
 
     /** The error for a call that moved nothing. */
-    StorageException stalled(Direction direction, long position) {
+    public StorageException stalled(Direction direction, long position) {
         long size = size();
         if (direction == Direction.READ && size <= position) {
             return new StorageException("The read of " + Posix.show(path) + " met the end of the file, which has "
@@ -91,7 +102,7 @@ record Descriptor(int number, Path path) implements AutoCloseable {
                 + position + ". Check the file system.");
     }
 
-    void sync() {
+    public void sync() {
         Posix.check(Posix.call(Libc.FSYNC, number), "fsync", path);
     }
 

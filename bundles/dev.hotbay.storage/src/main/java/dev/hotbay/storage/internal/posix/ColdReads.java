@@ -1,5 +1,6 @@
-package dev.hotbay.storage.internal;
+package dev.hotbay.storage.internal.posix;
 
+import dev.hotbay.ffm.Errno;
 import dev.hotbay.ffm.NativeMemory;
 import dev.hotbay.ffm.Scratch;
 import dev.hotbay.storage.StorageException;
@@ -10,11 +11,9 @@ import org.jspecify.annotations.Nullable;
  * Reads large ranges that are not in the page cache with O_DIRECT. That is faster than filling the cache, and keeps a
  * model from being in memory twice.
  */
-final class ColdReads implements AutoCloseable {
+public final class ColdReads implements AutoCloseable {
     /** O_DIRECT moves whole blocks, between aligned places. No disk's block is larger than this. */
     static final long BLOCK = 4096;
-
-    static final long BUFFER_BYTES = (4 << 20) + BLOCK;
 
     private static final long SMALLEST = 1 << 20;
     private static final long LARGEST_PAGE = 64 << 10;
@@ -25,21 +24,20 @@ final class ColdReads implements AutoCloseable {
     private long mappedBytes;
     private volatile @Nullable String refusal;
 
-    ColdReads(Descriptor file) {
+    public ColdReads(Descriptor file) {
         this.file = file;
     }
 
     /** Why the file system would not do it, once that has happened. */
-    @Nullable
-    String refusal() {
+    public @Nullable String refusal() {
         return refusal;
     }
 
     /** Returns the bytes read from the start of the range, or 0 to leave them, and any error, to an ordinary read. */
-    long readSome(long address, long byteSize, long position) {
+    public long readSome(long address, long byteSize, long position) {
         if (byteSize < SMALLEST
                 || refusal != null
-                || !(Thread.currentThread() instanceof IoThread thread)
+                || !AlignedBuffer.isProvided()
                 || isCached(position + byteSize / 2)) {
             return 0;
         }
@@ -47,15 +45,17 @@ final class ColdReads implements AutoCloseable {
             if ((address | position) % BLOCK == 0) {
                 return read(address, byteSize - byteSize % BLOCK, position);
             }
-            MemorySegment buffer = thread.buffer();
+            MemorySegment buffer = AlignedBuffer.get();
             long lead = position % BLOCK;
-            long blocks = Math.min(Math.ceilDiv(lead + byteSize, BLOCK) * BLOCK, BUFFER_BYTES);
+            long blocks = Math.min(Math.ceilDiv(lead + byteSize, BLOCK) * BLOCK, AlignedBuffer.BYTES);
             // The last block may reach past the end of the file, which is no error.
             long useful = Math.clamp(read(buffer.address(), blocks, position - lead) - lead, 0, byteSize);
             MemorySegment.copy(buffer, lead, NativeMemory.ALL, address, useful);
             return useful;
         } catch (StorageException e) {
-            refusal = e.getMessage();
+            if (!Shortage.explains(e)) {
+                refusal = e.getMessage();
+            }
             return 0;
         }
     }
@@ -95,7 +95,7 @@ final class ColdReads implements AutoCloseable {
      * address space stalls the page faults of the other threads. The mapping is never touched, so it cannot fault.
      */
     private synchronized long mappedAddress(long position) {
-        if (mapping == 0) {
+        if (mapping == 0 || mapping == -Errno.ENOMEM) {
             mappedBytes = Posix.call(Libc.LSEEK, file.number(), 0, Libc.SEEK_END);
             mapping = Posix.call(Libc.MMAP, 0, mappedBytes, Libc.PROT_NONE, Libc.MAP_SHARED, file.number(), 0);
         }

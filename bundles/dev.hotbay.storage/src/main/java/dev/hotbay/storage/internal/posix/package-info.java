@@ -1,0 +1,5 @@
+/** Files by their descriptors: system calls, reads past the page cache, and atomic replacement. */
+@NullMarked
+package dev.hotbay.storage.internal.posix;
+
+import org.jspecify.annotations.NullMarked;
