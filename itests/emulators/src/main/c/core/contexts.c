@@ -157,7 +157,8 @@ static void release(struct context *context) {
     context->generation++;
     if (context == &contexts[context->device]) {
         lose_device(context->device, 0);
-        memset(devices[context->device].peers, 0, sizeof devices[0].peers);
+        for (int peer = 0; peer < EMU_MAX_DEVICES; peer++)
+            devices[context->device].peers[peer] = devices[peer].peers[context->device] = false;
     } else {
         release(&contexts[context->device]);
     }
@@ -226,7 +227,7 @@ int emu_can_access_peer(int *can, int device, int peer) {
     EMU_TRY(emu_check_device(peer));
     if (can == NULL)
         return EMU_INVALID_VALUE;
-    *can = device != peer;
+    *can = device != peer && !emu_knob(EMU_NO_PEER_ACCESS);
     return EMU_OK;
 }
 
@@ -236,7 +237,10 @@ int emu_enable_peer(int peer, bool enable) {
     EMU_TRY(emu_check_device(peer));
     if (peer == context->device)
         return EMU_INVALID_DEVICE;
+    if (emu_knob(EMU_NO_PEER_ACCESS))
+        return EMU_NOT_SUPPORTED;
     LOCKED;
+    EMU_TRY(check_unsafe_call());
     bool *enabled = &devices[context->device].peers[peer];
     if (*enabled == enable)
         return enable ? EMU_PEER_ALREADY_ENABLED : EMU_PEER_NOT_ENABLED;

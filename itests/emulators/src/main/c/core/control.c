@@ -6,7 +6,7 @@
 enum { MAX_SYMBOLS = 512, MAX_RULES = 16, NAME_BYTES = 64, TEXT_BYTES = 256 };
 
 int64_t emu_knobs[EMU_KNOBS];
-static int64_t tallies[EMU_TALLIES];
+static int64_t tallies[EMU_TALLIES], costs[EMU_COSTS];
 
 /* Taken last of all locks. */
 static pthread_mutex_t record_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -41,6 +41,27 @@ void emu_set(int knob, int64_t value) {
     __atomic_store_n(&emu_knobs[knob], value, __ATOMIC_RELAXED);
 }
 
+/* Turns the knobs that make a kind of machine. Gives false for an unknown one. */
+int emu_profile(const char *name) {
+    static const struct {
+        const char *name;
+        enum emu_knob knob;
+        int64_t value;
+    } rows[] = {
+        {"ascend-310p", EMU_OLD_RELEASE, 1},          {"ascend-310p", EMU_NO_GRAPHS, 1},
+        {"ascend-310p", EMU_EVENT_LIMIT, 1023},       {"hip-6", EMU_OLD_RELEASE, 1},
+        {"container", EMU_NO_HOST_VIRTUAL_MEMORY, 1}, {"no-peer-access", EMU_NO_PEER_ACCESS, 1},
+    };
+    bool known = false;
+    for (size_t row = 0; row < EMU_COUNT(rows); row++) {
+        if (strcmp(rows[row].name, name) == 0) {
+            emu_set(rows[row].knob, rows[row].value);
+            known = true;
+        }
+    }
+    return known;
+}
+
 __attribute__((constructor)) static void set_defaults(void) {
     for (int knob = EMU_DELAY_MICROS; knob < EMU_KNOBS; knob++)
         emu_set(knob, 0);
@@ -48,6 +69,9 @@ __attribute__((constructor)) static void set_defaults(void) {
     emu_set(EMU_DEVICE_BYTES, from_environment("HOTBAY_EMULATOR_DEVICE_BYTES", INT64_C(16) << 30));
     emu_set(EMU_PINNED_LIMIT, INT64_C(64) << 30);
     tracing = from_environment("HOTBAY_EMULATOR_TRACE", 0) != 0;
+    const char *profile = getenv("HOTBAY_EMULATOR_PROFILE");
+    if (profile != NULL && *profile != '\0' && !emu_profile(profile))
+        fprintf(stderr, "emulator: there is no profile '%s'; see the emulators' README.\n", profile);
 }
 
 void emu_tally(enum emu_tally tally, int64_t change) {
@@ -56,6 +80,14 @@ void emu_tally(enum emu_tally tally, int64_t change) {
 
 int64_t emu_live(int tally) {
     return __atomic_load_n(&tallies[tally], __ATOMIC_RELAXED);
+}
+
+void emu_spend(enum emu_cost cost, int64_t change) {
+    __atomic_add_fetch(&costs[cost], change, __ATOMIC_RELAXED);
+}
+
+int64_t emu_spent(int cost) {
+    return __atomic_load_n(&costs[cost], __ATOMIC_RELAXED);
 }
 
 /* A symbol is known by its name without a version, so cuMemAlloc stands for cuMemAlloc_v2 as well. */

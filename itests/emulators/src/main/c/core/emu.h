@@ -33,26 +33,27 @@ enum emu_status {
     EMU_PEER_ALREADY_ENABLED = -5,
     EMU_ALREADY_REGISTERED = -6,
     EMU_NOT_SUPPORTED = -7,
+    EMU_LEGACY_UNUSABLE = -8,
     /* From here on, each is counted as a misuse. */
-    EMU_INVALID_VALUE = -8,
-    EMU_NOT_INITIALIZED = -9,
-    EMU_INVALID_DEVICE = -10,
-    EMU_NO_CONTEXT = -11,
-    EMU_WRONG_CONTEXT = -12,
-    EMU_INVALID_HANDLE = -13,
-    EMU_NOT_REGISTERED = -14,
-    EMU_PEER_NOT_ENABLED = -15,
-    EMU_NOT_PERMITTED = -16,
-    EMU_ILLEGAL_STATE = -17,
-    EMU_CAPTURE_UNSUPPORTED = -18,
-    EMU_CAPTURE_INVALIDATED = -19,
-    EMU_CAPTURE_MERGE = -20,
-    EMU_CAPTURE_UNMATCHED = -21,
-    EMU_CAPTURE_UNJOINED = -22,
-    EMU_CAPTURE_ISOLATION = -23,
-    EMU_CAPTURE_IMPLICIT = -24,
-    EMU_CAPTURED_EVENT = -25,
-    EMU_CAPTURE_WRONG_THREAD = -26
+    EMU_INVALID_VALUE = -9,
+    EMU_NOT_INITIALIZED = -10,
+    EMU_INVALID_DEVICE = -11,
+    EMU_NO_CONTEXT = -12,
+    EMU_WRONG_CONTEXT = -13,
+    EMU_INVALID_HANDLE = -14,
+    EMU_NOT_REGISTERED = -15,
+    EMU_PEER_NOT_ENABLED = -16,
+    EMU_NOT_PERMITTED = -17,
+    EMU_ILLEGAL_STATE = -18,
+    EMU_CAPTURE_UNSUPPORTED = -19,
+    EMU_CAPTURE_INVALIDATED = -20,
+    EMU_CAPTURE_MERGE = -21,
+    EMU_CAPTURE_UNMATCHED = -22,
+    EMU_CAPTURE_UNJOINED = -23,
+    EMU_CAPTURE_ISOLATION = -24,
+    EMU_CAPTURE_IMPLICIT = -25,
+    EMU_CAPTURED_EVENT = -26,
+    EMU_CAPTURE_WRONG_THREAD = -27
 };
 
 /* Returns from the calling function unless `call` gives 0. */
@@ -71,6 +72,11 @@ enum emu_knob {
     EMU_PINNED_LIMIT,
     EMU_DELAY_MICROS,
     EMU_HOLLOW,
+    EMU_OLD_RELEASE,
+    EMU_NO_GRAPHS,
+    EMU_EVENT_LIMIT,
+    EMU_NO_HOST_VIRTUAL_MEMORY,
+    EMU_NO_PEER_ACCESS,
     EMU_ASYNC_ERROR,
     EMU_TRANSFER_LIMIT,
     EMU_TRANSFER_ERROR,
@@ -99,6 +105,11 @@ enum emu_tally {
     EMU_LIVE_FILE_STREAMS,
     EMU_TALLIES
 };
+
+/* Costs that a caller can avoid. Cost.java mirrors the list. */
+enum emu_cost { EMU_FILL_HOST_BYTES, EMU_PEER_BYTES_THROUGH_HOST, EMU_SPINNING_WAITS, EMU_COSTS };
+
+void emu_spend(enum emu_cost cost, int64_t change);
 
 extern int64_t emu_knobs[EMU_KNOBS];
 
@@ -194,7 +205,7 @@ struct emu_view {
 
 int emu_allocate(void **address, size_t size, enum emu_place place);
 int emu_free(const void *address, enum emu_place place);
-int emu_register(const void *address, size_t size);
+int emu_register(const void *address, size_t size, bool read_only);
 int emu_unregister(const void *address);
 int emu_memory_info(size_t *free_bytes, size_t *total_bytes);
 struct emu_pointer emu_describe(const void *address);
@@ -226,6 +237,23 @@ int emu_copy(const void *to, enum emu_side to_side, const void *from, enum emu_s
              void *stream);
 int emu_copy_peer(const void *to, int to_device, const void *from, int from_device, size_t size, void *stream);
 int emu_fill(const void *to, uint32_t pattern, size_t width, size_t count, void *stream);
+
+/* Equally spaced rows of one allocation. */
+struct emu_rows {
+    const void *first;
+    size_t pitch;
+    enum emu_side side;
+};
+
+int emu_copy_rows(struct emu_rows to, struct emu_rows from, size_t width, size_t height, void *stream);
+int emu_fill_rows(struct emu_rows to, uint8_t value, size_t width, size_t height, void *stream);
+/* No capture takes a batch: it runs at once, and in no replay. It runs last to first, as no order is promised. */
+int emu_copy_batch(void *const *to, void *const *from, const size_t *sizes, size_t count, void *stream);
+
+/* Pins host memory until the stream is waited for or destroyed. */
+void emu_hold_host_bytes(void *stream, size_t size);
+/* Whether a capture forbids this thread a blocking call. To ask breaks none. */
+bool emu_blocking_is_forbidden(void);
 
 /* ---- Streams ---- */
 
@@ -264,6 +292,10 @@ int emu_device_synchronize(int timeout_millis);
 int emu_host_function(void *stream, void (*function)(void *), void *argument);
 
 int emu_event_create(void **event, bool timed);
+/* Makes a wait for the event sleep. A wait for any other spins, which tests can count. */
+void emu_event_sleeps(void *event);
+/* Whether the device has as many records pending as it has events. */
+bool emu_events_exhausted(void);
 int emu_event_destroy(void *event);
 int emu_event_record(void *event, void *stream);
 int emu_event_query(void *event);

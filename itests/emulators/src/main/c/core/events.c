@@ -8,7 +8,7 @@ struct stamp {
 
 struct event {
     struct owner owner;
-    bool timed;
+    bool timed, sleeps;
     /* The last record: either a place in a queue, or a place in a capture. */
     struct emu_mark mark;
     struct stamp *stamp;
@@ -44,6 +44,13 @@ int emu_event_create(void **handle, bool timed) {
     return EMU_OK;
 }
 
+void emu_event_sleeps(void *handle) {
+    struct event *event;
+    LOCKED;
+    if (find_event(handle, &event) == EMU_OK)
+        event->sleeps = true;
+}
+
 int emu_event_destroy(void *handle) {
     struct context *context;
     struct event *event;
@@ -61,6 +68,14 @@ int emu_event_destroy(void *handle) {
 static void run_stamp(struct emu_work *work, int device) {
     (void)device;
     ((struct stamp *)work)->nanos = now_nanos();
+}
+
+bool emu_events_exhausted(void) {
+    int device;
+    if (emu_knob(EMU_EVENT_LIMIT) == 0 || emu_current_device(&device) != EMU_OK)
+        return false;
+    LOCKED;
+    return (int64_t)count_queued(device, run_stamp) >= emu_knob(EMU_EVENT_LIMIT);
 }
 
 int emu_event_record(void *handle, void *stream_handle) {
@@ -87,7 +102,15 @@ int emu_event_record(void *handle, void *stream_handle) {
     return EMU_OK;
 }
 
+/* HIP judges an event by what its stream is doing now, though it was recorded before that began to capture. */
+static struct capture *later_capture(const struct event *event) {
+    struct capture *capture = event->mark.stream != NULL ? event->mark.stream->capture : NULL;
+    return traits.events_follow_their_stream && capture != NULL && !capture->invalidated ? capture : NULL;
+}
+
 static int check_observable(const struct event *event) {
+    if (emu_knob(EMU_OLD_RELEASE) && later_capture(event) != NULL)
+        return invalidate(later_capture(event), EMU_CAPTURED_EVENT);
     if (event->capture_id == 0)
         return check_unsafe_call();
     struct capture *capture = capture_by_id(event->capture_id);
@@ -99,6 +122,8 @@ static int await_event(void *handle, int timeout_millis) {
     LOCKED;
     EMU_TRY(find_event(handle, &event));
     EMU_TRY(check_observable(event));
+    if (timeout_millis != 0 && !event->sleeps && !reached(event->mark))
+        emu_spend(EMU_SPINNING_WAITS, 1);
     return event->mark.stream != NULL ? await(event->mark, timeout_millis)
                                       : emu_device_error(event->owner.context->device);
 }
@@ -161,6 +186,8 @@ int emu_stream_wait_event(void *stream_handle, void *handle) {
     EMU_TRY(check_usable(stream));
     if (event->capture_id != 0)
         return wait_for_captured(stream, event);
+    if (later_capture(event) != NULL)
+        return EMU_CAPTURE_ISOLATION;
     if (stream->capture != NULL && event->mark.stream != NULL)
         return invalidate(stream->capture, EMU_CAPTURE_ISOLATION);
     wait_in_stream(stream, event->mark);

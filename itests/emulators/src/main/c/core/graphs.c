@@ -43,17 +43,27 @@ struct capture *capture_by_id(uint64_t id) {
     return NULL;
 }
 
+static bool forbids_unsafe_calls(const struct capture *capture) {
+    if (capture == NULL || capture->mode == EMU_RELAXED || thread_mode == EMU_RELAXED)
+        return false;
+    return pthread_equal(capture->thread, pthread_self()) || (capture->mode == EMU_GLOBAL && thread_mode == EMU_GLOBAL);
+}
+
 int check_unsafe_call(void) {
     int result = EMU_OK;
     for (struct emu_stream *stream = streams; stream != NULL && thread_mode != EMU_RELAXED; stream = stream->next) {
-        struct capture *capture = stream->capture;
-        if (capture == NULL || capture->mode == EMU_RELAXED)
-            continue;
-        if (pthread_equal(capture->thread, pthread_self()) ||
-            (capture->mode == EMU_GLOBAL && thread_mode == EMU_GLOBAL))
-            result = invalidate(capture, EMU_CAPTURE_UNSUPPORTED);
+        if (forbids_unsafe_calls(stream->capture))
+            result = invalidate(stream->capture, EMU_CAPTURE_UNSUPPORTED);
     }
     return result;
+}
+
+bool emu_blocking_is_forbidden(void) {
+    LOCKED;
+    struct emu_stream *stream = streams;
+    while (stream != NULL && !forbids_unsafe_calls(stream->capture))
+        stream = stream->next;
+    return stream != NULL;
 }
 
 int break_captures(struct context *context, bool only_blocking, int status) {
@@ -129,6 +139,10 @@ int emu_capture_end(void *handle, void **graph_handle, bool executable) {
     if (graph_handle == NULL)
         return EMU_INVALID_VALUE;
     *graph_handle = NULL;
+    if (stream->spoiled) {
+        emu_misuse("the capture has failed to end once, and the real library crashes at the second time");
+        return traits.illegal_address;
+    }
     if (capture == NULL)
         return EMU_ILLEGAL_STATE;
     if (capture->origin != stream)
@@ -137,6 +151,7 @@ int emu_capture_end(void *handle, void **graph_handle, bool executable) {
         return invalidate(capture, EMU_CAPTURE_WRONG_THREAD);
     struct graph *graph = capture->graph;
     int result = capture_finish(capture);
+    stream->spoiled = result != EMU_OK && traits.failed_capture_spoils_stream;
     if (result == EMU_OK)
         result = emu_device_error(stream->owner.context->device);
     if (result == EMU_OK)
@@ -152,9 +167,14 @@ int emu_capture_state(void *handle, int *state) {
     EMU_TRY(look_up_stream(handle, &stream));
     if (state == NULL)
         return EMU_INVALID_VALUE;
-    *state = stream->capture == NULL        ? EMU_NOT_CAPTURING
-             : stream->capture->invalidated ? EMU_INVALIDATED
-                                            : EMU_CAPTURING;
+    for (struct emu_stream *other = streams; other != NULL && stream->legacy; other = other->next) {
+        if (other->capture != NULL && other->blocking && other->owner.context == stream->owner.context)
+            return EMU_LEGACY_UNUSABLE;
+    }
+    if (stream->capture == NULL)
+        *state = stream->spoiled ? EMU_INVALIDATED : EMU_NOT_CAPTURING;
+    else
+        *state = stream->capture->invalidated ? EMU_INVALIDATED : EMU_CAPTURING;
     return EMU_OK;
 }
 

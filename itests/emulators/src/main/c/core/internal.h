@@ -19,6 +19,10 @@ struct traits {
     bool streams_need_their_context;
     bool blocking_copy_breaks_captures;
     bool captured_copies_need_pinning;
+    bool failed_capture_spoils_stream;
+    bool events_follow_their_stream;
+    bool peers_need_enabling;
+    bool registers_for_writing;
 };
 extern const struct traits traits;
 
@@ -83,12 +87,14 @@ struct emu_region {
     int references;
     /* For an address range: one for each granule. */
     struct granule *granules;
+    bool read_only;
 };
 
 struct granule {
     struct physical *physical;
     int device;
-    bool device_access;
+    /* One bit for each device. */
+    unsigned device_access;
 };
 
 struct emu_region *region_add(enum region_kind kind, uintptr_t base, size_t size, void *backing);
@@ -110,6 +116,9 @@ struct emu_stream {
     struct capture *capture;
     /* While in another stream's capture: pieces of work added, and how many of them have been waited for. */
     uint64_t captured, joined;
+    /* Its capture has failed to end, and it is of no more use. */
+    bool spoiled;
+    int64_t held_host_bytes;
     int references;
     struct emu_stream *next;
 };
@@ -130,6 +139,8 @@ bool reached(struct emu_mark mark);
 int await(struct emu_mark mark, int timeout_millis);
 int await_stream(struct emu_stream *stream, int timeout_millis);
 int await_device(int device, int timeout_millis);
+void reclaim_tasks(struct emu_stream *stream);
+size_t count_queued(int device, void (*run)(struct emu_work *, int));
 void release_stalls(void);
 void wake_streams(void);
 void stream_close(struct emu_stream *stream);

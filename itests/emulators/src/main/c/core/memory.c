@@ -1,6 +1,7 @@
 /* Device memory, pinned memory and host registration. */
 #include "internal.h"
 
+#include <stdio.h>
 #include <sys/mman.h>
 
 /* Device addresses lie in a window that the host cannot touch. They go round it, so a freed one is not soon reused. */
@@ -103,7 +104,19 @@ int emu_free(const void *address, enum emu_place place) {
                                   : remove_block(address, PINNED_BLOCK, EMU_LIVE_PINNED_BLOCKS, EMU_INVALID_VALUE);
 }
 
-int emu_register(const void *address, size_t size) {
+static bool is_writable(uintptr_t base, size_t size) {
+    FILE *maps = fopen("/proc/self/maps", "re");
+    bool writable = true;
+    uintptr_t start, end;
+    char access[5];
+    while (maps != NULL && fscanf(maps, "%lx-%lx %4s%*[^\n]", &start, &end, access) == 3 && start < base + size)
+        writable &= end <= base || access[1] == 'w';
+    if (maps != NULL)
+        fclose(maps);
+    return writable;
+}
+
+int emu_register(const void *address, size_t size, bool read_only) {
     struct context *context;
     EMU_TRY(healthy_context(&context));
     uintptr_t base = (uintptr_t)address;
@@ -113,8 +126,12 @@ int emu_register(const void *address, size_t size) {
     EMU_TRY(check_unsafe_call());
     if (region_overlapping(base, size) != NULL)
         return EMU_ALREADY_REGISTERED;
+    if (traits.registers_for_writing && !read_only && !is_writable(base, size))
+        return EMU_INVALID_VALUE;
     EMU_TRY(charge(-1, (int64_t)size));
-    region_add(REGISTRATION, base, size, (void *)base)->owner = owned_by(emu_primary(context->device));
+    struct emu_region *region = region_add(REGISTRATION, base, size, (void *)base);
+    region->owner = owned_by(emu_primary(context->device));
+    region->read_only = read_only;
     emu_tally(EMU_LIVE_HOST_REGISTRATIONS, 1);
     return EMU_OK;
 }

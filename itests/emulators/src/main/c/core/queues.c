@@ -114,7 +114,22 @@ static void *serve(void *argument) {
     return NULL;
 }
 
+void reclaim_tasks(struct emu_stream *stream) {
+    emu_spend(EMU_FILL_HOST_BYTES, -stream->held_host_bytes);
+    stream->held_host_bytes = 0;
+}
+
+size_t count_queued(int device, void (*run)(struct emu_work *, int)) {
+    size_t count = 0;
+    for (struct emu_stream *stream = streams; stream != NULL; stream = stream->next) {
+        for (struct queued *queued = stream->first; queued != NULL && device_of(stream) == device; queued = queued->next)
+            count += queued->work->run == run;
+    }
+    return count;
+}
+
 void stream_close(struct emu_stream *stream) {
+    reclaim_tasks(stream);
     capture_abandon(stream);
     handle_drop(stream->handle);
     stream->closing = true;
@@ -203,6 +218,8 @@ int await_device(int device, int timeout_millis) {
     struct emu_mark *marks = NULL;
     size_t count = 0;
     for (struct emu_stream *stream = streams; stream != NULL; stream = stream->next) {
+        if (device_of(stream) == device)
+            reclaim_tasks(stream);
         if (device_of(stream) == device && !reached(end_of(stream))) {
             marks = resized(marks, count + 1, sizeof *marks);
             marks[count++] = mark_copy(end_of(stream));

@@ -66,12 +66,13 @@ static const struct granule *granule_at(const struct emu_region *region, uintptr
     return &region->granules[(address - region->base) / EMU_GRANULE];
 }
 
-static bool covers(const struct emu_region *region, uintptr_t address, size_t size) {
+/* Whether the range is in the region, and open to one of a set of devices. */
+static bool covers(const struct emu_region *region, uintptr_t address, size_t size, unsigned any_of) {
     if (size > region->base + region->size - address)
         return false;
     if (region->kind == ADDRESS_RANGE && size > 0) {
         for (const struct granule *g = granule_at(region, address); g <= granule_at(region, address + size - 1); g++) {
-            if (!g->device_access)
+            if ((g->device_access & any_of) == 0)
                 return false;
         }
     }
@@ -106,7 +107,7 @@ int emu_span_of(struct emu_span *span, const void *pointer, size_t size) {
     if (size == 0)
         return EMU_OK;
     if (region != NULL)
-        return covers(region, address, size) ? EMU_OK : EMU_INVALID_VALUE;
+        return covers(region, address, size, ~0U) ? EMU_OK : EMU_INVALID_VALUE;
     return address == 0 || in_device_window(address) ? EMU_INVALID_VALUE : EMU_OK;
 }
 
@@ -116,8 +117,9 @@ bool emu_view_open(struct emu_view *view, const struct emu_span *span, int devic
         return true;
     LOCKED;
     struct emu_region *region = region_at(span->address);
-    if (region == NULL || region->serial != span->allocation || !covers(region, span->address, span->size)) {
-        emu_misuse("its memory was freed before it ran");
+    bool freed = region == NULL || region->serial != span->allocation;
+    if (freed || !covers(region, span->address, span->size, 1U << device)) {
+        emu_misuse(freed ? "its memory was freed before it ran" : "its memory is not mapped for this device");
         lose_device(device, traits.illegal_address);
         return false;
     }

@@ -126,6 +126,8 @@ int emu_stream_destroy(void *handle) {
 
 int check_usable(struct emu_stream *stream) {
     EMU_TRY(emu_device_error(stream->owner.context->device));
+    if (stream->spoiled)
+        return EMU_CAPTURE_INVALIDATED;
     return stream->legacy && stream->blocking ? break_captures(stream->owner.context, true, EMU_CAPTURE_IMPLICIT)
                                               : EMU_OK;
 }
@@ -162,7 +164,11 @@ int emu_stream_synchronize(void *handle, int timeout_millis) {
     EMU_TRY(find_stream(handle, &stream));
     if (stream->capture != NULL)
         return invalidate(stream->capture, EMU_CAPTURE_UNSUPPORTED);
+    if (stream->spoiled)
+        return EMU_CAPTURE_UNSUPPORTED;
     EMU_TRY(check_unsafe_call());
+    if (timeout_millis != 0)
+        reclaim_tasks(stream);
     if (stream->legacy && emu_device_error(stream->owner.context->device) == 0) {
         EMU_TRY(check_usable(stream));
         follow_implicit_order(stream);
@@ -181,6 +187,15 @@ int emu_device_synchronize(int timeout_millis) {
     LOCKED;
     EMU_TRY(break_captures(traits.blocking_copy_breaks_captures ? NULL : context, false, EMU_CAPTURE_UNSUPPORTED));
     return await_device(context->device, timeout_millis);
+}
+
+void emu_hold_host_bytes(void *handle, size_t size) {
+    struct emu_stream *stream;
+    LOCKED;
+    if (look_up_stream(handle, &stream) == EMU_OK) {
+        stream->held_host_bytes += (int64_t)size;
+        emu_spend(EMU_FILL_HOST_BYTES, (int64_t)size);
+    }
 }
 
 static void run_host_call(struct emu_work *work, int device) {

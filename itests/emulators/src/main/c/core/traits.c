@@ -7,13 +7,18 @@ const struct traits traits = {
     .illegal_address = 700,
     .legacy_streams = true,
     .free_waits = true,
+    .registers_for_writing = true,
+    .peers_need_enabling = true,
 #elif defined(VENDOR_rocm)
     .name = "Emulated ROCm device",
     .illegal_address = 700,
     .implicit_context = true,
     .legacy_streams = true,
     .free_waits = true,
+    .registers_for_writing = true,
     .blocking_copy_breaks_captures = true,
+    .failed_capture_spoils_stream = true,
+    .events_follow_their_stream = true,
 #else
     .name = "Emulated Ascend device",
     .illegal_address = 507053,

@@ -83,6 +83,8 @@ int emu_physical_create(void **handle, size_t size, int device) {
     EMU_TRY(emu_check_device(device == -1 ? 0 : device));
     if (handle == NULL || !whole_granules(size))
         return EMU_INVALID_VALUE;
+    if (device == -1 && emu_knob(EMU_NO_HOST_VIRTUAL_MEMORY))
+        return EMU_NOT_SUPPORTED;
     LOCKED;
     EMU_TRY(charge(device, (int64_t)size));
     void *memory = mmap(NULL, size, PROT_NONE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -176,7 +178,7 @@ int emu_set_access(const void *address, size_t size, int device, bool allowed) {
     EMU_TRY(find_slice(&slice, address, size, true));
     for (struct granule *granule = slice.first; granule < slice.end; granule++) {
         if (device >= 0)
-            granule->device_access = allowed;
+            granule->device_access = (granule->device_access & ~(1U << device)) | (unsigned)allowed << device;
         else if (granule->device >= 0)
             return EMU_NOT_SUPPORTED;
     }

@@ -10,6 +10,7 @@ typedef enum hipError_t {
     hipErrorInvalidValue = 1,
     hipErrorOutOfMemory = 2,
     hipErrorNotInitialized = 3,
+    hipErrorInvalidPitchValue = 12,
     hipErrorInvalidMemcpyDirection = 21,
     hipErrorInsufficientDriver = 35,
     hipErrorNoDevice = 100,
@@ -23,6 +24,7 @@ typedef enum hipError_t {
     hipErrorIllegalAddress = 700,
     hipErrorPeerAccessAlreadyEnabled = 704,
     hipErrorPeerAccessNotEnabled = 705,
+    hipErrorContextIsDestroyed = 709,
     hipErrorHostMemoryAlreadyRegistered = 712,
     hipErrorHostMemoryNotRegistered = 713,
     hipErrorLaunchFailure = 719,
@@ -52,6 +54,7 @@ typedef struct {
 } hipUUID;
 
 #define hipStreamNonBlocking 0x01
+#define hipHostRegisterReadOnly 0x08
 #define hipEventDisableTiming 0x2
 
 typedef enum {
@@ -94,4 +97,12 @@ typedef enum {
     hipStreamCaptureStatusInvalidated
 } hipStreamCaptureStatus;
 
+#endif
+
+/* Batches came with HIP 7.1. */
+#if !defined(EMU_VENDOR_HEADERS) || HIP_VERSION_MAJOR < 7
+#include <stddef.h>
+typedef struct hipMemcpyAttributes hipMemcpyAttributes;
+hipError_t hipMemcpyBatchAsync(void **, void **, size_t *, size_t, hipMemcpyAttributes *, size_t *, size_t, size_t *,
+                               hipStream_t);
 #endif

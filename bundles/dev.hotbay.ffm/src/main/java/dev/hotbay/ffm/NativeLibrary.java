@@ -56,6 +56,19 @@ public final class NativeLibrary {
         return new NativeLibrary(file, Dl.open(file, Dl.RTLD_LAZY | Dl.RTLD_NODELETE | Dl.RTLD_GLOBAL));
     }
 
+    /**
+     * Finds a library that this process has loaded already, from wherever, and loads none.
+     *
+     * @param soname the name by which others link to it, such as {@code libnccl.so.2}
+     * @return the library, under the path that it was loaded from
+     * @throws IllegalCallerException if native access is denied
+     * @since 1.1
+     */
+    public static Optional<NativeLibrary> loaded(String soname) {
+        long handle = Dl.loaded(soname);
+        return handle == 0 ? Optional.empty() : Optional.of(new NativeLibrary(Dl.file(handle), handle));
+    }
+
     /** {@return the path or name under which it was opened} */
     public String name() {
         return name;

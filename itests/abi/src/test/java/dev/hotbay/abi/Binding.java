@@ -55,6 +55,11 @@ record Binding(Class<?> type) {
         return constants;
     }
 
+    /** Whether HIP 6 lacks what this binds. */
+    boolean needsHip7() {
+        return type.getSimpleName().equals("Hip7");
+    }
+
     List<String> headers() {
         return Arrays.asList(type.getAnnotation(CHeader.class).value());
     }

@@ -33,6 +33,7 @@ class BindingsTest {
             assertThat(Binding.of(prefix)).as("the bindings of %s", prefix).isNotEmpty();
             bindings.addAll(Binding.of(prefix));
         }
+        bindings.removeIf(binding -> headers == Headers.HIP_6 && binding.needsHip7());
         check(headers, bindings);
     }
 

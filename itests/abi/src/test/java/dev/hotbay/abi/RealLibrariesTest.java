@@ -37,6 +37,8 @@ class RealLibrariesTest {
 
         command.addAll(List.of(resolve, library.toString(), "notInAnyLibrary"));
         command.addAll(Binding.symbolsOf(header));
+        // conda-forge has HIP 6.
+        Binding.ALL.stream().filter(Binding::needsHip7).forEach(binding -> command.removeAll(binding.symbols()));
         assertThat(Tools.run(command).lines()).containsExactly("notInAnyLibrary");
     }
 

@@ -35,4 +35,4 @@ template <class Result, class... Parameters> std::string signature(Result (*)(Pa
 #define SIGNATURE(name) signature(static_cast<decltype(&name)>(nullptr))
 #define MEMBER(Type, path) \
     (shape<decltype(static_cast<Type *>(nullptr)->path)>() + " at " + std::to_string(offsetof(Type, path)))
-#define NUMBER(expression) std::to_string(static_cast<long long>(expression))
+#define NUMBER(expression) std::to_string((long long)(expression))

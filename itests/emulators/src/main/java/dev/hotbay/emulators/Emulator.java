@@ -100,6 +100,20 @@ public enum Emulator {
         call("emu_set", index(knob), value);
     }
 
+    /** Turns the knobs of a profile, such as {@code ascend-310p}, until the next {@link #reset}. */
+    public void profile(String name) {
+        try (Arena arena = Arena.ofConfined()) {
+            if ((int) call("emu_profile", arena.allocateFrom(name).address()) == 0) {
+                throw new IllegalArgumentException("There is no profile " + name + ".");
+            }
+        }
+    }
+
+    /** {@return a cost, which {@link #reset} leaves as it is} */
+    public long spent(Cost cost) {
+        return call("emu_spent", index(cost));
+    }
+
     /** {@return how many of one kind are alive} */
     public long live(Live kind) {
         return call("emu_live", index(kind));
@@ -177,6 +191,11 @@ public enum Emulator {
      */
     public void lose(int device) {
         call("emu_lose", device, 0);
+    }
+
+    /** Gives a device a sticky error with a code of the vendor's. */
+    public void lose(int device, int code) {
+        call("emu_lose", device, code);
     }
 
     /** Drops the failures that have not yet happened. */

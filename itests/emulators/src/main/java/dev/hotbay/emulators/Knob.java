@@ -12,6 +12,16 @@ public enum Knob {
     DELAY_MICROS,
     /** With 1, fills and event calls do nothing, and no call is counted or failed: for measuring a call's cost. */
     HOLLOW,
+    /** With 1, HIP behaves as 6.3 and AscendCL as CANN 8.5, where those differ from later releases. */
+    OLD_RELEASE,
+    /** With 1, the Ascend chip refuses every call about captures. */
+    NO_GRAPHS,
+    /** The most records of events that an Ascend chip can have pending; 0 is no limit. */
+    EVENT_LIMIT,
+    /** With 1, physical blocks cannot be made on the host, though their granularity can be asked. */
+    NO_HOST_VIRTUAL_MEMORY,
+    /** With 1, no device can reach another's memory. */
+    NO_PEER_ACCESS,
     /** The asynchronous error that every communicator reports. */
     ASYNC_ERROR,
     /** The most bytes that one direct read or write moves; 0 is no limit. */

@@ -58,7 +58,11 @@ class VendorsTest {
     void javaListsKnobsAndTalliesAsTheCoreDoes() throws IOException {
         String header = Files.readString(Build.libraries().resolve("../../src/main/c/core/emu.h"))
                 .replaceAll("\\s+|EMU_(LIVE_)?", "");
-        assertThat(header).contains(listed(Knob.values()) + ",KNOBS}", listed(Live.values()) + ",TALLIES}");
+        assertThat(header)
+                .contains(
+                        listed(Knob.values()) + ",KNOBS}",
+                        listed(Live.values()) + ",TALLIES}",
+                        listed(Cost.values()) + ",COSTS}");
     }
 
     private static String listed(Enum<?>[] constants) {

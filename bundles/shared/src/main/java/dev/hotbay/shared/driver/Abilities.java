@@ -1,9 +1,13 @@
 package dev.hotbay.shared.driver;
 
 import dev.hotbay.core.UnavailableException;
+import dev.hotbay.device.spi.BatchedCopies;
+import dev.hotbay.device.spi.BlockingWaits;
 import dev.hotbay.device.spi.Graphs;
 import dev.hotbay.device.spi.PeerCopies;
+import dev.hotbay.device.spi.StreamQueries;
 import dev.hotbay.device.spi.Streams;
+import dev.hotbay.device.spi.StridedCopies;
 import dev.hotbay.ffm.CFunction;
 import dev.hotbay.ffm.NativeLibrary;
 import java.util.ArrayList;
@@ -12,8 +16,16 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
-/** What a library can do, by the symbols that it has. It is filled in once, when the library is loaded. */
+/** What a library can do, by its symbols and its devices. It is filled in before the driver serves. */
 public final class Abilities {
+    private static final Set<Class<?>> ON_STREAMS = Set.of(
+            Graphs.class,
+            PeerCopies.class,
+            StridedCopies.class,
+            BatchedCopies.class,
+            BlockingWaits.class,
+            StreamQueries.class);
+
     private final NativeLibrary library;
     private final Set<Class<?>> lacking = new HashSet<>();
     private final List<String> limitations = new ArrayList<>();
@@ -32,13 +44,17 @@ public final class Abilities {
 
     /** Names the functions of one of the SPI's abilities. {@link Streams} comes before those that build on it. */
     public void optional(Class<?> ability, String description, CFunction... functions) {
-        boolean needsStreams = ability == Graphs.class || ability == PeerCopies.class;
-        Optional<String> reason = needsStreams && !has(Streams.class)
-                ? Optional.of("the vendor's streams are needed.")
-                : library.missing(functions);
-        if (reason.isPresent()) {
-            lacking.add(ability);
-            limited(description, reason.get());
+        if (ON_STREAMS.contains(ability) && !has(Streams.class)) {
+            withdraw(ability, description, "the vendor's streams are needed.");
+        } else {
+            library.missing(functions).ifPresent(reason -> withdraw(ability, description, reason));
+        }
+    }
+
+    /** Takes an ability away, for the first reason that is given. */
+    public void withdraw(Class<?> ability, String description, String reason) {
+        if (lacking.add(ability)) {
+            limited(description, reason);
         }
     }
 

@@ -4,13 +4,14 @@ import dev.hotbay.core.UnavailableException;
 import dev.hotbay.ffm.LibrarySearch;
 import dev.hotbay.ffm.NativeAccess;
 import dev.hotbay.ffm.NativeLibrary;
+import dev.hotbay.shared.library.SearchOrder;
 import dev.hotbay.shared.settings.Settings;
 import java.lang.annotation.Annotation;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 
-/** Where a driver's library is: at the path of the setting {@code library}, or else under its usual names. */
+/** Where a driver's library is: at the path of the setting {@code library}, or else where {@link SearchOrder} finds it. */
 final class LibrarySetting {
     private final String kind;
     private final Class<? extends Annotation> type;
@@ -34,10 +35,11 @@ final class LibrarySetting {
     }
 
     NativeLibrary load() {
-        LibrarySearch search = new LibrarySearch(path, names.toArray(String[]::new));
+        LibrarySearch search = SearchOrder.search(path, names);
         String remedy = NativeAccess.denial().isPresent()
                 ? ""
-                : " Install it, or give its path in the setting driver." + kind + ".library.";
+                : " Install it, or give its path in the setting driver." + kind + ".library."
+                        + SearchOrder.prerequisite(names);
         return search.find().orElseThrow(() -> new UnavailableException(search.reason() + remedy));
     }
 }

@@ -39,6 +39,9 @@ public abstract class VendorDriver<R extends VendorRuntime> implements Driver {
     /** Wraps the loaded library, and says which symbols each ability needs. */
     protected abstract R bind(NativeLibrary library, Abilities abilities);
 
+    /** Withdraws the abilities that the devices turn out to lack, once they have been listed. */
+    protected void probe(R runtime, Abilities abilities) {}
+
     @Override
     public final String kind() {
         return kind;
@@ -56,11 +59,14 @@ public abstract class VendorDriver<R extends VendorRuntime> implements Driver {
             NativeLibrary library = setting.load();
             Abilities abilities = new Abilities(library);
             R runtime = bind(library, abilities);
-            candidate = new Loaded<>(runtime, abilities, new Calls(runtime, abilities.has(Streams.class)));
+            candidate = new Loaded<>(runtime, abilities, new ContextCalls(runtime, abilities.has(Streams.class)));
         }
         List<DeviceInfo> devices;
         try {
             devices = candidate.runtime.discover();
+            if (loaded == null && !devices.isEmpty()) {
+                probe(candidate.runtime, candidate.abilities);
+            }
         } catch (UnavailableException absent) {
             throw absent;
         } catch (HotbayException failure) {
@@ -85,9 +91,7 @@ public abstract class VendorDriver<R extends VendorRuntime> implements Driver {
 
     @Override
     public final void withContext(long context, Runnable call) {
-        try (Visit _ = runtime().visit(context)) {
-            call.run();
-        }
+        runtime().withContext(context, call);
     }
 
     /** Takes new settings. A library that is in use stays in use, since every live handle belongs to it. */
@@ -107,7 +111,7 @@ public abstract class VendorDriver<R extends VendorRuntime> implements Driver {
     }
 
     /** The usual shapes of a call in a context. */
-    protected final Calls calls() {
+    protected final ContextCalls calls() {
         return loaded().calls;
     }
 
@@ -119,5 +123,5 @@ public abstract class VendorDriver<R extends VendorRuntime> implements Driver {
         return current;
     }
 
-    private record Loaded<R>(R runtime, Abilities abilities, Calls calls) {}
+    private record Loaded<R>(R runtime, Abilities abilities, ContextCalls calls) {}
 }

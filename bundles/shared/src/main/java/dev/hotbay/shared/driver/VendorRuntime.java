@@ -16,19 +16,24 @@ import dev.hotbay.ffm.Scratch;
 import java.lang.foreign.ValueLayout;
 import java.util.HexFormat;
 import java.util.List;
-import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
-/** A vendor's loaded library: how its calls fail, and how a thread enters and leaves one of its contexts. */
+/** A vendor's loaded library: how its calls fail, and how a thread enters and leaves its contexts. Thread-safe. */
 public abstract class VendorRuntime {
     private static final int TEXT_BYTES = 256;
     private static final int UUID_BYTES = 16;
     private static final int MODE_SLOT = 7;
+    private static final long NO_CONTEXT = -1;
 
     private final NativeLibrary library;
     private final String tool;
-    private final Optional<NativeFunction> exchangeCaptureMode;
     private final int relaxedMode;
+    /** Null where there is no capture, and so no mode. */
+    private volatile @Nullable CFunction exchangeCaptureMode;
+
+    /** The context of each thread's innermost {@link #withContext}. An array, so no thread retains this bundle. */
+    private final ThreadLocal<long[]> entered = ThreadLocal.withInitial(() -> new long[] {NO_CONTEXT});
 
     /**
      * @param tool the vendor's command for looking at a device
@@ -38,21 +43,33 @@ public abstract class VendorRuntime {
     protected VendorRuntime(NativeLibrary library, String tool, CFunction exchangeCaptureMode, int relaxedMode) {
         this.library = library;
         this.tool = tool;
-        this.exchangeCaptureMode = library.find(exchangeCaptureMode);
+        this.exchangeCaptureMode = library.find(exchangeCaptureMode).isPresent() ? exchangeCaptureMode : null;
         this.relaxedMode = relaxedMode;
     }
 
     /** Initialises the library, which may have been done before, and describes its devices. */
     protected abstract List<DeviceInfo> discover();
 
-    /** Makes a context current, and returns what {@link #leave} needs to undo that. */
-    protected abstract long enter(long context);
+    /** The calling thread's context, by one cheap call. */
+    protected abstract long currentContext();
 
-    /** Gives the thread back the context that it had. */
-    protected abstract void leave(long previous);
+    /** Makes a context current. */
+    protected abstract void switchTo(long context);
 
-    /** Records {@link #enter}, with {@link #leave} deferred. */
-    protected abstract RecordedCalls entering(long context);
+    /** Gives the thread back the context that it had before {@link #switchTo}. */
+    protected abstract void switchBack(long previous);
+
+    /** Makes a context current for code that may leave another behind, and returns what {@link #switchBack} needs. */
+    protected long switchForForeignCode(long context) {
+        long previous = currentContext();
+        if (previous != context) {
+            switchTo(context);
+        }
+        return previous;
+    }
+
+    /** Records {@link #switchTo}, with {@link #switchBack} deferred. */
+    protected abstract RecordedCalls recordedSwitch(long context);
 
     /** The function that waits for all work on the current context. */
     protected abstract CFunction synchronize();
@@ -61,11 +78,16 @@ public abstract class VendorRuntime {
     protected abstract String errorName(int code);
 
     /** What an error means. */
-    protected abstract Fault fault(int code);
+    protected abstract ErrorKind errorKind(int code);
+
+    /** What the library said about the calling thread's last failed call, in whole sentences; often nothing. */
+    protected String errorDetail() {
+        return "";
+    }
 
     /** What to try after an error, in whole sentences. */
     protected String remedy(int code) {
-        return switch (fault(code)) {
+        return switch (errorKind(code)) {
             case EXHAUSTED -> "Close unused buffers or ask for fewer bytes.";
             case LOST -> "The device is lost to this process: check it with " + tool + ", then restart the process.";
             case UNAVAILABLE -> "Check the device and the version of its driver with " + tool + ".";
@@ -105,6 +127,14 @@ public abstract class VendorRuntime {
         }
     }
 
+    /** Whether a call's code is 0. It throws unless the code is that or the given one, which means "no". */
+    public final boolean checkOr(CFunction function, int code, int no) {
+        if (code != no) {
+            check(function, code);
+        }
+        return code == 0;
+    }
+
     /** Makes a call whose first parameter receives a handle or a size, and returns that. */
     public final long getLong(CFunction function, long... rest) {
         try (Scratch out = Scratch.take(Long.BYTES)) {
@@ -141,8 +171,9 @@ public abstract class VendorRuntime {
 
     /** The exception for a failed operation. */
     public final HotbayException failure(String operation, int code) {
-        String message = operation + " failed with code " + code + " (" + errorName(code) + "). " + remedy(code);
-        return switch (fault(code)) {
+        String message =
+                operation + " failed with code " + code + " (" + errorName(code) + "). " + remedy(code) + errorDetail();
+        return switch (errorKind(code)) {
             case EXHAUSTED -> new MemoryExhaustedException(message, code);
             case LOST -> new DeviceLostException(message, code);
             case UNAVAILABLE -> new UnavailableException(message, code);
@@ -150,23 +181,56 @@ public abstract class VendorRuntime {
         };
     }
 
-    /** Makes a context current until the visit is closed. */
-    public final Visit visit(long context) {
-        return restoring(enter(context));
+    /** Makes a context current until the guard is closed. If it is current already, that costs one call. */
+    public final ContextGuard enter(long context) {
+        long previous = currentContext();
+        if (previous == context) {
+            return stay();
+        }
+        switchTo(context);
+        return restoring(previous);
     }
 
-    /** A visit that has already begun, and ends with {@link #leave}. */
-    protected final Visit restoring(long previous) {
-        return new Visit(this, previous);
+    /** A guard that leaves the context alone, for calls that need none. */
+    public final ContextGuard stay() {
+        return restoring(ContextGuard.UNCHANGED);
     }
 
-    /** The beginning of a recorded release: what {@link #visit} and {@link Visit#relax} do. */
-    public final RecordedCalls recordedVisit(long context) {
-        RecordedCalls entered = entering(context);
-        return exchangeCaptureMode
-                .map(exchange -> entered.then(exchange, Argument.inOut(MODE_SLOT, relaxedMode))
-                        .defer(exchange, Argument.out(MODE_SLOT)))
-                .orElse(entered);
+    /** A guard that ends with {@link #switchBack}. */
+    protected final ContextGuard restoring(long previous) {
+        return new ContextGuard(this, previous);
+    }
+
+    /** Runs code with a context current, and restores the thread's own whatever that code does. */
+    final void withContext(long context, Runnable call) {
+        long[] innermost = entered.get();
+        long outer = innermost[0];
+        try (ContextGuard _ = restoring(switchForForeignCode(context))) {
+            innermost[0] = context;
+            call.run();
+        } finally {
+            innermost[0] = outer;
+        }
+    }
+
+    /** Whether the thread is inside {@link #withContext} for this context. It makes no call. */
+    final boolean isInside(long context) {
+        return entered.get()[0] == context;
+    }
+
+    /** The beginning of a recorded release: what {@link #enter} and {@link ContextGuard#relax} do. */
+    public final RecordedCalls recordedEntry(long context) {
+        RecordedCalls switched = recordedSwitch(context);
+        CFunction exchange = exchangeCaptureMode;
+        return exchange == null
+                ? switched
+                : switched.then(function(exchange), Argument.inOut(MODE_SLOT, relaxedMode))
+                        .defer(function(exchange), Argument.out(MODE_SLOT));
+    }
+
+    /** Stops relaxing the capture mode, on a device that has the function and refuses it. */
+    protected final void disableCaptureModes() {
+        exchangeCaptureMode = null;
     }
 
     /** Releases something that is no longer needed, where a failure to do so must not hide the caller's result. */
@@ -187,16 +251,13 @@ public abstract class VendorRuntime {
 
     /** Sets the thread's capture mode, and returns the one that it had. A library without capture has no modes. */
     final int exchangeCaptureMode(int mode) {
-        if (exchangeCaptureMode.isEmpty()) {
+        CFunction exchange = exchangeCaptureMode;
+        if (exchange == null) {
             return mode;
         }
-        NativeFunction exchange = exchangeCaptureMode.get();
         try (Scratch inOut = Scratch.take(Integer.BYTES)) {
             inOut.setInt(0, mode);
-            int code = (int) exchange.call(inOut.address());
-            if (code != 0) {
-                throw failure(exchange.name(), code);
-            }
+            call(exchange, inOut.address());
             return inOut.getInt(0);
         }
     }

@@ -8,13 +8,16 @@ import dev.hotbay.shared.settings.Settings;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
-/** A vendor's library, loaded on first need from where the {@code library} setting says. Thread-safe. */
+/** A vendor's library, loaded on first need from where {@link SearchOrder} finds it. Thread-safe. */
 public final class VendorLibrary {
     private final String remedy;
     private final List<CFunction> required;
-    private final String[] files;
-    private volatile LibrarySearch search;
+    private final List<String> files;
+    private String configured = "";
+    /** Null until the first need, and after a rescan that follows an absence. */
+    private volatile @Nullable LibrarySearch search;
 
     /**
      * Describes a library, and loads nothing yet.
@@ -25,25 +28,26 @@ public final class VendorLibrary {
      * @param files the names to try, in order
      */
     public VendorLibrary(String product, String setting, List<CFunction> required, String... files) {
-        this.remedy = " Install " + product + ", or set " + setting + " to its path.";
+        this.remedy = " Install " + product + ", or set " + setting + " to its path."
+                + SearchOrder.prerequisite(List.of(files));
         this.required = required;
-        this.files = files.clone();
-        this.search = new LibrarySearch("", files);
+        this.files = List.of(files);
     }
 
     /** Follows the {@code library} setting from now on. What was made with the previous library stays with it. */
-    public void configure(Settings settings) {
-        search = new LibrarySearch(settings.path("library").map(Path::toString).orElse(""), files);
+    public synchronized void configure(Settings settings) {
+        configured = settings.path("library").map(Path::toString).orElse("");
+        search = null;
     }
 
     /** Why the library cannot serve, with the remedy. */
     public Optional<String> whyUnavailable() {
-        return whyUnavailable(search);
+        return whyUnavailable(search());
     }
 
     /** The library; throws {@link UnavailableException} if it cannot serve. */
     public NativeLibrary get() {
-        LibrarySearch current = search;
+        LibrarySearch current = search();
         whyUnavailable(current).ifPresent(reason -> {
             throw new UnavailableException(reason);
         });
@@ -51,8 +55,25 @@ public final class VendorLibrary {
     }
 
     /** Forgets that the library was missing. */
-    public void rescan() {
-        search.rescan();
+    public synchronized void rescan() {
+        LibrarySearch current = search;
+        if (current != null && current.find().isEmpty()) {
+            search = null;
+        }
+    }
+
+    private LibrarySearch search() {
+        LibrarySearch current = search;
+        if (current == null) {
+            synchronized (this) {
+                current = search;
+                if (current == null) {
+                    current = SearchOrder.search(configured, files);
+                    search = current;
+                }
+            }
+        }
+        return current;
     }
 
     private Optional<String> whyUnavailable(LibrarySearch current) {

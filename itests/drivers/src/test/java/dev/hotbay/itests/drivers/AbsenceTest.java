@@ -9,12 +9,16 @@ import dev.hotbay.device.Buffer;
 import dev.hotbay.device.Capture;
 import dev.hotbay.device.DeviceStream;
 import dev.hotbay.device.Graph;
+import dev.hotbay.device.spi.BatchedCopies;
+import dev.hotbay.device.spi.BlockingWaits;
 import dev.hotbay.device.spi.Driver;
 import dev.hotbay.device.spi.ExpandableSegments;
 import dev.hotbay.device.spi.Graphs;
 import dev.hotbay.device.spi.HostRegistration;
 import dev.hotbay.device.spi.PeerCopies;
+import dev.hotbay.device.spi.StreamQueries;
 import dev.hotbay.device.spi.Streams;
+import dev.hotbay.device.spi.StridedCopies;
 import dev.hotbay.driver.cuda.internal.CudaDriver;
 import dev.hotbay.emulators.Knob;
 import dev.hotbay.rig.Rig;
@@ -89,6 +93,12 @@ class AbsenceTest extends OnEmulators {
         "CUDA, cuMemHostRegister_v2, HostRegistration",
         "CUDA, cuMemcpyPeerAsync, PeerCopies",
         "CUDA, cuMemCreate, ExpandableSegments",
+        "CUDA, cuMemcpyBatchAsync_v2, BatchedCopies",
+        "CUDA, cuMemsetD2D8Async, StridedCopies",
+        "CUDA, cuEventSynchronize, BlockingWaits",
+        "ROCM, hipMemcpyBatchAsync, BatchedCopies",
+        "ROCM, hipStreamIsCapturing, StreamQueries",
+        "ASCEND, aclrtMemcpy2dAsync, StridedCopies",
         "ROCM, hipGraphLaunch, Graphs",
         "ROCM, hipHostUnregister, HostRegistration",
         "ASCEND, aclmdlRICaptureBegin, Graphs",
@@ -150,7 +160,15 @@ class AbsenceTest extends OnEmulators {
 
     private static List<String> abilities(Driver driver) {
         return Stream.of(
-                        Streams.class, Graphs.class, HostRegistration.class, PeerCopies.class, ExpandableSegments.class)
+                        Streams.class,
+                        Graphs.class,
+                        HostRegistration.class,
+                        PeerCopies.class,
+                        ExpandableSegments.class,
+                        StridedCopies.class,
+                        BatchedCopies.class,
+                        BlockingWaits.class,
+                        StreamQueries.class)
                 .filter(type -> driver.ability(type).isPresent())
                 .map(Class::getSimpleName)
                 .toList();

@@ -51,6 +51,12 @@ abstract class OnEmulators {
         baselines.put(emulator, emulator.live());
     }
 
+    /** Ends a test in which a vendor's rule was broken on purpose. */
+    static void expectMisuse(Vendor vendor, String last) {
+        assertThat(vendor.emulator.misuse().orElse("none")).contains(last);
+        vendor.emulator.reset();
+    }
+
     void assertNothingLeaked(Emulator emulator, String when) {
         waitUntil(() -> isClean(emulator));
         assertThat(emulator.live()).as("alive on %s %s", emulator, when).isEqualTo(baselines.get(emulator));

@@ -2,6 +2,7 @@ package dev.hotbay.itests.drivers;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.hotbay.device.spi.BlockingWaits;
 import dev.hotbay.device.spi.CopyKind;
 import dev.hotbay.device.spi.Driver;
 import dev.hotbay.device.spi.ExpandableSegments;
@@ -9,6 +10,8 @@ import dev.hotbay.device.spi.Graphs;
 import dev.hotbay.device.spi.HostRegistration;
 import dev.hotbay.device.spi.Owned;
 import dev.hotbay.device.spi.PeerCopies;
+import dev.hotbay.device.spi.StreamQueries;
+import dev.hotbay.device.spi.StreamQueries.CaptureStatus;
 import dev.hotbay.device.spi.Streams;
 import dev.hotbay.driver.host.internal.HostDriver;
 import dev.hotbay.ffm.NativeCallException;
@@ -19,7 +22,7 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 
-/** Calls every method of a driver and checks the bytes. Closing it waits for the devices and releases what it made. */
+/** Calls every method of a driver that cannot decline, and checks the bytes. Closing it waits for the devices and releases what it made. */
 final class Tour implements AutoCloseable {
     private static final int BYTES = 65_536;
 
@@ -49,6 +52,10 @@ final class Tour implements AutoCloseable {
         driver.withContext(context, () -> {});
         copies();
         events();
+        driver.ability(BlockingWaits.class).ifPresent(this::blockingWait);
+        driver.ability(StreamQueries.class)
+                .ifPresent(queries ->
+                        assertThat(queries.captureStatus(context, stream)).isEqualTo(CaptureStatus.NONE));
         driver.ability(Graphs.class).ifPresent(this::graph);
         driver.ability(HostRegistration.class).ifPresent(this::registration);
         driver.ability(ExpandableSegments.class).ifPresent(this::segments);
@@ -92,13 +99,23 @@ final class Tour implements AutoCloseable {
         assertThat(streams.elapsedNanos(context, start, end)).isBetween(0L, OnEmulators.PATIENCE.toNanos());
     }
 
+    private void blockingWait(BlockingWaits waits) {
+        long event = keep(streams.createEvent(context, false));
+        streams.recordEvent(context, event, stream);
+        waits.awaitEvent(context, event);
+        assertThat(streams.isEventDone(context, event)).isTrue();
+    }
+
     private void graph(Graphs graphs) {
-        graphs.beginCapture(context, stream);
+        // A stream whose capture fails to end is of no more use, so this one is not the tour's own.
+        Owned capturing = streams.createStream(context);
         long graph;
         try {
-            driver.fill(context, memory, (byte) 0x33, BYTES, stream);
+            graphs.beginCapture(context, capturing.handle());
+            driver.fill(context, memory, (byte) 0x33, BYTES, capturing.handle());
+            graph = keep(graphs.endCapture(context, capturing.handle()));
         } finally {
-            graph = keep(graphs.endCapture(context, stream));
+            release(capturing.release());
         }
         assertThat(download(memory, pinned)).doesNotContain((byte) 0x33);
         graphs.launch(context, graph, stream);

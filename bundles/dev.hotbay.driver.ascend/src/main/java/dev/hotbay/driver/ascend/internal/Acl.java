@@ -21,6 +21,7 @@ final class Acl {
     static final int ACL_MEMCPY_DEVICE_TO_HOST = 2;
     static final int ACL_MEMCPY_DEVICE_TO_DEVICE = 3;
 
+    static final int ACL_RT_THREAD_LEVEL = 0;
     static final int ACL_HBM_MEM = 1;
     static final int ACL_MEM_MALLOC_HUGE_FIRST = 0;
     static final int ACL_HOST_REG_PINNED = 0x10000000;
@@ -51,6 +52,8 @@ final class Acl {
 
     static final CFunction INIT = CFunction.of("aclInit", JAVA_INT, ADDRESS);
     static final CFunction GET_VERSION = CFunction.of("aclrtGetVersion", JAVA_INT, ADDRESS, ADDRESS, ADDRESS);
+    static final CFunction GET_LAST_ERROR = CFunction.of("aclrtGetLastError", JAVA_INT, JAVA_INT);
+    static final CFunction GET_RECENT_ERR_MSG = CFunction.of("aclGetRecentErrMsg", ADDRESS);
     static final CFunction GET_DEVICE_COUNT = CFunction.of("aclrtGetDeviceCount", JAVA_INT, ADDRESS);
     static final CFunction GET_SOC_NAME = CFunction.of("aclrtGetSocName", ADDRESS);
     static final CFunction GET_DEVICE_INFO = CFunction.of("aclrtGetDeviceInfo", JAVA_INT, JAVA_INT, JAVA_INT, ADDRESS);
@@ -71,6 +74,17 @@ final class Acl {
     static final CFunction HOST_UNREGISTER = CFunction.of("aclrtHostUnregister", JAVA_INT, ADDRESS);
     static final CFunction MEMCPY_ASYNC =
             CFunction.of("aclrtMemcpyAsync", JAVA_INT, ADDRESS, JAVA_LONG, ADDRESS, JAVA_LONG, JAVA_INT, ADDRESS);
+    static final CFunction MEMCPY_2D_ASYNC = CFunction.of(
+            "aclrtMemcpy2dAsync",
+            JAVA_INT,
+            ADDRESS,
+            JAVA_LONG,
+            ADDRESS,
+            JAVA_LONG,
+            JAVA_LONG,
+            JAVA_LONG,
+            JAVA_INT,
+            ADDRESS);
     static final CFunction MEMSET_ASYNC =
             CFunction.of("aclrtMemsetAsync", JAVA_INT, ADDRESS, JAVA_LONG, JAVA_INT, JAVA_LONG, ADDRESS);
 
@@ -78,6 +92,7 @@ final class Acl {
     static final CFunction SET_STREAM_FAILURE_MODE =
             CFunction.of("aclrtSetStreamFailureMode", JAVA_INT, ADDRESS, JAVA_LONG);
     static final CFunction DESTROY_STREAM = CFunction.of("aclrtDestroyStream", JAVA_INT, ADDRESS);
+    static final CFunction SYNCHRONIZE_STREAM = CFunction.of("aclrtSynchronizeStream", JAVA_INT, ADDRESS);
     static final CFunction STREAM_QUERY = CFunction.of("aclrtStreamQuery", JAVA_INT, ADDRESS, ADDRESS);
     static final CFunction STREAM_WAIT_EVENT = CFunction.of("aclrtStreamWaitEvent", JAVA_INT, ADDRESS, ADDRESS);
     static final CFunction CREATE_EVENT_EX_WITH_FLAG =
@@ -91,6 +106,8 @@ final class Acl {
     static final CFunction RI_CAPTURE_THREAD_EXCHANGE_MODE =
             CFunction.of("aclmdlRICaptureThreadExchangeMode", JAVA_INT, ADDRESS);
     static final CFunction RI_CAPTURE_BEGIN = CFunction.of("aclmdlRICaptureBegin", JAVA_INT, ADDRESS, JAVA_INT);
+    static final CFunction RI_CAPTURE_GET_INFO =
+            CFunction.of("aclmdlRICaptureGetInfo", JAVA_INT, ADDRESS, ADDRESS, ADDRESS);
     static final CFunction RI_CAPTURE_END = CFunction.of("aclmdlRICaptureEnd", JAVA_INT, ADDRESS, ADDRESS);
     static final CFunction RI_EXECUTE_ASYNC = CFunction.of("aclmdlRIExecuteAsync", JAVA_INT, ADDRESS, ADDRESS);
     static final CFunction RI_DESTROY = CFunction.of("aclmdlRIDestroy", JAVA_INT, ADDRESS);

@@ -1,8 +1,7 @@
 package dev.hotbay.driver.ascend.internal;
 
 import dev.hotbay.ffm.CHeader;
-import dev.hotbay.shared.driver.Fault;
-import java.lang.reflect.Field;
+import dev.hotbay.shared.driver.ErrorKind;
 
 /** The error codes of AscendCL that these calls can meet. The library has no function that names them. */
 @CHeader({"acl/acl_rt.h", "acl/error_codes/rt_error_codes.h"})
@@ -15,6 +14,7 @@ final class AclErrors {
     static final int ACL_ERROR_RT_CONTEXT_NULL = 107002;
     static final int ACL_ERROR_RT_STREAM_CONTEXT = 107003;
     static final int ACL_ERROR_RT_INVALID_HANDLE = 107017;
+    static final int ACL_ERROR_RT_TASK_TIMEOUT = 107020;
     static final int ACL_ERROR_RT_DEVICE_TASK_ABORT = 107022;
     static final int ACL_ERROR_RT_CAPTURE_DEPENDENCY = 107024;
     static final int ACL_ERROR_RT_STREAM_UNJOINED = 107025;
@@ -27,6 +27,7 @@ final class AclErrors {
     static final int ACL_ERROR_RT_STREAM_CAPTURE_UNMATCHED = 107036;
     static final int ACL_ERROR_RT_MODEL_RUNNING = 107037;
     static final int ACL_ERROR_RT_STREAM_CAPTURE_WRONG_THREAD = 107038;
+    static final int ACL_ERROR_RT_CAPTURE_MODE_BLOCK_ASYNC = 107041;
     static final int ACL_ERROR_BAD_ALLOC = 200000;
     static final int ACL_ERROR_API_NOT_SUPPORT = 200001;
     static final int ACL_ERROR_FEATURE_UNSUPPORTED = 200006;
@@ -58,19 +59,32 @@ final class AclErrors {
     static final int ACL_ERROR_RT_VECTOR_CORE_TIMEOUT = 507034;
     static final int ACL_ERROR_RT_VECTOR_CORE_EXCEPTION = 507035;
     static final int ACL_ERROR_RT_VECTOR_CORE_TRAP_EXCEPTION = 507036;
+    static final int ACL_ERROR_RT_FFTS_PLUS_TIMEOUT = 507048;
+    static final int ACL_ERROR_RT_FFTS_PLUS_EXCEPTION = 507049;
+    static final int ACL_ERROR_RT_FFTS_PLUS_TRAP_EXCEPTION = 507050;
     static final int ACL_ERROR_RT_DEVICE_MEM_ERROR = 507053;
     static final int ACL_ERROR_RT_HBM_MULTI_BIT_ECC_ERROR = 507054;
     static final int ACL_ERROR_RT_SUSPECT_DEVICE_MEM_ERROR = 507055;
     static final int ACL_ERROR_RT_LINK_ERROR = 507056;
+    static final int ACL_ERROR_RT_SUSPECT_REMOTE_ERROR = 507057;
     static final int ACL_ERROR_RT_DRV_INTERNAL_ERROR = 507899;
     static final int ACL_ERROR_RT_STREAM_CAPTURE_INVALIDATED = 507903;
 
     private AclErrors() {}
 
-    static Fault fault(int code) {
+    static ErrorKind errorKind(int code) {
         return switch (code) {
-            case ACL_ERROR_BAD_ALLOC, ACL_ERROR_RT_MEMORY_ALLOCATION, ACL_ERROR_RT_DEVICE_OOM -> Fault.EXHAUSTED;
+            case ACL_ERROR_BAD_ALLOC, ACL_ERROR_RT_MEMORY_ALLOCATION, ACL_ERROR_RT_DEVICE_OOM -> ErrorKind.EXHAUSTED;
+            // One failed task, a collective's included, stops the whole context, and every later call gives its code.
             case ACL_ERROR_RT_DEVICE_TASK_ABORT,
+                    ACL_ERROR_RT_TASK_TIMEOUT,
+                    ACL_ERROR_RT_TS_ERROR,
+                    ACL_ERROR_RT_MODEL_EXECUTE,
+                    ACL_ERROR_RT_FFTS_PLUS_TIMEOUT,
+                    ACL_ERROR_RT_FFTS_PLUS_EXCEPTION,
+                    ACL_ERROR_RT_FFTS_PLUS_TRAP_EXCEPTION,
+                    ACL_ERROR_RT_LINK_ERROR,
+                    ACL_ERROR_RT_SUSPECT_REMOTE_ERROR,
                     ACL_ERROR_RT_LOST_HEARTBEAT,
                     ACL_ERROR_RT_SYS_DMA,
                     ACL_ERROR_RT_AICORE_TIMEOUT,
@@ -83,14 +97,14 @@ final class AclErrors {
                     ACL_ERROR_RT_VECTOR_CORE_TRAP_EXCEPTION,
                     ACL_ERROR_RT_DEVICE_MEM_ERROR,
                     ACL_ERROR_RT_HBM_MULTI_BIT_ECC_ERROR,
-                    ACL_ERROR_RT_SUSPECT_DEVICE_MEM_ERROR -> Fault.LOST;
+                    ACL_ERROR_RT_SUSPECT_DEVICE_MEM_ERROR -> ErrorKind.LOST;
             case ACL_ERROR_API_NOT_SUPPORT,
                     ACL_ERROR_FEATURE_UNSUPPORTED,
                     ACL_ERROR_RT_FEATURE_NOT_SUPPORT,
                     ACL_ERROR_RT_NO_DEVICE,
                     ACL_ERROR_RT_NO_PERMISSION,
                     ACL_ERROR_RT_SOC_VERSION,
-                    ACL_ERROR_RT_DEV_SETUP_ERROR -> Fault.UNAVAILABLE;
+                    ACL_ERROR_RT_DEV_SETUP_ERROR -> ErrorKind.UNAVAILABLE;
             case ACL_ERROR_RT_CAPTURE_DEPENDENCY,
                     ACL_ERROR_RT_STREAM_UNJOINED,
                     ACL_ERROR_RT_MODEL_CAPTURED,
@@ -98,24 +112,12 @@ final class AclErrors {
                     ACL_ERROR_RT_EVENT_CAPTURED,
                     ACL_ERROR_RT_STREAM_NOT_CAPTURED,
                     ACL_ERROR_RT_CAPTURE_MODE_NOT_SUPPORT,
+                    ACL_ERROR_RT_CAPTURE_MODE_BLOCK_ASYNC,
                     ACL_ERROR_RT_STREAM_CAPTURE_IMPLICIT,
                     ACL_ERROR_RT_STREAM_CAPTURE_UNMATCHED,
                     ACL_ERROR_RT_STREAM_CAPTURE_WRONG_THREAD,
-                    ACL_ERROR_RT_STREAM_CAPTURE_INVALIDATED -> Fault.CAPTURE;
-            default -> Fault.OTHER;
+                    ACL_ERROR_RT_STREAM_CAPTURE_INVALIDATED -> ErrorKind.CAPTURE;
+            default -> ErrorKind.OTHER;
         };
-    }
-
-    static String name(int code) {
-        try {
-            for (Field constant : AclErrors.class.getDeclaredFields()) {
-                if (constant.getType() == int.class && constant.getInt(null) == code) {
-                    return constant.getName();
-                }
-            }
-            return "see rt_error_codes.h";
-        } catch (IllegalAccessException impossible) {
-            throw new LinkageError("A class cannot read its own constants.", impossible);
-        }
     }
 }

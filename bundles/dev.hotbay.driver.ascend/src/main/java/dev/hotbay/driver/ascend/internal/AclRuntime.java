@@ -10,9 +10,10 @@ import dev.hotbay.ffm.NativeMemory;
 import dev.hotbay.ffm.RecordedCalls;
 import dev.hotbay.ffm.RecordedCalls.Argument;
 import dev.hotbay.ffm.Scratch;
-import dev.hotbay.shared.driver.Fault;
+import dev.hotbay.shared.driver.ContextGuard;
+import dev.hotbay.shared.driver.ErrorKind;
 import dev.hotbay.shared.driver.VendorRuntime;
-import dev.hotbay.shared.driver.Visit;
+import dev.hotbay.shared.library.CodeNames;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -34,6 +35,9 @@ final class AclRuntime extends VendorRuntime {
      */
     private final ReadWriteLock dropping = new ReentrantReadWriteLock();
 
+    /** What the library said of each thread's last failed call, until an exception quotes it. */
+    private final ThreadLocal<String> lastMessage = ThreadLocal.withInitial(() -> "");
+
     AclRuntime(NativeLibrary library) {
         super(library, "npu-smi", Acl.RI_CAPTURE_THREAD_EXCHANGE_MODE, Acl.ACL_MODEL_RI_CAPTURE_MODE_RELAXED);
     }
@@ -52,7 +56,7 @@ final class AclRuntime extends VendorRuntime {
 
     /** Setting a device counts a reference to its default context, and resetting it drops just that one. */
     Owned open(int ordinal) {
-        try (Visit _ = restoring(current())) {
+        try (ContextGuard _ = restoring(currentContext())) {
             call(Acl.SET_DEVICE, ordinal);
             try {
                 long context = getLong(Acl.GET_CURRENT_CONTEXT);
@@ -64,22 +68,73 @@ final class AclRuntime extends VendorRuntime {
         }
     }
 
+    /**
+     * Whether the chip has graphs. One without them (the first 910, the 310B, the 310P on CANN 8.5) refuses even to
+     * exchange capture modes, and says so before it looks for a context.
+     */
+    boolean probeGraphs() {
+        if (library().find(Acl.RI_CAPTURE_THREAD_EXCHANGE_MODE).isEmpty()) {
+            return true;
+        }
+        try (Scratch mode = Scratch.take(Integer.BYTES)) {
+            int code = tryCall(Acl.RI_CAPTURE_THREAD_EXCHANGE_MODE, mode.address());
+            if (code == AclErrors.ACL_ERROR_RT_FEATURE_NOT_SUPPORT) {
+                disableCaptureModes();
+                return false;
+            }
+            if (checkOr(Acl.RI_CAPTURE_THREAD_EXCHANGE_MODE, code, AclErrors.ACL_ERROR_RT_CONTEXT_NULL)) {
+                call(Acl.RI_CAPTURE_THREAD_EXCHANGE_MODE, mode.address());
+            }
+            return true;
+        }
+    }
+
+    /** A failure's code and message stay with the thread until they are read, and torch_npu would take them as its own. */
     @Override
-    protected long enter(long context) {
-        long previous = current();
-        call(Acl.SET_CURRENT_CONTEXT, context);
-        return previous;
+    public int tryCall(CFunction function, long... arguments) {
+        int code = super.tryCall(function, arguments);
+        // These two leave nothing behind, so what is there belongs to another library.
+        boolean silent = code == AclErrors.ACL_ERROR_REPEAT_INITIALIZE
+                || (code == AclErrors.ACL_ERROR_RT_CONTEXT_NULL && function.equals(Acl.GET_CURRENT_CONTEXT));
+        if (code != 0 && !silent) {
+            // The message first, as fetching it can set the code again.
+            lastMessage.set(library()
+                    .find(Acl.GET_RECENT_ERR_MSG)
+                    .map(read -> NativeMemory.string(read.call()))
+                    .orElse(""));
+            library().find(Acl.GET_LAST_ERROR).ifPresent(clear -> clear.call(Acl.ACL_RT_THREAD_LEVEL));
+        }
+        return code;
     }
 
     @Override
-    protected void leave(long previous) {
+    protected String errorDetail() {
+        String message = lastMessage.get().strip().replaceAll("\\s+", " ");
+        lastMessage.remove();
+        return message.isEmpty() ? "" : " AscendCL says: " + message;
+    }
+
+    @Override
+    protected String remedy(int code) {
+        return code == AclErrors.ACL_ERROR_RT_NO_EVENT_RESOURCE
+                ? "Too many events are pending on the chip: a 310P has 1,023. Wait for queued work before recording more."
+                : super.remedy(code);
+    }
+
+    @Override
+    protected void switchTo(long context) {
+        call(Acl.SET_CURRENT_CONTEXT, context);
+    }
+
+    @Override
+    protected void switchBack(long previous) {
         if (previous != 0) {
             call(Acl.SET_CURRENT_CONTEXT, previous);
         }
     }
 
     @Override
-    protected RecordedCalls entering(long context) {
+    protected RecordedCalls recordedSwitch(long context) {
         return saving(dropping.readLock())
                 .then(function(Acl.SET_CURRENT_CONTEXT), context)
                 .defer(function(Acl.SET_CURRENT_CONTEXT), Argument.savedOrSkip(0, context));
@@ -92,15 +147,16 @@ final class AclRuntime extends VendorRuntime {
 
     @Override
     protected String errorName(int code) {
-        return AclErrors.name(code);
+        return CodeNames.of(AclErrors.class, code);
     }
 
     @Override
-    protected Fault fault(int code) {
-        return AclErrors.fault(code);
+    protected ErrorKind errorKind(int code) {
+        return AclErrors.errorKind(code);
     }
 
-    private long current() {
+    @Override
+    protected long currentContext() {
         try (Scratch out = Scratch.take(Long.BYTES)) {
             int code = tryCall(Acl.GET_CURRENT_CONTEXT, out.address());
             if (code != AclErrors.ACL_ERROR_RT_CONTEXT_NULL) {
@@ -167,7 +223,7 @@ final class AclRuntime extends VendorRuntime {
     private long totalInContext(int ordinal) {
         Owned context = open(ordinal);
         try (Scratch out = Scratch.take(2L * Long.BYTES);
-                Visit _ = visit(context.handle())) {
+                ContextGuard _ = enter(context.handle())) {
             call(Acl.GET_MEM_INFO, Acl.ACL_HBM_MEM, out.address(), out.address() + Long.BYTES);
             return out.getLong(Long.BYTES);
         } finally {

@@ -8,8 +8,8 @@ import dev.hotbay.core.UnavailableException;
 import dev.hotbay.device.spi.Owned;
 import dev.hotbay.ffm.RecordedCalls;
 import dev.hotbay.ffm.Scratch;
-import dev.hotbay.shared.driver.Calls;
-import dev.hotbay.shared.driver.Visit;
+import dev.hotbay.shared.driver.ContextCalls;
+import dev.hotbay.shared.driver.ContextGuard;
 
 /** Pinned host pages through AscendCL's virtual memory calls. */
 final class AclSegments {
@@ -23,10 +23,10 @@ final class AclSegments {
     private static final long HUGE_PAGES = 1;
 
     private final AclRuntime acl;
-    private final Calls calls;
+    private final ContextCalls calls;
     private final long context;
 
-    AclSegments(AclRuntime acl, Calls calls, long context) {
+    AclSegments(AclRuntime acl, ContextCalls calls, long context) {
         this.acl = acl;
         this.calls = calls;
         this.context = context;
@@ -56,11 +56,11 @@ final class AclSegments {
 
     Owned commit(long address, long bytes) {
         try (Scratch properties = Scratch.take(Acl.PHYSICAL_MEM_PROP.byteSize());
-                Visit visit = acl.visit(context)) {
-            visit.relax();
+                ContextGuard guard = acl.enter(context)) {
+            guard.relax();
             describe(properties);
             long pages = acl.getLong(Acl.MALLOC_PHYSICAL, bytes, properties.address(), 0);
-            RecordedCalls release = acl.recordedVisit(context).defer(acl.function(Acl.FREE_PHYSICAL), pages);
+            RecordedCalls release = acl.recordedEntry(context).defer(acl.function(Acl.FREE_PHYSICAL), pages);
             try {
                 acl.call(Acl.MAP_MEM, address, bytes, 0, pages, 0);
                 return new Owned(address, release.then(acl.function(Acl.UNMAP_MEM), address));

@@ -3,15 +3,19 @@ package dev.hotbay.driver.ascend.internal;
 import dev.hotbay.core.HotbayException;
 import dev.hotbay.device.spi.CopyKind;
 import dev.hotbay.device.spi.Driver;
+import dev.hotbay.device.spi.DriverTraits;
 import dev.hotbay.device.spi.ExpandableSegments;
 import dev.hotbay.device.spi.Graphs;
 import dev.hotbay.device.spi.HostRegistration;
 import dev.hotbay.device.spi.Owned;
+import dev.hotbay.device.spi.StreamQueries;
 import dev.hotbay.device.spi.Streams;
+import dev.hotbay.device.spi.StridedCopies;
 import dev.hotbay.ffm.CFunction;
 import dev.hotbay.ffm.NativeLibrary;
 import dev.hotbay.ffm.Scratch;
 import dev.hotbay.shared.driver.Abilities;
+import dev.hotbay.shared.driver.ContextCalls;
 import dev.hotbay.shared.driver.VendorDriver;
 import java.util.Map;
 import org.osgi.annotation.bundle.Capability;
@@ -27,7 +31,13 @@ import org.osgi.service.metatype.annotations.ObjectClassDefinition;
 @Designate(ocd = AscendDriver.Config.class)
 @Capability(namespace = "dev.hotbay.driver", attribute = "kind=ascend")
 public final class AscendDriver extends VendorDriver<AclRuntime>
-        implements Streams, Graphs, HostRegistration, ExpandableSegments {
+        implements Streams, Graphs, HostRegistration, ExpandableSegments, StridedCopies, StreamQueries, DriverTraits {
+    private static final long PAGE_BYTES = 4096;
+    private static final long PADDING_BYTES = 32;
+    private static final String GRAPHS = "native graphs";
+    private static final String REGISTRATION = "host registration";
+    private static final String QUERIES = "view of other libraries' captures";
+
     @ObjectClassDefinition(name = "Hotbay Ascend driver")
     @interface Config {
         @AttributeDefinition(
@@ -65,6 +75,7 @@ public final class AscendDriver extends VendorDriver<AclRuntime>
                 Acl.GET_CURRENT_CONTEXT,
                 Acl.SET_CURRENT_CONTEXT,
                 Acl.SYNCHRONIZE_DEVICE,
+                Acl.SYNCHRONIZE_STREAM,
                 Acl.GET_MEM_INFO,
                 Acl.MALLOC,
                 Acl.FREE,
@@ -86,13 +97,8 @@ public final class AscendDriver extends VendorDriver<AclRuntime>
         abilities.optional("report of failed tasks", Acl.SET_STREAM_FAILURE_MODE);
         abilities.optional("event timing", Acl.EVENT_ELAPSED_TIME);
         abilities.optional(
-                Graphs.class,
-                "native graphs",
-                Acl.RI_CAPTURE_BEGIN,
-                Acl.RI_CAPTURE_END,
-                Acl.RI_EXECUTE_ASYNC,
-                Acl.RI_DESTROY);
-        abilities.optional(HostRegistration.class, "host registration", Acl.HOST_REGISTER, Acl.HOST_UNREGISTER);
+                Graphs.class, GRAPHS, Acl.RI_CAPTURE_BEGIN, Acl.RI_CAPTURE_END, Acl.RI_EXECUTE_ASYNC, Acl.RI_DESTROY);
+        abilities.optional(HostRegistration.class, REGISTRATION, Acl.HOST_REGISTER, Acl.HOST_UNREGISTER);
         abilities.optional(
                 ExpandableSegments.class,
                 "expandable segments",
@@ -103,9 +109,34 @@ public final class AscendDriver extends VendorDriver<AclRuntime>
                 Acl.FREE_PHYSICAL,
                 Acl.MAP_MEM,
                 Acl.UNMAP_MEM);
+        abilities.optional(StridedCopies.class, "two-dimensional copies", Acl.MEMCPY_2D_ASYNC);
+        abilities.optional(StreamQueries.class, QUERIES, Acl.RI_CAPTURE_GET_INFO);
         abilities.limited(
                 "direct copies between devices", "AscendCL allows them only between some, so all go through the host.");
         return new AclRuntime(library);
+    }
+
+    @Override
+    protected void probe(AclRuntime runtime, Abilities abilities) {
+        if (!runtime.probeGraphs()) {
+            String reason = "this chip cannot capture with this release of CANN.";
+            abilities.withdraw(Graphs.class, GRAPHS, reason);
+            abilities.withdraw(StreamQueries.class, QUERIES, reason);
+        }
+        // Up to Linux 5.10, AscendCL takes pages that it did not allocate, and faults on them later.
+        String linux = System.getProperty("os.version", "");
+        if (linux.matches("([0-4]\\.\\d+|5\\.(\\d|10))(\\D.*)?")) {
+            abilities.withdraw(
+                    HostRegistration.class,
+                    REGISTRATION,
+                    "AscendCL needs a Linux later than 5.10, and this is " + linux + ".");
+        }
+    }
+
+    /** {@code aclrtMalloc} adds this much to every block, and operators count on it. */
+    @Override
+    public long blockPadding() {
+        return PADDING_BYTES;
     }
 
     @Override
@@ -135,24 +166,60 @@ public final class AscendDriver extends VendorDriver<AclRuntime>
 
     @Override
     public Owned register(long context, long address, long bytes) {
+        // The runtime requires this, and does not check it.
+        if (address % PAGE_BYTES != 0) {
+            throw new IllegalArgumentException("Cannot pin the memory at 0x" + Long.toHexString(address)
+                    + ": AscendCL needs it aligned to 4,096 bytes. Align it, or use Device.allocatePinned.");
+        }
         return calls().register(
                         context, Acl.HOST_UNREGISTER, Acl.HOST_REGISTER, address, bytes, Acl.ACL_HOST_REG_PINNED);
     }
 
     @Override
     public void copy(long context, CopyKind kind, long source, long target, long bytes, long stream) {
-        int direction = switch (kind) {
-            case HOST_TO_HOST -> Acl.ACL_MEMCPY_HOST_TO_HOST;
-            case HOST_TO_DEVICE -> Acl.ACL_MEMCPY_HOST_TO_DEVICE;
-            case DEVICE_TO_HOST -> Acl.ACL_MEMCPY_DEVICE_TO_HOST;
-            case DEVICE_TO_DEVICE -> Acl.ACL_MEMCPY_DEVICE_TO_DEVICE;
-        };
-        calls().transfer(context, Acl.MEMCPY_ASYNC, target, bytes, source, bytes, direction, stream);
+        copies(context, stream).copy(kind, source, target, bytes);
     }
 
     @Override
     public void fill(long context, long target, byte value, long bytes, long stream) {
-        calls().transfer(context, Acl.MEMSET_ASYNC, target, bytes, Byte.toUnsignedInt(value), bytes, stream);
+        copies(context, stream).fill(target, value, bytes);
+    }
+
+    @Override
+    public boolean copyRows(
+            long context,
+            CopyKind kind,
+            long source,
+            long sourcePitch,
+            long target,
+            long targetPitch,
+            long width,
+            long rows,
+            long stream) {
+        return copies(context, stream).copyRows(kind, source, sourcePitch, target, targetPitch, width, rows);
+    }
+
+    /** AscendCL has no two-dimensional fill. */
+    @Override
+    public boolean fillRows(long context, long target, long pitch, byte value, long width, long rows, long stream) {
+        return false;
+    }
+
+    @Override
+    public boolean isPerThread(long stream) {
+        return false;
+    }
+
+    @Override
+    public CaptureStatus captureStatus(long context, long stream) {
+        if (stream == 0) {
+            // The default stream can neither be captured nor be asked.
+            return CaptureStatus.NONE;
+        }
+        try (Scratch out = Scratch.take(Integer.BYTES)) {
+            calls().queue(context, stream, Acl.RI_CAPTURE_GET_INFO, stream, out.address(), 0);
+            return ContextCalls.captureStatus(out.getInt(0));
+        }
     }
 
     @Override
@@ -180,7 +247,7 @@ public final class AscendDriver extends VendorDriver<AclRuntime>
 
     @Override
     public void recordEvent(long context, long event, long stream) {
-        calls().queue(context, Acl.RECORD_EVENT, event, stream);
+        calls().queue(context, stream, Acl.RECORD_EVENT, event, stream);
     }
 
     @Override
@@ -190,7 +257,7 @@ public final class AscendDriver extends VendorDriver<AclRuntime>
 
     @Override
     public void waitForEvent(long context, long stream, long event) {
-        calls().queue(context, Acl.STREAM_WAIT_EVENT, stream, event);
+        calls().queue(context, stream, Acl.STREAM_WAIT_EVENT, stream, event);
     }
 
     @Override
@@ -210,7 +277,7 @@ public final class AscendDriver extends VendorDriver<AclRuntime>
 
     @Override
     public void launch(long context, long graph, long stream) {
-        calls().queue(context, Acl.RI_EXECUTE_ASYNC, graph, stream);
+        calls().queue(context, stream, Acl.RI_EXECUTE_ASYNC, graph, stream);
     }
 
     @Override
@@ -226,6 +293,10 @@ public final class AscendDriver extends VendorDriver<AclRuntime>
     @Override
     public Owned commit(long context, long address, long bytes) {
         return segments(context).commit(address, bytes);
+    }
+
+    private AclCopies copies(long context, long stream) {
+        return new AclCopies(runtime(), calls(), context, stream);
     }
 
     private AclSegments segments(long context) {

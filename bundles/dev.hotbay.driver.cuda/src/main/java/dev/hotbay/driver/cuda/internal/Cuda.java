@@ -1,5 +1,6 @@
 package dev.hotbay.driver.cuda.internal;
 
+import static java.lang.foreign.MemoryLayout.paddingLayout;
 import static java.lang.foreign.MemoryLayout.sequenceLayout;
 import static java.lang.foreign.MemoryLayout.structLayout;
 import static java.lang.foreign.ValueLayout.ADDRESS;
@@ -15,19 +16,24 @@ import java.lang.foreign.StructLayout;
 /** What the driver uses of the CUDA driver API. A {@code CUdeviceptr} is a 64-bit integer. */
 @CHeader("cuda.h")
 final class Cuda {
+    static final int CUDA_ERROR_INVALID_VALUE = 1;
     static final int CUDA_ERROR_OUT_OF_MEMORY = 2;
     static final int CUDA_ERROR_DEINITIALIZED = 4;
     static final int CUDA_ERROR_STUB_LIBRARY = 34;
     static final int CUDA_ERROR_DEVICE_UNAVAILABLE = 46;
     static final int CUDA_ERROR_NO_DEVICE = 100;
+    static final int CUDA_ERROR_INVALID_CONTEXT = 201;
     static final int CUDA_ERROR_ECC_UNCORRECTABLE = 214;
+    static final int CUDA_ERROR_PEER_ACCESS_UNSUPPORTED = 217;
     static final int CUDA_ERROR_NVLINK_UNCORRECTABLE = 220;
     static final int CUDA_ERROR_CONTAINED = 226;
     static final int CUDA_ERROR_NOT_READY = 600;
     static final int CUDA_ERROR_ILLEGAL_ADDRESS = 700;
     static final int CUDA_ERROR_LAUNCH_TIMEOUT = 702;
+    static final int CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED = 704;
     static final int CUDA_ERROR_CONTEXT_IS_DESTROYED = 709;
     static final int CUDA_ERROR_ASSERT = 710;
+    static final int CUDA_ERROR_TOO_MANY_PEERS = 711;
     static final int CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED = 712;
     static final int CUDA_ERROR_HARDWARE_STACK_ERROR = 714;
     static final int CUDA_ERROR_ILLEGAL_INSTRUCTION = 715;
@@ -42,18 +48,25 @@ final class Cuda {
     static final int CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE = 804;
     static final int CUDA_ERROR_MPS_CLIENT_TERMINATED = 810;
     static final int CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED = 900;
+    static final int CUDA_ERROR_STREAM_CAPTURE_IMPLICIT = 906;
     static final int CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD = 908;
     static final int CUDA_ERROR_EXTERNAL_DEVICE = 911;
 
     static final int CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT = 16;
     static final int CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR = 75;
     static final int CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR = 76;
+    static final int CU_DEVICE_ATTRIBUTE_READ_ONLY_HOST_REGISTER_SUPPORTED = 113;
     static final int CU_DEVICE_ATTRIBUTE_HOST_NUMA_ID = 134;
 
     static final int CU_MEMHOSTALLOC_PORTABLE = 0x1;
     static final int CU_MEMHOSTREGISTER_PORTABLE = 0x1;
+    static final int CU_MEMHOSTREGISTER_READ_ONLY = 0x8;
+    static final int CU_MEMORYTYPE_UNIFIED = 0x4;
+    static final int CU_MEMCPY_SRC_ACCESS_ORDER_STREAM = 0x1;
+    static final long CU_STREAM_LEGACY = 0x1;
+    static final long CU_STREAM_PER_THREAD = 0x2;
     static final int CU_STREAM_NON_BLOCKING = 0x1;
-    static final int CU_EVENT_DEFAULT = 0x0;
+    static final int CU_EVENT_BLOCKING_SYNC = 0x1;
     static final int CU_EVENT_DISABLE_TIMING = 0x2;
     static final int CU_STREAM_CAPTURE_MODE_RELAXED = 2;
 
@@ -79,6 +92,32 @@ final class Cuda {
                                     sequenceLayout(4, JAVA_BYTE).withName("reserved"))
                             .withName("allocFlags"))
             .withName("CUmemAllocationProp");
+    static final StructLayout MEMCPY_2D = structLayout(
+                    JAVA_LONG.withName("srcXInBytes"),
+                    JAVA_LONG.withName("srcY"),
+                    JAVA_INT.withName("srcMemoryType"),
+                    paddingLayout(4),
+                    ADDRESS.withName("srcHost"),
+                    JAVA_LONG.withName("srcDevice"),
+                    ADDRESS.withName("srcArray"),
+                    JAVA_LONG.withName("srcPitch"),
+                    JAVA_LONG.withName("dstXInBytes"),
+                    JAVA_LONG.withName("dstY"),
+                    JAVA_INT.withName("dstMemoryType"),
+                    paddingLayout(4),
+                    ADDRESS.withName("dstHost"),
+                    JAVA_LONG.withName("dstDevice"),
+                    ADDRESS.withName("dstArray"),
+                    JAVA_LONG.withName("dstPitch"),
+                    JAVA_LONG.withName("WidthInBytes"),
+                    JAVA_LONG.withName("Height"))
+            .withName("CUDA_MEMCPY2D");
+    static final StructLayout MEMCPY_ATTRIBUTES = structLayout(
+                    JAVA_INT.withName("srcAccessOrder"),
+                    LOCATION.withName("srcLocHint"),
+                    LOCATION.withName("dstLocHint"),
+                    JAVA_INT.withName("flags"))
+            .withName("CUmemcpyAttributes");
 
     static final CFunction INIT = CFunction.of("cuInit", JAVA_INT, JAVA_INT);
     static final CFunction DRIVER_GET_VERSION = CFunction.of("cuDriverGetVersion", JAVA_INT, ADDRESS);
@@ -95,9 +134,11 @@ final class Cuda {
             CFunction.of("cuDevicePrimaryCtxRetain", JAVA_INT, ADDRESS, JAVA_INT);
     static final CFunction DEVICE_PRIMARY_CTX_RELEASE =
             CFunction.of("cuDevicePrimaryCtxRelease_v2", JAVA_INT, JAVA_INT);
+    static final CFunction CTX_GET_CURRENT = CFunction.of("cuCtxGetCurrent", JAVA_INT, ADDRESS);
     static final CFunction CTX_PUSH_CURRENT = CFunction.of("cuCtxPushCurrent_v2", JAVA_INT, ADDRESS);
     static final CFunction CTX_POP_CURRENT = CFunction.of("cuCtxPopCurrent_v2", JAVA_INT, ADDRESS);
     static final CFunction CTX_GET_DEVICE = CFunction.of("cuCtxGetDevice", JAVA_INT, ADDRESS);
+    static final CFunction CTX_ENABLE_PEER_ACCESS = CFunction.of("cuCtxEnablePeerAccess", JAVA_INT, ADDRESS, JAVA_INT);
     static final CFunction CTX_SYNCHRONIZE = CFunction.of("cuCtxSynchronize", JAVA_INT);
 
     static final CFunction MEM_GET_INFO = CFunction.of("cuMemGetInfo_v2", JAVA_INT, ADDRESS, ADDRESS);
@@ -112,6 +153,20 @@ final class Cuda {
             CFunction.of("cuMemcpyAsync", JAVA_INT, JAVA_LONG, JAVA_LONG, JAVA_LONG, ADDRESS);
     static final CFunction MEMCPY_PEER_ASYNC =
             CFunction.of("cuMemcpyPeerAsync", JAVA_INT, JAVA_LONG, ADDRESS, JAVA_LONG, ADDRESS, JAVA_LONG, ADDRESS);
+    static final CFunction MEMCPY_2D_ASYNC = CFunction.of("cuMemcpy2DAsync_v2", JAVA_INT, ADDRESS, ADDRESS);
+    static final CFunction MEMCPY_BATCH_ASYNC = CFunction.of(
+            "cuMemcpyBatchAsync_v2",
+            JAVA_INT,
+            ADDRESS,
+            ADDRESS,
+            ADDRESS,
+            JAVA_LONG,
+            ADDRESS,
+            ADDRESS,
+            JAVA_LONG,
+            ADDRESS);
+    static final CFunction MEMSET_D2D8_ASYNC =
+            CFunction.of("cuMemsetD2D8Async", JAVA_INT, JAVA_LONG, JAVA_LONG, JAVA_BYTE, JAVA_LONG, JAVA_LONG, ADDRESS);
     static final CFunction MEMSET_D8_ASYNC =
             CFunction.of("cuMemsetD8Async", JAVA_INT, JAVA_LONG, JAVA_BYTE, JAVA_LONG, ADDRESS);
 
@@ -123,6 +178,7 @@ final class Cuda {
     static final CFunction EVENT_DESTROY = CFunction.of("cuEventDestroy_v2", JAVA_INT, ADDRESS);
     static final CFunction EVENT_RECORD = CFunction.of("cuEventRecord", JAVA_INT, ADDRESS, ADDRESS);
     static final CFunction EVENT_QUERY = CFunction.of("cuEventQuery", JAVA_INT, ADDRESS);
+    static final CFunction EVENT_SYNCHRONIZE = CFunction.of("cuEventSynchronize", JAVA_INT, ADDRESS);
     static final CFunction EVENT_ELAPSED_TIME = CFunction.of("cuEventElapsedTime", JAVA_INT, ADDRESS, ADDRESS, ADDRESS);
     static final CFunction EVENT_ELAPSED_TIME_V2 =
             CFunction.of("cuEventElapsedTime_v2", JAVA_INT, ADDRESS, ADDRESS, ADDRESS);
@@ -130,6 +186,7 @@ final class Cuda {
     static final CFunction THREAD_EXCHANGE_STREAM_CAPTURE_MODE =
             CFunction.of("cuThreadExchangeStreamCaptureMode", JAVA_INT, ADDRESS);
     static final CFunction STREAM_BEGIN_CAPTURE = CFunction.of("cuStreamBeginCapture_v2", JAVA_INT, ADDRESS, JAVA_INT);
+    static final CFunction STREAM_IS_CAPTURING = CFunction.of("cuStreamIsCapturing", JAVA_INT, ADDRESS, ADDRESS);
     static final CFunction STREAM_END_CAPTURE = CFunction.of("cuStreamEndCapture", JAVA_INT, ADDRESS, ADDRESS);
     static final CFunction GRAPH_INSTANTIATE_WITH_FLAGS =
             CFunction.of("cuGraphInstantiateWithFlags", JAVA_INT, ADDRESS, ADDRESS, JAVA_LONG);

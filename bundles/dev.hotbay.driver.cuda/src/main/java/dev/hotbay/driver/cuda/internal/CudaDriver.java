@@ -1,16 +1,23 @@
 package dev.hotbay.driver.cuda.internal;
 
+import dev.hotbay.core.HotbayException;
+import dev.hotbay.device.spi.BatchedCopies;
+import dev.hotbay.device.spi.BlockingWaits;
 import dev.hotbay.device.spi.CopyKind;
 import dev.hotbay.device.spi.Driver;
+import dev.hotbay.device.spi.DriverTraits;
 import dev.hotbay.device.spi.ExpandableSegments;
 import dev.hotbay.device.spi.Graphs;
 import dev.hotbay.device.spi.HostRegistration;
 import dev.hotbay.device.spi.Owned;
 import dev.hotbay.device.spi.PeerCopies;
+import dev.hotbay.device.spi.StreamQueries;
 import dev.hotbay.device.spi.Streams;
+import dev.hotbay.device.spi.StridedCopies;
 import dev.hotbay.ffm.CFunction;
 import dev.hotbay.ffm.NativeLibrary;
 import dev.hotbay.shared.driver.Abilities;
+import dev.hotbay.shared.driver.ContextGuard;
 import dev.hotbay.shared.driver.VendorDriver;
 import java.util.Map;
 import org.osgi.annotation.bundle.Capability;
@@ -26,7 +33,18 @@ import org.osgi.service.metatype.annotations.ObjectClassDefinition;
 @Designate(ocd = CudaDriver.Config.class)
 @Capability(namespace = "dev.hotbay.driver", attribute = "kind=cuda")
 public final class CudaDriver extends VendorDriver<CudaRuntime>
-        implements Streams, Graphs, HostRegistration, PeerCopies, ExpandableSegments {
+        implements Streams,
+                Graphs,
+                HostRegistration,
+                PeerCopies,
+                ExpandableSegments,
+                StridedCopies,
+                BatchedCopies,
+                BlockingWaits,
+                StreamQueries,
+                DriverTraits {
+    private final PeerAccess peers = new PeerAccess();
+
     @ObjectClassDefinition(name = "Hotbay CUDA driver")
     @interface Config {
         @AttributeDefinition(
@@ -60,6 +78,7 @@ public final class CudaDriver extends VendorDriver<CudaRuntime>
                 Cuda.DEVICE_TOTAL_MEM,
                 Cuda.DEVICE_PRIMARY_CTX_RETAIN,
                 Cuda.DEVICE_PRIMARY_CTX_RELEASE,
+                Cuda.CTX_GET_CURRENT,
                 Cuda.CTX_PUSH_CURRENT,
                 Cuda.CTX_POP_CURRENT,
                 Cuda.CTX_SYNCHRONIZE,
@@ -92,8 +111,17 @@ public final class CudaDriver extends VendorDriver<CudaRuntime>
                 Cuda.GRAPH_LAUNCH,
                 Cuda.GRAPH_EXEC_DESTROY);
         abilities.optional(
-                HostRegistration.class, "host registration", Cuda.MEM_HOST_REGISTER, Cuda.MEM_HOST_UNREGISTER);
-        abilities.optional(PeerCopies.class, "direct copies between devices", Cuda.MEMCPY_PEER_ASYNC);
+                HostRegistration.class,
+                "host registration",
+                Cuda.CTX_GET_DEVICE,
+                Cuda.MEM_HOST_REGISTER,
+                Cuda.MEM_HOST_UNREGISTER);
+        abilities.optional(
+                PeerCopies.class, "direct copies between devices", Cuda.MEMCPY_PEER_ASYNC, Cuda.CTX_ENABLE_PEER_ACCESS);
+        abilities.optional(StridedCopies.class, "two-dimensional copies", Cuda.MEMCPY_2D_ASYNC, Cuda.MEMSET_D2D8_ASYNC);
+        abilities.optional(BatchedCopies.class, "batched copies", Cuda.MEMCPY_BATCH_ASYNC);
+        abilities.optional(BlockingWaits.class, "blocking waits", Cuda.EVENT_SYNCHRONIZE);
+        abilities.optional(StreamQueries.class, "view of other libraries' captures", Cuda.STREAM_IS_CAPTURING);
         abilities.optional(
                 ExpandableSegments.class,
                 "expandable segments",
@@ -111,7 +139,15 @@ public final class CudaDriver extends VendorDriver<CudaRuntime>
 
     @Override
     public Owned openContext(int ordinal) {
-        return runtime().open(ordinal);
+        Owned context = runtime().open(ordinal);
+        peers.forget(context.handle());
+        return context;
+    }
+
+    /** {@code cuStreamWaitEvent} takes an event of any context. */
+    @Override
+    public boolean eventsSpanDevices() {
+        return true;
     }
 
     @Override
@@ -136,30 +172,77 @@ public final class CudaDriver extends VendorDriver<CudaRuntime>
 
     @Override
     public Owned register(long context, long address, long bytes) {
-        return calls().register(
-                        context,
-                        Cuda.MEM_HOST_UNREGISTER,
-                        Cuda.MEM_HOST_REGISTER,
-                        address,
-                        bytes,
-                        Cuda.CU_MEMHOSTREGISTER_PORTABLE);
+        return registerWith(context, address, bytes, 0);
+    }
+
+    /** A mapping without write access needs its flag. A device that refuses the flag can still lock writable pages. */
+    @Override
+    public Owned registerReadOnly(long context, long address, long bytes) {
+        try (ContextGuard _ = runtime().enter(context)) {
+            int device = runtime().getInt(Cuda.CTX_GET_DEVICE);
+            int supported = runtime()
+                    .getInt(
+                            Cuda.DEVICE_GET_ATTRIBUTE,
+                            Cuda.CU_DEVICE_ATTRIBUTE_READ_ONLY_HOST_REGISTER_SUPPORTED,
+                            device);
+            return registerWith(context, address, bytes, supported == 0 ? 0 : Cuda.CU_MEMHOSTREGISTER_READ_ONLY);
+        }
     }
 
     @Override
     public void copy(long context, CopyKind kind, long source, long target, long bytes, long stream) {
         // With unified addressing, the addresses say the direction.
-        calls().transfer(context, Cuda.MEMCPY_ASYNC, target, source, bytes, stream);
+        calls().transfer(context, stream, Cuda.MEMCPY_ASYNC, target, source, bytes, stream);
     }
 
     @Override
     public void copyBetween(
             long context, long sourceContext, long source, long targetContext, long target, long bytes, long stream) {
-        calls().queue(context, Cuda.MEMCPY_PEER_ASYNC, target, targetContext, source, sourceContext, bytes, stream);
+        long peer = context == sourceContext ? targetContext : sourceContext;
+        if (peer == context || peers.enable(runtime(), context, peer)) {
+            // Unlike the call for peers, the ordinary copy can be captured.
+            calls().queue(context, stream, Cuda.MEMCPY_ASYNC, target, source, bytes, stream);
+        } else {
+            calls().queue(
+                            context,
+                            stream,
+                            Cuda.MEMCPY_PEER_ASYNC,
+                            target,
+                            targetContext,
+                            source,
+                            sourceContext,
+                            bytes,
+                            stream);
+        }
+    }
+
+    @Override
+    public boolean copyRows(
+            long context,
+            CopyKind kind,
+            long source,
+            long sourcePitch,
+            long target,
+            long targetPitch,
+            long width,
+            long rows,
+            long stream) {
+        return copies(context, stream).copyRows(source, sourcePitch, target, targetPitch, width, rows);
+    }
+
+    @Override
+    public boolean fillRows(long context, long target, long pitch, byte value, long width, long rows, long stream) {
+        return copies(context, stream).fillRows(target, pitch, value, width, rows);
+    }
+
+    @Override
+    public boolean copyBatch(long context, CopyKind kind, long[] sources, long[] targets, long[] sizes, long stream) {
+        return copies(context, stream).copyBatch(sources, targets, sizes);
     }
 
     @Override
     public void fill(long context, long target, byte value, long bytes, long stream) {
-        calls().transfer(context, Cuda.MEMSET_D8_ASYNC, target, Byte.toUnsignedInt(value), bytes, stream);
+        calls().transfer(context, stream, Cuda.MEMSET_D8_ASYNC, target, Byte.toUnsignedInt(value), bytes, stream);
     }
 
     @Override
@@ -174,23 +257,49 @@ public final class CudaDriver extends VendorDriver<CudaRuntime>
 
     @Override
     public Owned createEvent(long context, boolean timed) {
-        int flags = timed ? Cuda.CU_EVENT_DEFAULT : Cuda.CU_EVENT_DISABLE_TIMING;
+        // cuEventSynchronize spins on an event without the first flag.
+        int flags = Cuda.CU_EVENT_BLOCKING_SYNC | (timed ? 0 : Cuda.CU_EVENT_DISABLE_TIMING);
         return calls().create(context, Cuda.EVENT_DESTROY, Cuda.EVENT_CREATE, flags);
     }
 
     @Override
     public void recordEvent(long context, long event, long stream) {
-        calls().queue(context, Cuda.EVENT_RECORD, event, stream);
+        calls().queue(context, stream, Cuda.EVENT_RECORD, event, stream);
     }
 
     @Override
     public boolean isEventDone(long context, long event) {
-        return calls().isDone(context, Cuda.EVENT_QUERY, event, Cuda.CUDA_ERROR_NOT_READY);
+        try {
+            return calls().isDoneInAnyContext(Cuda.EVENT_QUERY, event, Cuda.CUDA_ERROR_NOT_READY);
+        } catch (HotbayException failure) {
+            // cuda.h rules this code out for the query, but not for the exchange of capture modes around it.
+            if (failure.code().orElse(0) != Cuda.CUDA_ERROR_INVALID_CONTEXT) {
+                throw failure;
+            }
+            return calls().isDone(context, Cuda.EVENT_QUERY, event, Cuda.CUDA_ERROR_NOT_READY);
+        }
+    }
+
+    /** In the relaxed mode, only an event that was recorded inside a capture can disturb one. */
+    @Override
+    public void awaitEvent(long context, long event) {
+        calls().relaxed(context, Cuda.EVENT_SYNCHRONIZE, event);
+    }
+
+    @Override
+    public boolean isPerThread(long stream) {
+        return stream == Cuda.CU_STREAM_PER_THREAD;
+    }
+
+    @Override
+    public CaptureStatus captureStatus(long context, long stream) {
+        return calls().captureStatus(
+                        context, stream, Cuda.STREAM_IS_CAPTURING, Cuda.CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
     }
 
     @Override
     public void waitForEvent(long context, long stream, long event) {
-        calls().queue(context, Cuda.STREAM_WAIT_EVENT, stream, event, 0);
+        calls().queue(context, stream, Cuda.STREAM_WAIT_EVENT, stream, event, 0);
     }
 
     @Override
@@ -216,7 +325,7 @@ public final class CudaDriver extends VendorDriver<CudaRuntime>
 
     @Override
     public void launch(long context, long graph, long stream) {
-        calls().queue(context, Cuda.GRAPH_LAUNCH, graph, stream);
+        calls().queue(context, stream, Cuda.GRAPH_LAUNCH, graph, stream);
     }
 
     @Override
@@ -232,6 +341,20 @@ public final class CudaDriver extends VendorDriver<CudaRuntime>
     @Override
     public Owned commit(long context, long address, long bytes) {
         return segments(context).commit(address, bytes);
+    }
+
+    private Owned registerWith(long context, long address, long bytes, int flags) {
+        return calls().register(
+                        context,
+                        Cuda.MEM_HOST_UNREGISTER,
+                        Cuda.MEM_HOST_REGISTER,
+                        address,
+                        bytes,
+                        Cuda.CU_MEMHOSTREGISTER_PORTABLE | flags);
+    }
+
+    private CudaCopies copies(long context, long stream) {
+        return new CudaCopies(runtime(), calls(), context, stream);
     }
 
     private CudaSegments segments(long context) {

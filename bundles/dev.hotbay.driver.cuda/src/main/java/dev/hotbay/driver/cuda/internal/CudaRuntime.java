@@ -9,7 +9,7 @@ import dev.hotbay.ffm.NativeMemory;
 import dev.hotbay.ffm.RecordedCalls;
 import dev.hotbay.ffm.RecordedCalls.Argument;
 import dev.hotbay.ffm.Scratch;
-import dev.hotbay.shared.driver.Fault;
+import dev.hotbay.shared.driver.ErrorKind;
 import dev.hotbay.shared.driver.VendorRuntime;
 import java.util.List;
 import java.util.Map;
@@ -38,18 +38,29 @@ final class CudaRuntime extends VendorRuntime {
     }
 
     @Override
-    protected long enter(long context) {
+    protected long currentContext() {
+        return getLong(Cuda.CTX_GET_CURRENT);
+    }
+
+    @Override
+    protected void switchTo(long context) {
         call(Cuda.CTX_PUSH_CURRENT, context);
+    }
+
+    /** The pop undoes whatever that code has made current, so there is nothing to ask. */
+    @Override
+    protected long switchForForeignCode(long context) {
+        switchTo(context);
         return 0;
     }
 
     @Override
-    protected void leave(long previous) {
+    protected void switchBack(long previous) {
         getLong(Cuda.CTX_POP_CURRENT);
     }
 
     @Override
-    protected RecordedCalls entering(long context) {
+    protected RecordedCalls recordedSwitch(long context) {
         return RecordedCalls.NONE
                 .then(function(Cuda.CTX_PUSH_CURRENT), context)
                 .defer(function(Cuda.CTX_POP_CURRENT), Argument.out(0));
@@ -74,9 +85,9 @@ final class CudaRuntime extends VendorRuntime {
     }
 
     @Override
-    protected Fault fault(int code) {
+    protected ErrorKind errorKind(int code) {
         return switch (code) {
-            case Cuda.CUDA_ERROR_OUT_OF_MEMORY -> Fault.EXHAUSTED;
+            case Cuda.CUDA_ERROR_OUT_OF_MEMORY -> ErrorKind.EXHAUSTED;
             case Cuda.CUDA_ERROR_DEINITIALIZED,
                     Cuda.CUDA_ERROR_ECC_UNCORRECTABLE,
                     Cuda.CUDA_ERROR_NVLINK_UNCORRECTABLE,
@@ -93,19 +104,19 @@ final class CudaRuntime extends VendorRuntime {
                     Cuda.CUDA_ERROR_LAUNCH_FAILED,
                     Cuda.CUDA_ERROR_TENSOR_MEMORY_LEAK,
                     Cuda.CUDA_ERROR_MPS_CLIENT_TERMINATED,
-                    Cuda.CUDA_ERROR_EXTERNAL_DEVICE -> Fault.LOST;
+                    Cuda.CUDA_ERROR_EXTERNAL_DEVICE -> ErrorKind.LOST;
             case Cuda.CUDA_ERROR_STUB_LIBRARY,
                     Cuda.CUDA_ERROR_DEVICE_UNAVAILABLE,
                     Cuda.CUDA_ERROR_NO_DEVICE,
                     Cuda.CUDA_ERROR_NOT_SUPPORTED,
                     Cuda.CUDA_ERROR_SYSTEM_NOT_READY,
                     Cuda.CUDA_ERROR_SYSTEM_DRIVER_MISMATCH,
-                    Cuda.CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE -> Fault.UNAVAILABLE;
+                    Cuda.CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE -> ErrorKind.UNAVAILABLE;
             default ->
                 code >= Cuda.CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED
                                 && code <= Cuda.CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD
-                        ? Fault.CAPTURE
-                        : Fault.OTHER;
+                        ? ErrorKind.CAPTURE
+                        : ErrorKind.OTHER;
         };
     }
 

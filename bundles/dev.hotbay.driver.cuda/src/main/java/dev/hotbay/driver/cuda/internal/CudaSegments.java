@@ -8,8 +8,8 @@ import dev.hotbay.core.UnavailableException;
 import dev.hotbay.device.spi.Owned;
 import dev.hotbay.ffm.RecordedCalls;
 import dev.hotbay.ffm.Scratch;
-import dev.hotbay.shared.driver.Calls;
-import dev.hotbay.shared.driver.Visit;
+import dev.hotbay.shared.driver.ContextCalls;
+import dev.hotbay.shared.driver.ContextGuard;
 
 /** Pinned host pages through CUDA's virtual memory calls, on the NUMA node nearest to the device. */
 final class CudaSegments {
@@ -21,10 +21,10 @@ final class CudaSegments {
     private static final long LOCATION_ID = Cuda.LOCATION.byteOffset(groupElement("id"));
 
     private final CudaRuntime cuda;
-    private final Calls calls;
+    private final ContextCalls calls;
     private final long context;
 
-    CudaSegments(CudaRuntime cuda, Calls calls, long context) {
+    CudaSegments(CudaRuntime cuda, ContextCalls calls, long context) {
         this.cuda = cuda;
         this.calls = calls;
         this.context = context;
@@ -32,15 +32,19 @@ final class CudaSegments {
 
     long granularity() {
         try (Scratch properties = Scratch.take(Cuda.ALLOCATION_PROP.byteSize());
-                Visit _ = cuda.visit(context)) {
+                ContextGuard guard = cuda.enter(context)) {
+            guard.relax();
             describe(properties, nearestNode(cuda.getInt(Cuda.CTX_GET_DEVICE)));
-            return cuda.getLong(
+            long page = cuda.getLong(
                     Cuda.MEM_GET_ALLOCATION_GRANULARITY, properties.address(), Cuda.CU_MEM_ALLOC_GRANULARITY_MINIMUM);
+            tryOnePage(properties, page);
+            return page;
         } catch (DeviceLostException lost) {
             throw lost;
         } catch (HotbayException refused) {
             throw new UnavailableException(
-                    "CUDA cannot map host pages here; that needs release 12.2 or later. " + refused.getMessage(),
+                    "CUDA cannot map host pages here. That needs release 12.2 or later and, in a container, the"
+                            + " capability SYS_NICE. " + refused.getMessage(),
                     refused);
         }
     }
@@ -53,26 +57,39 @@ final class CudaSegments {
         }
     }
 
+    /** A mapping has only the access that was granted, and pinned memory must serve every device. */
     Owned commit(long address, long bytes) {
+        int devices = cuda.getInt(Cuda.DEVICE_GET_COUNT);
         try (Scratch properties = Scratch.take(Cuda.ALLOCATION_PROP.byteSize());
-                Scratch access = Scratch.take(2 * Cuda.ACCESS_DESC.byteSize());
-                Visit visit = cuda.visit(context)) {
-            visit.relax();
-            int device = cuda.getInt(Cuda.CTX_GET_DEVICE);
-            int node = nearestNode(device);
+                Scratch access = Scratch.take((devices + 1) * Cuda.ACCESS_DESC.byteSize());
+                ContextGuard guard = cuda.enter(context)) {
+            guard.relax();
+            int node = nearestNode(cuda.getInt(Cuda.CTX_GET_DEVICE));
             describe(properties, node);
-            allow(access, 0, Cuda.CU_MEM_LOCATION_TYPE_DEVICE, device);
-            allow(access, 1, Cuda.CU_MEM_LOCATION_TYPE_HOST_NUMA, node);
+            for (int ordinal = 0; ordinal < devices; ordinal++) {
+                allow(access, ordinal, Cuda.CU_MEM_LOCATION_TYPE_DEVICE, ordinal);
+            }
+            allow(access, devices, Cuda.CU_MEM_LOCATION_TYPE_HOST_NUMA, node);
             long pages = cuda.getLong(Cuda.MEM_CREATE, bytes, properties.address(), 0);
-            RecordedCalls release = cuda.recordedVisit(context).defer(cuda.function(Cuda.MEM_RELEASE), pages);
+            RecordedCalls release = cuda.recordedEntry(context).defer(cuda.function(Cuda.MEM_RELEASE), pages);
             try {
                 cuda.call(Cuda.MEM_MAP, address, bytes, 0, pages, 0);
                 release = release.then(cuda.function(Cuda.MEM_UNMAP), address, bytes);
-                cuda.call(Cuda.MEM_SET_ACCESS, address, bytes, access.address(), 2);
+                cuda.call(Cuda.MEM_SET_ACCESS, address, bytes, access.address(), devices + 1L);
                 return new Owned(address, release);
             } catch (HotbayException failure) {
                 cuda.undo(release);
                 throw failure;
+            }
+        }
+    }
+
+    /** Docker's default profile forbids the NUMA system calls that cuMemCreate makes, though the query succeeds. */
+    private void tryOnePage(Scratch properties, long page) {
+        try (Scratch out = Scratch.take(Long.BYTES)) {
+            int code = cuda.tryCall(Cuda.MEM_CREATE, out.address(), page, properties.address(), 0);
+            if (cuda.checkOr(Cuda.MEM_CREATE, code, Cuda.CUDA_ERROR_OUT_OF_MEMORY)) {
+                cuda.undo(RecordedCalls.NONE.then(cuda.function(Cuda.MEM_RELEASE), out.getLong(0)));
             }
         }
     }

@@ -11,6 +11,9 @@ import dev.hotbay.ffm.CName;
 /** What the driver uses of HIP. All of it is the same in ROCm 6 and 7. */
 @CHeader("hip/hip_runtime_api.h")
 final class Hip {
+    @CName("hipErrorInvalidValue")
+    static final int HIP_ERROR_INVALID_VALUE = 1;
+
     @CName("hipErrorOutOfMemory")
     static final int HIP_ERROR_OUT_OF_MEMORY = 2;
 
@@ -56,6 +59,9 @@ final class Hip {
     @CName("hipErrorStreamCaptureUnsupported")
     static final int HIP_ERROR_STREAM_CAPTURE_UNSUPPORTED = 900;
 
+    @CName("hipErrorStreamCaptureImplicit")
+    static final int HIP_ERROR_STREAM_CAPTURE_IMPLICIT = 906;
+
     @CName("hipErrorStreamCaptureWrongThread")
     static final int HIP_ERROR_STREAM_CAPTURE_WRONG_THREAD = 908;
 
@@ -85,6 +91,12 @@ final class Hip {
 
     @CName("hipHostRegisterPortable")
     static final int HIP_HOST_REGISTER_PORTABLE = 0x1;
+
+    @CName("hipHostRegisterReadOnly")
+    static final int HIP_HOST_REGISTER_READ_ONLY = 0x8;
+
+    @CName("hipStreamPerThread")
+    static final long HIP_STREAM_PER_THREAD = 2;
 
     @CName("hipStreamNonBlocking")
     static final int HIP_STREAM_NON_BLOCKING = 0x1;
@@ -124,8 +136,19 @@ final class Hip {
     static final CFunction HOST_UNREGISTER = CFunction.of("hipHostUnregister", JAVA_INT, ADDRESS);
     static final CFunction MEMCPY_ASYNC =
             CFunction.of("hipMemcpyAsync", JAVA_INT, ADDRESS, ADDRESS, JAVA_LONG, JAVA_INT, ADDRESS);
-    static final CFunction MEMCPY_PEER_ASYNC =
-            CFunction.of("hipMemcpyPeerAsync", JAVA_INT, ADDRESS, JAVA_INT, ADDRESS, JAVA_INT, JAVA_LONG, ADDRESS);
+    static final CFunction MEMCPY_2D_ASYNC = CFunction.of(
+            "hipMemcpy2DAsync",
+            JAVA_INT,
+            ADDRESS,
+            JAVA_LONG,
+            ADDRESS,
+            JAVA_LONG,
+            JAVA_LONG,
+            JAVA_LONG,
+            JAVA_INT,
+            ADDRESS);
+    static final CFunction MEMSET_2D_ASYNC =
+            CFunction.of("hipMemset2DAsync", JAVA_INT, ADDRESS, JAVA_LONG, JAVA_INT, JAVA_LONG, JAVA_LONG, ADDRESS);
     static final CFunction MEMSET_ASYNC =
             CFunction.of("hipMemsetAsync", JAVA_INT, ADDRESS, JAVA_INT, JAVA_LONG, ADDRESS);
 
@@ -145,6 +168,7 @@ final class Hip {
     static final CFunction THREAD_EXCHANGE_STREAM_CAPTURE_MODE =
             CFunction.of("hipThreadExchangeStreamCaptureMode", JAVA_INT, ADDRESS);
     static final CFunction STREAM_BEGIN_CAPTURE = CFunction.of("hipStreamBeginCapture", JAVA_INT, ADDRESS, JAVA_INT);
+    static final CFunction STREAM_IS_CAPTURING = CFunction.of("hipStreamIsCapturing", JAVA_INT, ADDRESS, ADDRESS);
     static final CFunction STREAM_END_CAPTURE = CFunction.of("hipStreamEndCapture", JAVA_INT, ADDRESS, ADDRESS);
     static final CFunction GRAPH_INSTANTIATE_WITH_FLAGS =
             CFunction.of("hipGraphInstantiateWithFlags", JAVA_INT, ADDRESS, ADDRESS, JAVA_LONG);

@@ -9,7 +9,7 @@ import dev.hotbay.ffm.NativeLibrary;
 import dev.hotbay.ffm.NativeMemory;
 import dev.hotbay.ffm.RecordedCalls;
 import dev.hotbay.ffm.RecordedCalls.Argument;
-import dev.hotbay.shared.driver.Fault;
+import dev.hotbay.shared.driver.ErrorKind;
 import dev.hotbay.shared.driver.VendorRuntime;
 import java.util.List;
 import java.util.Map;
@@ -40,34 +40,40 @@ final class HipRuntime extends VendorRuntime {
 
     /** There is no reference to take, and a reset would destroy other libraries' memory. */
     Owned open(int ordinal) {
-        visit(ordinal).close();
+        enter(ordinal).close();
         return new Owned(ordinal, RecordedCalls.NONE);
     }
 
-    /** HIP keeps a thread's last error, and the next library to check for one would take ours as its own. */
+    /**
+     * HIP keeps a thread's last error, and the next library to check for one would take ours as its own. HIP 7 does not
+     * keep "not ready", so reading after that would swallow another library's error; HIP 6 forgets it at the next call.
+     */
     @Override
     public int tryCall(CFunction function, long... arguments) {
         int code = super.tryCall(function, arguments);
-        if (code != 0) {
+        if (code != 0 && code != Hip.HIP_ERROR_NOT_READY) {
             super.tryCall(Hip.GET_LAST_ERROR);
         }
         return code;
     }
 
     @Override
-    protected long enter(long context) {
-        int previous = getInt(Hip.GET_DEVICE);
-        call(Hip.SET_DEVICE, context);
-        return previous;
+    protected long currentContext() {
+        return getInt(Hip.GET_DEVICE);
     }
 
     @Override
-    protected void leave(long previous) {
+    protected void switchTo(long context) {
+        call(Hip.SET_DEVICE, context);
+    }
+
+    @Override
+    protected void switchBack(long previous) {
         call(Hip.SET_DEVICE, previous);
     }
 
     @Override
-    protected RecordedCalls entering(long context) {
+    protected RecordedCalls recordedSwitch(long context) {
         return RecordedCalls.NONE
                 .then(function(Hip.GET_DEVICE), Argument.out(0))
                 .then(function(Hip.SET_DEVICE), context)
@@ -85,24 +91,23 @@ final class HipRuntime extends VendorRuntime {
     }
 
     @Override
-    protected Fault fault(int code) {
+    protected ErrorKind errorKind(int code) {
         return switch (code) {
-            case Hip.HIP_ERROR_OUT_OF_MEMORY -> Fault.EXHAUSTED;
+            case Hip.HIP_ERROR_OUT_OF_MEMORY -> ErrorKind.EXHAUSTED;
             case Hip.HIP_ERROR_DEINITIALIZED,
                     Hip.HIP_ERROR_ECC_NOT_CORRECTABLE,
                     Hip.HIP_ERROR_ILLEGAL_ADDRESS,
                     Hip.HIP_ERROR_LAUNCH_TIME_OUT,
-                    Hip.HIP_ERROR_CONTEXT_IS_DESTROYED,
                     Hip.HIP_ERROR_ASSERT,
-                    Hip.HIP_ERROR_LAUNCH_FAILURE -> Fault.LOST;
+                    Hip.HIP_ERROR_LAUNCH_FAILURE -> ErrorKind.LOST;
             case Hip.HIP_ERROR_INSUFFICIENT_DRIVER,
                     Hip.HIP_ERROR_NO_DEVICE,
                     Hip.HIP_ERROR_INVALID_DEVICE,
-                    Hip.HIP_ERROR_NOT_SUPPORTED -> Fault.UNAVAILABLE;
+                    Hip.HIP_ERROR_NOT_SUPPORTED -> ErrorKind.UNAVAILABLE;
             default ->
                 code >= Hip.HIP_ERROR_STREAM_CAPTURE_UNSUPPORTED && code <= Hip.HIP_ERROR_STREAM_CAPTURE_WRONG_THREAD
-                        ? Fault.CAPTURE
-                        : Fault.OTHER;
+                        ? ErrorKind.CAPTURE
+                        : ErrorKind.OTHER;
         };
     }
 
@@ -111,6 +116,10 @@ final class HipRuntime extends VendorRuntime {
         return switch (code) {
             case Hip.HIP_ERROR_NO_DEVICE, Hip.HIP_ERROR_INVALID_DEVICE ->
                 "No such AMD GPU is visible. Check amd-smi, HIP_VISIBLE_DEVICES and this user's access to /dev/kfd.";
+            // Unlike CUDA's code of that name, this is what HIP says of any stream or event that it does not know.
+            case Hip.HIP_ERROR_CONTEXT_IS_DESTROYED ->
+                "This HIP does not know the stream or event. Check that it is still open, and that it came from "
+                        + library() + ".";
             case Hip.HIP_ERROR_HOST_MEMORY_ALREADY_REGISTERED ->
                 "Part of the range is pinned already: use it as it is.";
             default -> super.remedy(code);

@@ -1,14 +1,20 @@
 package dev.hotbay.driver.rocm.internal;
 
+import dev.hotbay.device.spi.BatchedCopies;
 import dev.hotbay.device.spi.CopyKind;
 import dev.hotbay.device.spi.Driver;
+import dev.hotbay.device.spi.DriverTraits;
 import dev.hotbay.device.spi.Graphs;
 import dev.hotbay.device.spi.HostRegistration;
 import dev.hotbay.device.spi.Owned;
 import dev.hotbay.device.spi.PeerCopies;
+import dev.hotbay.device.spi.StreamQueries;
 import dev.hotbay.device.spi.Streams;
+import dev.hotbay.device.spi.StridedCopies;
 import dev.hotbay.ffm.NativeLibrary;
+import dev.hotbay.ffm.Scratch;
 import dev.hotbay.shared.driver.Abilities;
+import dev.hotbay.shared.driver.CopyBatch;
 import dev.hotbay.shared.driver.VendorDriver;
 import java.util.Map;
 import org.osgi.annotation.bundle.Capability;
@@ -24,7 +30,17 @@ import org.osgi.service.metatype.annotations.ObjectClassDefinition;
 @Designate(ocd = RocmDriver.Config.class)
 @Capability(namespace = "dev.hotbay.driver", attribute = "kind=rocm")
 public final class RocmDriver extends VendorDriver<HipRuntime>
-        implements Streams, Graphs, HostRegistration, PeerCopies {
+        implements Streams,
+                Graphs,
+                HostRegistration,
+                PeerCopies,
+                StridedCopies,
+                BatchedCopies,
+                StreamQueries,
+                DriverTraits {
+    /** HIP takes only pitches below this. */
+    private static final long MAX_PITCH = Integer.MAX_VALUE;
+
     @ObjectClassDefinition(name = "Hotbay ROCm driver")
     @interface Config {
         @AttributeDefinition(
@@ -96,7 +112,10 @@ public final class RocmDriver extends VendorDriver<HipRuntime>
                 Hip.GRAPH_LAUNCH,
                 Hip.GRAPH_EXEC_DESTROY);
         abilities.optional(HostRegistration.class, "host registration", Hip.HOST_REGISTER, Hip.HOST_UNREGISTER);
-        abilities.optional(PeerCopies.class, "direct copies between devices", Hip.MEMCPY_PEER_ASYNC);
+        abilities.optional(PeerCopies.class, "direct copies between devices");
+        abilities.optional(StridedCopies.class, "two-dimensional copies", Hip.MEMCPY_2D_ASYNC, Hip.MEMSET_2D_ASYNC);
+        abilities.optional(BatchedCopies.class, "batched copies", Hip7.MEMCPY_BATCH_ASYNC);
+        abilities.optional(StreamQueries.class, "view of other libraries' captures", Hip.STREAM_IS_CAPTURING);
         abilities.limited("expandable segments", "this driver maps no host pages through HIP.");
         return new HipRuntime(library);
     }
@@ -104,6 +123,12 @@ public final class RocmDriver extends VendorDriver<HipRuntime>
     @Override
     public Owned openContext(int ordinal) {
         return runtime().open(ordinal);
+    }
+
+    /** {@code hipDeviceSynchronize} invalidates every capture of the process, whatever its device. */
+    @Override
+    public boolean capturesSpanDevices() {
+        return true;
     }
 
     @Override
@@ -128,35 +153,99 @@ public final class RocmDriver extends VendorDriver<HipRuntime>
 
     @Override
     public Owned register(long context, long address, long bytes) {
-        return calls().register(
-                        context,
-                        Hip.HOST_UNREGISTER,
-                        Hip.HOST_REGISTER,
-                        address,
-                        bytes,
-                        Hip.HIP_HOST_REGISTER_PORTABLE);
+        return registerWith(context, address, bytes, 0);
+    }
+
+    @Override
+    public Owned registerReadOnly(long context, long address, long bytes) {
+        return registerWith(context, address, bytes, Hip.HIP_HOST_REGISTER_READ_ONLY);
     }
 
     @Override
     public void copy(long context, CopyKind kind, long source, long target, long bytes, long stream) {
-        int direction = switch (kind) {
-            case HOST_TO_HOST -> Hip.HIP_MEMCPY_HOST_TO_HOST;
-            case HOST_TO_DEVICE -> Hip.HIP_MEMCPY_HOST_TO_DEVICE;
-            case DEVICE_TO_HOST -> Hip.HIP_MEMCPY_DEVICE_TO_HOST;
-            case DEVICE_TO_DEVICE -> Hip.HIP_MEMCPY_DEVICE_TO_DEVICE;
-        };
-        calls().transfer(context, Hip.MEMCPY_ASYNC, target, source, bytes, direction, stream);
+        calls().transfer(context, stream, Hip.MEMCPY_ASYNC, target, source, bytes, direction(kind), stream);
     }
 
+    /** {@code hipMemcpyPeerAsync} is this same copy without a capture hook: it would run once, and in no replay. */
     @Override
     public void copyBetween(
             long context, long sourceContext, long source, long targetContext, long target, long bytes, long stream) {
-        calls().queue(context, Hip.MEMCPY_PEER_ASYNC, target, targetContext, source, sourceContext, bytes, stream);
+        copy(context, CopyKind.DEVICE_TO_DEVICE, source, target, bytes, stream);
+    }
+
+    @Override
+    public boolean copyRows(
+            long context,
+            CopyKind kind,
+            long source,
+            long sourcePitch,
+            long target,
+            long targetPitch,
+            long width,
+            long rows,
+            long stream) {
+        if (Math.max(sourcePitch, targetPitch) >= MAX_PITCH) {
+            return false;
+        }
+        calls().queue(
+                        context,
+                        stream,
+                        Hip.MEMCPY_2D_ASYNC,
+                        target,
+                        targetPitch,
+                        source,
+                        sourcePitch,
+                        width,
+                        rows,
+                        direction(kind),
+                        stream);
+        return true;
+    }
+
+    @Override
+    public boolean fillRows(long context, long target, long pitch, byte value, long width, long rows, long stream) {
+        if (pitch >= MAX_PITCH) {
+            return false;
+        }
+        // In a capture, HIP refuses rows whose last pitch would not fit in their allocation.
+        int code = calls().tryQueue(
+                        context,
+                        stream,
+                        Hip.MEMSET_2D_ASYNC,
+                        target,
+                        pitch,
+                        Byte.toUnsignedInt(value),
+                        width,
+                        rows,
+                        stream);
+        return runtime().checkOr(Hip.MEMSET_2D_ASYNC, code, Hip.HIP_ERROR_INVALID_VALUE);
+    }
+
+    /** Without attributes, which the first release does not take, the sources are read in stream order. */
+    @Override
+    public boolean copyBatch(long context, CopyKind kind, long[] sources, long[] targets, long[] sizes, long stream) {
+        try (CopyBatch batch = new CopyBatch(sources, targets, sizes);
+                Scratch failedIndex = Scratch.take(Long.BYTES)) {
+            calls().queue(
+                            context,
+                            stream,
+                            Hip7.MEMCPY_BATCH_ASYNC,
+                            batch.targets(),
+                            batch.sources(),
+                            batch.sizes(),
+                            sizes.length,
+                            0,
+                            0,
+                            0,
+                            failedIndex.address(),
+                            stream);
+            return true;
+        }
     }
 
     @Override
     public void fill(long context, long target, byte value, long bytes, long stream) {
-        calls().transfer(context, Hip.MEMSET_ASYNC, target, Byte.toUnsignedInt(value), bytes, stream);
+        calls().transfer(context, stream, Hip.MEMSET_ASYNC, target, Byte.toUnsignedInt(value), bytes, stream);
     }
 
     @Override
@@ -177,17 +266,27 @@ public final class RocmDriver extends VendorDriver<HipRuntime>
 
     @Override
     public void recordEvent(long context, long event, long stream) {
-        calls().queue(context, Hip.EVENT_RECORD, event, stream);
+        calls().queue(context, stream, Hip.EVENT_RECORD, event, stream);
     }
 
     @Override
     public boolean isEventDone(long context, long event) {
-        return calls().isDone(context, Hip.EVENT_QUERY, event, Hip.HIP_ERROR_NOT_READY);
+        return calls().isDoneInAnyContext(Hip.EVENT_QUERY, event, Hip.HIP_ERROR_NOT_READY);
+    }
+
+    @Override
+    public boolean isPerThread(long stream) {
+        return stream == Hip.HIP_STREAM_PER_THREAD;
+    }
+
+    @Override
+    public CaptureStatus captureStatus(long context, long stream) {
+        return calls().captureStatus(context, stream, Hip.STREAM_IS_CAPTURING, Hip.HIP_ERROR_STREAM_CAPTURE_IMPLICIT);
     }
 
     @Override
     public void waitForEvent(long context, long stream, long event) {
-        calls().queue(context, Hip.STREAM_WAIT_EVENT, stream, event, 0);
+        calls().queue(context, stream, Hip.STREAM_WAIT_EVENT, stream, event, 0);
     }
 
     @Override
@@ -213,6 +312,25 @@ public final class RocmDriver extends VendorDriver<HipRuntime>
 
     @Override
     public void launch(long context, long graph, long stream) {
-        calls().queue(context, Hip.GRAPH_LAUNCH, graph, stream);
+        calls().queue(context, stream, Hip.GRAPH_LAUNCH, graph, stream);
+    }
+
+    private Owned registerWith(long context, long address, long bytes, int flags) {
+        return calls().register(
+                        context,
+                        Hip.HOST_UNREGISTER,
+                        Hip.HOST_REGISTER,
+                        address,
+                        bytes,
+                        Hip.HIP_HOST_REGISTER_PORTABLE | flags);
+    }
+
+    private static int direction(CopyKind kind) {
+        return switch (kind) {
+            case HOST_TO_HOST -> Hip.HIP_MEMCPY_HOST_TO_HOST;
+            case HOST_TO_DEVICE -> Hip.HIP_MEMCPY_HOST_TO_DEVICE;
+            case DEVICE_TO_HOST -> Hip.HIP_MEMCPY_DEVICE_TO_HOST;
+            case DEVICE_TO_DEVICE -> Hip.HIP_MEMCPY_DEVICE_TO_DEVICE;
+        };
     }
 }

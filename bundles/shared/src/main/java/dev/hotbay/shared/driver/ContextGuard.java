@@ -3,13 +3,19 @@ package dev.hotbay.shared.driver;
 import dev.hotbay.core.HotbayException;
 import org.slf4j.LoggerFactory;
 
-/** A thread's stay in a context. Closing it leaves the thread as it was found. */
-public final class Visit implements AutoCloseable {
+/**
+ * Keeps a context current on one thread. Closing it restores the thread's context and capture mode, with a call only for
+ * what was changed.
+ */
+public final class ContextGuard implements AutoCloseable {
+    /** In place of the previous context: there is nothing to restore. */
+    static final long UNCHANGED = -1;
+
     private final VendorRuntime runtime;
     private final long previousContext;
     private int previousMode;
 
-    Visit(VendorRuntime runtime, long previousContext) {
+    ContextGuard(VendorRuntime runtime, long previousContext) {
         this.runtime = runtime;
         this.previousContext = previousContext;
         this.previousMode = runtime.relaxedMode();
@@ -35,13 +41,15 @@ public final class Visit implements AutoCloseable {
             failure = e;
         }
         try {
-            runtime.leave(previousContext);
+            if (previousContext != UNCHANGED) {
+                runtime.switchBack(previousContext);
+            }
         } catch (HotbayException e) {
             failure = e;
         }
         if (failure != null) {
             // Only now: logging may block, and move a virtual thread to another carrier.
-            LoggerFactory.getLogger(Visit.class)
+            LoggerFactory.getLogger(ContextGuard.class)
                     .warn("Could not restore the thread after a call: {}", failure.getMessage());
         }
     }

@@ -16,7 +16,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-class CallsTest {
+class ContextCallsTest {
     /** A vendor with room for one block, at an address that is aligned to 64 bytes and no more. */
     private static final String SOURCE = """
             static long end;
@@ -36,7 +36,7 @@ class CallsTest {
         NativeLibrary library = NativeLibrary.open(file);
         CFunction blockEnd = CFunction.of("block_end", JAVA_LONG);
 
-        Owned block = new Calls(new Contextless(library), true)
+        Owned block = new ContextCalls(new Contextless(library), true)
                 .allocate(
                         0,
                         CFunction.of("give", JAVA_INT, JAVA_LONG),
@@ -62,15 +62,18 @@ class CallsTest {
         }
 
         @Override
-        protected long enter(long context) {
+        protected long currentContext() {
             return 0;
         }
 
         @Override
-        protected void leave(long previous) {}
+        protected void switchTo(long context) {}
 
         @Override
-        protected RecordedCalls entering(long context) {
+        protected void switchBack(long previous) {}
+
+        @Override
+        protected RecordedCalls recordedSwitch(long context) {
             return RecordedCalls.NONE;
         }
 
@@ -85,8 +88,8 @@ class CallsTest {
         }
 
         @Override
-        protected Fault fault(int code) {
-            return Fault.OTHER;
+        protected ErrorKind errorKind(int code) {
+            return ErrorKind.OTHER;
         }
     }
 }

@@ -1,46 +1,70 @@
 package dev.hotbay.shared.driver;
 
-import dev.hotbay.core.HotbayException;
 import dev.hotbay.device.spi.Owned;
+import dev.hotbay.device.spi.StreamQueries.CaptureStatus;
 import dev.hotbay.ffm.CFunction;
 import dev.hotbay.ffm.RecordedCalls;
 import dev.hotbay.ffm.Scratch;
 import java.util.Arrays;
 
-/** The shapes of call that every vendor has. Each makes the context current for its own length. */
-public final class Calls {
+/** The shapes of call that every vendor has. Each enters the context at most once. Thread-safe. */
+public final class ContextCalls {
     private static final long ALIGNMENT = 256;
     private static final double NANOS_PER_MILLI = 1e6;
+    /** Handles up to this one name default streams, which are those of whichever context is current. */
+    private static final long LAST_DEFAULT_STREAM = 2;
 
     private final VendorRuntime runtime;
     private final boolean hasStreams;
 
-    Calls(VendorRuntime runtime, boolean hasStreams) {
+    ContextCalls(VendorRuntime runtime, boolean hasStreams) {
         this.runtime = runtime;
         this.hasStreams = hasStreams;
     }
 
     /** Makes a call that only queues work. */
     public void queue(long context, CFunction function, long... arguments) {
-        try (Visit _ = runtime.visit(context)) {
+        try (ContextGuard _ = runtime.enter(context)) {
             runtime.call(function, arguments);
         }
     }
 
-    /** Queues a copy or a fill. A library without streams has the default one, and the work must end here. */
-    public void transfer(long context, CFunction function, long... arguments) {
-        try (Visit _ = runtime.visit(context)) {
-            runtime.call(function, arguments);
-            if (!hasStreams) {
-                runtime.call(runtime.synchronize());
+    /** Makes a call that only queues work on a stream. Inside {@code withContext} it is the only call. */
+    public void queue(long context, long stream, CFunction function, long... arguments) {
+        runtime.check(function, tryQueue(context, stream, function, arguments));
+    }
+
+    /** Makes a call that only queues work on a stream, and returns its code. */
+    public int tryQueue(long context, long stream, CFunction function, long... arguments) {
+        if (Long.compareUnsigned(stream, LAST_DEFAULT_STREAM) > 0 && runtime.isInside(context)) {
+            int code = runtime.tryCall(function, arguments);
+            // Foreign code may have switched contexts since. A stream knows its own, so that is refused or harmless.
+            if (code == 0 || runtime.currentContext() == context) {
+                return code;
             }
+        }
+        try (ContextGuard _ = runtime.enter(context)) {
+            return runtime.tryCall(function, arguments);
+        }
+    }
+
+    /** Queues a copy or a fill. */
+    public void transfer(long context, long stream, CFunction function, long... arguments) {
+        queue(context, stream, function, arguments);
+        finishWithoutStreams(context);
+    }
+
+    /** A library without streams has the default one, and a copy or a fill must end before it returns. */
+    public void finishWithoutStreams(long context) {
+        if (!hasStreams) {
+            queue(context, runtime.synchronize());
         }
     }
 
     /** Makes a call that another library's capture would forbid, and returns its code. */
     public int tryRelaxed(long context, CFunction function, long... arguments) {
-        try (Visit visit = runtime.visit(context)) {
-            visit.relax();
+        try (ContextGuard guard = runtime.enter(context)) {
+            guard.relax();
             return runtime.tryCall(function, arguments);
         }
     }
@@ -52,11 +76,38 @@ public final class Calls {
 
     /** Asks whether a stream or an event is done, of a function that says no with a code. */
     public boolean isDone(long context, CFunction query, long handle, int notReady) {
-        int code = tryRelaxed(context, query, handle);
-        if (code != notReady) {
-            runtime.check(query, code);
+        return runtime.checkOr(query, tryRelaxed(context, query, handle), notReady);
+    }
+
+    /** The same, of a function that works whichever context is current. */
+    public boolean isDoneInAnyContext(CFunction query, long handle, int notReady) {
+        try (ContextGuard guard = runtime.stay()) {
+            guard.relax();
+            return runtime.checkOr(query, runtime.tryCall(query, handle), notReady);
         }
-        return code == 0;
+    }
+
+    /**
+     * Reads a capture's status, without disturbing it.
+     *
+     * @param query takes the stream, and receives the status
+     * @param implicit the code for the legacy stream while a blocking stream captures: work on it would break that
+     */
+    public CaptureStatus captureStatus(long context, long stream, CFunction query, int implicit) {
+        try (Scratch out = Scratch.take(Integer.BYTES)) {
+            return runtime.checkOr(query, tryQueue(context, stream, query, stream, out.address()), implicit)
+                    ? captureStatus(out.getInt(0))
+                    : CaptureStatus.ACTIVE;
+        }
+    }
+
+    /** The status that a number stands for, which is the same for all three vendors. */
+    public static CaptureStatus captureStatus(int number) {
+        return switch (number) {
+            case 0 -> CaptureStatus.NONE;
+            case 1 -> CaptureStatus.ACTIVE;
+            default -> CaptureStatus.INVALIDATED;
+        };
     }
 
     /** Makes an object with a function whose first parameter receives it. */
@@ -105,7 +156,8 @@ public final class Calls {
     }
 
     /**
-     * Ends a capture, also where it fails.
+     * Ends a capture. A failure is never tried again: HIP unlists the stream before it looks at the capture, and a second
+     * {@code hipStreamEndCapture} erases past the end of that list, which kills the process.
      *
      * @param end the function that takes the stream and receives what was captured
      * @param destroy the function that destroys that
@@ -113,23 +165,8 @@ public final class Calls {
      */
     public Owned endCapture(long context, CFunction end, CFunction destroy, long stream) {
         try (Scratch out = Scratch.take(Long.BYTES)) {
-            try {
-                queue(context, end, stream, out.address());
-                return owned(context, destroy, out.getLong(0));
-            } catch (HotbayException failure) {
-                // A call that failed before it reached the capture has left that open.
-                try (Visit _ = runtime.visit(context)) {
-                    if (out.getLong(0) == 0) {
-                        runtime.tryCall(end, stream, out.address());
-                    }
-                    if (out.getLong(0) != 0) {
-                        runtime.tryCall(destroy, out.getLong(0));
-                    }
-                } catch (HotbayException again) {
-                    failure.addSuppressed(again);
-                }
-                throw failure;
-            }
+            queue(context, end, stream, out.address());
+            return owned(context, destroy, out.getLong(0));
         }
     }
 
@@ -145,7 +182,7 @@ public final class Calls {
 
     /** Records one call in a context. */
     public RecordedCalls release(long context, CFunction function, long... arguments) {
-        return runtime.recordedVisit(context).then(runtime.function(function), arguments);
+        return runtime.recordedEntry(context).then(runtime.function(function), arguments);
     }
 
     /** Throws unless the code of a call that asked for memory is 0. */

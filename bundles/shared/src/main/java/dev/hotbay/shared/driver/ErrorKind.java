@@ -1,7 +1,7 @@
 package dev.hotbay.shared.driver;
 
 /** What a vendor's error code means to the caller. */
-public enum Fault {
+public enum ErrorKind {
     /** There is not enough memory. */
     EXHAUSTED,
     /** The error sticks: the context is of no more use to this process. */
