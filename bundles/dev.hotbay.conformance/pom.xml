@@ -24,6 +24,10 @@
     </dependency>
     <dependency>
       <groupId>dev.hotbay</groupId>
+      <artifactId>dev.hotbay.ffm</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.hotbay</groupId>
       <artifactId>hotbay-shared</artifactId>
       <scope>provided</scope>
     </dependency>

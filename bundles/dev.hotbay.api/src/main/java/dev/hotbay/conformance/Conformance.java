@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.function.Consumer;
 import org.osgi.annotation.versioning.ProviderType;
 
-/** The conformance kit, as a service. It uses the public API alone, so it runs on any device. */
+/** The conformance kit, as a service. It uses the public API and the drivers' SPI alone, so it runs on any device. */
 @ProviderType
 public interface Conformance {
     /**
@@ -18,13 +18,36 @@ public interface Conformance {
      */
     List<Result> verify(String deviceId, Consumer<Result> progress);
 
+    /** {@return the name of every check, in the order that {@link #verify} runs them} */
+    List<String> checkNames();
+
+    /**
+     * Runs one check on one device.
+     *
+     * @param deviceId the device, such as {@code cuda:0}
+     * @param checkName one of {@link #checkNames()}
+     * @return its result, with what a report needs
+     * @throws dev.hotbay.core.UnavailableException if there is no such device
+     * @throws IllegalArgumentException if there is no such check
+     */
+    Evidence runCheck(String deviceId, String checkName);
+
+    /**
+     * What one run of a check showed.
+     *
+     * @param result how it ended
+     * @param route the streams, transport or library that its work went by; empty if it was skipped before any work
+     * @param stackTrace where it failed, with the causes; empty unless it failed
+     */
+    record Evidence(Result result, String route, String stackTrace) {}
+
     /**
      * How one check ended.
      *
      * @param device the device's id
      * @param name the check's name, such as {@code pinned.block-is-not-reused-during-its-upload}
      * @param outcome whether it passed
-     * @param detail why it failed or was skipped; empty if it passed
+     * @param detail why it failed or was skipped, and the route that its work took
      */
     record Result(String device, String name, Outcome outcome, String detail) {}
 

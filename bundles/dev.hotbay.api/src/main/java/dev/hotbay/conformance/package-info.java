@@ -1,6 +1,6 @@
 /** Runs the checks that every driver and provider must pass. */
 @Export
-@Version("1.0.0")
+@Version("1.1.0")
 @NullMarked
 package dev.hotbay.conformance;
 

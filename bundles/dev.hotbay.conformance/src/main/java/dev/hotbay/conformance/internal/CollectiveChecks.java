@@ -172,7 +172,7 @@ final class CollectiveChecks {
                         : peer < 2 ? ((i >> (2 * peer)) % 4 + 1) * (peer == 0 ? sign : 1) : 1;
                 Tensor data = rank.tensor(type, 67, i -> input.applyAsInt(rank.number(), i));
                 rank.communicator().allReduce(data, op);
-                rank.expect(op + " of " + type, data, i -> {
+                rank.expectWithin(op == ReduceOp.AVG ? averageError(type) : 0, op + " of " + type, data, i -> {
                     IntStream inputs = IntStream.range(0, rank.size()).map(peer -> input.applyAsInt(peer, i));
                     return switch (op) {
                         case SUM -> inputs.sum();
@@ -184,6 +184,17 @@ final class CollectiveChecks {
                 });
             }
         }
+    }
+
+    /** NCCL multiplies by 1/n rounded to the type, so the factor and the product may each be half a unit off. */
+    private static double averageError(DataType type) {
+        return switch (type.name()) {
+            case "bfloat16" -> 0x1p-7;
+            case "float16" -> 0x1p-10;
+            case "float32" -> 0x1p-23;
+            case "float64" -> 0x1p-52;
+            default -> 0;
+        };
     }
 
     private static void integerAverage(Rank rank) {

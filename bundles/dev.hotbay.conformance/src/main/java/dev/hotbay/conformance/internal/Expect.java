@@ -3,7 +3,9 @@ package dev.hotbay.conformance.internal;
 import static dev.hotbay.conformance.internal.Trial.PATIENCE;
 
 import dev.hotbay.device.Memory;
+import dev.hotbay.shared.concurrent.Backoff;
 import dev.hotbay.shared.text.Text;
+import java.lang.reflect.Array;
 import java.util.Arrays;
 import java.util.Objects;
 import java.util.function.LongSupplier;
@@ -22,22 +24,36 @@ final class Expect {
         expect(expected == actual, what + ": expected " + expected + ", found " + actual + ".");
     }
 
-    /** Compares two values, or two arrays by their elements. */
+    /** Compares two values, or two arrays by their elements. For arrays it gives the first index that differs. */
     static void expectEqual(String what, Object expected, Object actual) {
-        if (!Objects.deepEquals(expected, actual)) {
-            throw new AssertionError(what + ": expected " + shown(expected) + ", found " + shown(actual) + ".");
+        if (Objects.deepEquals(expected, actual)) {
+            return;
         }
+        if (expected.getClass().isArray() && expected.getClass().isInstance(actual)) {
+            int length = Math.min(Array.getLength(expected), Array.getLength(actual));
+            for (int at = 0; at < length; at++) {
+                if (!Objects.deepEquals(Array.get(expected, at), Array.get(actual, at))) {
+                    throw mismatch(what, at, Array.get(expected, at), Array.get(actual, at));
+                }
+            }
+            expectEqual(what + ", its length", Array.getLength(expected), Array.getLength(actual));
+        }
+        throw new AssertionError(what + ": expected " + shown(expected) + ", found " + shown(actual) + ".");
+    }
+
+    static AssertionError mismatch(String what, long index, Object expected, Object actual) {
+        return new AssertionError("%s first differs at index %s: expected %s, found %s."
+                .formatted(what, index, shown(expected), shown(actual)));
     }
 
     /** Waits for a figure that another thread brings about, such as the one that frees memory. */
     static void expectSoon(String what, long expected, LongSupplier actual) throws InterruptedException {
-        long deadline = System.nanoTime() + PATIENCE.toNanos();
-        long found = actual.getAsLong();
-        while (found != expected && System.nanoTime() - deadline < 0) {
-            Thread.sleep(1);
-            found = actual.getAsLong();
+        if (!Backoff.SLEEPING.until(() -> actual.getAsLong() == expected, PATIENCE)) {
+            if (Thread.interrupted()) {
+                throw new InterruptedException();
+            }
+            expectEqual(what, expected, actual.getAsLong());
         }
-        expectEqual(what, expected, found);
     }
 
     static <T extends RuntimeException> T expectThrows(String what, Class<T> type, Runnable action) {
@@ -53,15 +69,21 @@ final class Expect {
     }
 
     static void expectFilled(String what, int value, Memory memory) {
-        byte[] bytes = memory.toByteArray();
+        expectFilled(what, value, memory.toByteArray());
+    }
+
+    static void expectFilled(String what, int value, byte[] bytes) {
         for (int at = 0; at < bytes.length; at++) {
             if (bytes[at] != (byte) value) {
-                expectEqual(what + ", byte " + at, value, Byte.toUnsignedInt(bytes[at]));
+                throw mismatch(what, at, (byte) value, bytes[at]);
             }
         }
     }
 
     private static String shown(Object value) {
+        if (value instanceof Byte single) {
+            return "0x%02X".formatted(single);
+        }
         String text = Arrays.deepToString(new Object[] {value});
         return Text.printable(text.substring(1, text.length() - 1), 200);
     }

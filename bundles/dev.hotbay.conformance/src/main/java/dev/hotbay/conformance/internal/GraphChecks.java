@@ -18,12 +18,13 @@ import dev.hotbay.device.Capture;
 import dev.hotbay.device.Device;
 import dev.hotbay.device.DeviceStream;
 import dev.hotbay.device.Graph;
+import dev.hotbay.device.spi.Graphs;
 import dev.hotbay.pinned.PinnedPool;
-import java.time.Duration;
+import dev.hotbay.shared.concurrent.Backoff;
+import dev.hotbay.shared.concurrent.PlatformThreads;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.locks.LockSupport;
 
 /** A capture records, a graph replays, and nothing that happens meanwhile breaks either. */
 final class GraphChecks {
@@ -61,21 +62,37 @@ final class GraphChecks {
         expectThrows("A replay after the reset", IllegalStateException.class, () -> graph.replay(stream));
     }
 
+    /** The driver, called directly, stands for the other library: Hotbay sees nothing of what it queues. */
     private static void foreignWork(Trial trial) throws InterruptedException {
+        RawDevice library = trial.raw();
         DeviceStream stream = trial.stream();
-        boolean software = stream.handle() == 0;
+        boolean byVendor = stream.handle() != 0
+                && library.driver().ability(Graphs.class).isPresent()
+                && library.traits().capturesForeignWork();
+        trial.route(byVendor ? trial.device().kind() + " graphs" : "software graphs");
+        Buffer source = trial.filled(KIB, 0xFF);
+        Buffer target = trial.filled(KIB, 0);
+        long from = source.address();
+        long to = target.address();
         var calls = new AtomicInteger();
         var released = new AtomicInteger();
         Capture capture = trial.own(stream.beginCapture());
         try (Lease resource = Lease.of(released::incrementAndGet)) {
-            stream.enqueueForeign(List.<Leasable>of(resource::share), _ -> calls.incrementAndGet());
+            stream.enqueueForeign(List.<Leasable>of(resource::share, source, target), handle -> {
+                calls.incrementAndGet();
+                library.copy(from, to, KIB, handle);
+            });
         }
         Graph graph = trial.own(capture.end());
-        for (int i = 0; i < 3; i++) {
+        stream.synchronize();
+        expectFilled("The target of foreign work that was only captured", 0, target);
+        for (int replay = 1; replay <= 3; replay++) {
+            source.fill((byte) replay);
             graph.replay(stream).await(PATIENCE);
+            expectFilled("The target of foreign work after replay " + replay, replay, target);
         }
-        // A vendor replays what the callback queued; on a software stream the callback is the work.
-        expectEqual("Calls of the callback", software ? 3 : 1, calls.get());
+        // A vendor replays what the callback queued; in a software graph the callback is the work.
+        expectEqual("Calls of the callback", byVendor ? 1 : 3, calls.get());
         expectEqual("Releases while the graph lives", 0, released.get());
         graph.reset();
         expectSoon("Releases after the reset", 1, released::get);
@@ -186,7 +203,7 @@ final class GraphChecks {
                         device.cache().emptyCache();
                         pool.emptyCache();
                     },
-                    Thread.ofPlatform()::start);
+                    task -> PlatformThreads.start("hotbay-verify-step", task));
             Completion.of(released).await(PATIENCE);
         });
     }
@@ -195,11 +212,12 @@ final class GraphChecks {
         Scope careless = trial.tenant("drops-a-buffer-on-purpose");
         expectCaptureSurvives(trial, trial.stream(), () -> {
             trial.device().in(careless).allocate(MIB);
-            long deadline = System.nanoTime() + PATIENCE.toNanos();
-            while (careless.usedBytes() > 0 && System.nanoTime() - deadline < 0) {
-                System.gc();
-                LockSupport.parkNanos(Duration.ofMillis(20).toNanos());
-            }
+            Backoff.SLEEPING.until(
+                    () -> {
+                        System.gc();
+                        return careless.usedBytes() == 0;
+                    },
+                    PATIENCE);
             expectEqual("Bytes of a buffer that was dropped unclosed", 0, careless.usedBytes());
             trial.device().cache().emptyCache();
         });

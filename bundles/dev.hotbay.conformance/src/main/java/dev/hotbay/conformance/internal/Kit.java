@@ -9,6 +9,10 @@ import dev.hotbay.core.WaitInterruptedException;
 import dev.hotbay.device.Device;
 import dev.hotbay.device.Devices;
 import dev.hotbay.device.Holding;
+import dev.hotbay.shared.concurrent.PlatformThreads;
+import dev.hotbay.shared.text.Text;
+import java.io.PrintWriter;
+import java.io.StringWriter;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,6 +25,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.osgi.framework.BundleContext;
 import org.osgi.service.component.annotations.Activate;
 import org.osgi.service.component.annotations.Component;
@@ -49,15 +54,35 @@ public final class Kit implements Conformance {
 
     @Override
     public List<Result> verify(String deviceId, Consumer<Result> progress) {
+        return runAll(deviceId, Checks.all(), evidence -> progress.accept(evidence.result())).stream()
+                .map(Evidence::result)
+                .toList();
+    }
+
+    @Override
+    public List<String> checkNames() {
+        return Checks.all().stream().map(Check::name).toList();
+    }
+
+    @Override
+    public Evidence runCheck(String deviceId, String checkName) {
+        Check check = Checks.all().stream()
+                .filter(each -> each.name().equals(checkName))
+                .findFirst()
+                .orElseThrow(() -> new IllegalArgumentException(
+                        "There is no check called " + Text.printable(checkName, 80) + ". checkNames() lists them."));
+        return runAll(deviceId, List.of(check), _ -> {}).getFirst();
+    }
+
+    private List<Evidence> runAll(String deviceId, List<Check> checks, Consumer<Evidence> progress) {
         Device device = devices.get(deviceId);
-        List<Result> results = new ArrayList<>();
+        List<Evidence> all = new ArrayList<>();
         try {
             oneRunAtATime.lockInterruptibly();
             try {
-                for (Check check : Checks.all()) {
-                    Result result = runWithinLimit(check, device);
-                    results.add(result);
-                    progress.accept(result);
+                for (Check check : checks) {
+                    all.add(runWithinLimit(check, device));
+                    progress.accept(all.getLast());
                 }
             } finally {
                 oneRunAtATime.unlock();
@@ -66,29 +91,26 @@ public final class Kit implements Conformance {
             Thread.currentThread().interrupt();
             throw new WaitInterruptedException("The checks of " + deviceId + " were interrupted.");
         }
-        return List.copyOf(results);
+        return all;
     }
 
-    private Result runWithinLimit(Check check, Device device) throws InterruptedException {
+    private Evidence runWithinLimit(Check check, Device device) throws InterruptedException {
+        var routes = new Routes();
         var task = new FutureTask<Void>(() -> {
-            run(check, device);
+            run(check, device, routes);
             return null;
         });
-        Thread thread = Thread.ofPlatform().daemon().name("hotbay-verify").start(task);
+        Thread thread = PlatformThreads.start("hotbay-verify", task);
         try {
             task.get(TIME_LIMIT.toSeconds(), TimeUnit.SECONDS);
-            return new Result(device.id(), check.name(), Outcome.PASSED, "");
+            return evidence(check, device, routes.toString(), null);
         } catch (TimeoutException e) {
-            return new Result(
-                    device.id(), check.name(), Outcome.FAILED, "No end after " + TIME_LIMIT.toSeconds() + " s.");
+            var stuck = new AssertionError("No end after " + TIME_LIMIT.toSeconds() + " s.");
+            stuck.setStackTrace(thread.getStackTrace());
+            return evidence(check, device, routes.toString(), stuck);
         } catch (ExecutionException e) {
             Throwable cause = Objects.requireNonNullElse(e.getCause(), e);
-            if (cause instanceof Trial.Skipped) {
-                return new Result(device.id(), check.name(), Outcome.SKIPPED, String.valueOf(cause.getMessage()));
-            }
-            LOG.debug("{} failed on {}", check.name(), device.id(), cause);
-            String detail = cause instanceof AssertionError ? String.valueOf(cause.getMessage()) : cause.toString();
-            return new Result(device.id(), check.name(), Outcome.FAILED, detail);
+            return evidence(check, device, cause instanceof Trial.Skipped ? routes.noted() : routes.toString(), cause);
         } finally {
             // A check that is cut short still gets the time to put back what it changed.
             task.cancel(true);
@@ -96,7 +118,24 @@ public final class Kit implements Conformance {
         }
     }
 
-    private void run(Check check, Device device) throws Exception {
+    private static Evidence evidence(Check check, Device device, String route, @Nullable Throwable thrown) {
+        Outcome outcome =
+                thrown == null ? Outcome.PASSED : thrown instanceof Trial.Skipped ? Outcome.SKIPPED : Outcome.FAILED;
+        String reason = switch (thrown) {
+            case null -> "";
+            case AssertionError _, Trial.Skipped _ -> String.valueOf(thrown.getMessage());
+            default -> thrown.toString();
+        };
+        var stackTrace = new StringWriter();
+        if (thrown != null && outcome == Outcome.FAILED) {
+            LOG.debug("{} failed on {}", check.name(), device.id(), thrown);
+            thrown.printStackTrace(new PrintWriter(stackTrace));
+        }
+        String detail = route.isEmpty() ? reason : (reason + " Route: " + route + ".").strip();
+        return new Evidence(new Result(device.id(), check.name(), outcome, detail), route, stackTrace.toString());
+    }
+
+    private void run(Check check, Device device, Routes routes) throws Exception {
         if (check.needsIdleDevices()) {
             Set<String> users = otherUsers();
             if (!users.isEmpty()) {
@@ -106,7 +145,8 @@ public final class Kit implements Conformance {
         }
         try (Scope scope = scopes.named(SCOPE)) {
             long ownBefore = scopes.own().usedBytes();
-            try (var trial = new Trial(context, device.in(scope), scopes)) {
+            try (var trial = new Trial(context, device.in(scope), scopes, routes)) {
+                routes.assume(check, device.kind(), trial.driver());
                 check.body().run(trial);
             }
             expectSoon(

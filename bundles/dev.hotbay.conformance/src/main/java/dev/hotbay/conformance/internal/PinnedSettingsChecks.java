@@ -15,6 +15,7 @@ import dev.hotbay.device.Buffer;
 import dev.hotbay.device.CacheStats;
 import dev.hotbay.device.DeviceStream;
 import dev.hotbay.pinned.PinnedPool;
+import dev.hotbay.shared.concurrent.PlatformThreads;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -66,7 +67,8 @@ final class PinnedSettingsChecks {
             stream.copy(all, target);
         }
         var taken = new CompletableFuture<Buffer>();
-        taken.completeAsync(() -> trial.own(pool.acquire(4 * MIB)), Thread.ofPlatform()::start);
+        taken.completeAsync(
+                () -> trial.own(pool.acquire(4 * MIB)), task -> PlatformThreads.start("hotbay-verify-step", task));
         expectThrows(
                 "A request at the cap",
                 WaitTimeoutException.class,

@@ -57,7 +57,7 @@ final class StorageChecks {
             for (boolean onStream : new boolean[] {false, true}) {
                 Buffer target = trial.own(trial.filled(range[1] + 3L, 0xFF).slice(3, range[1]));
                 Submission read = onStream ? file.read(range[0], target, stream) : file.read(range[0], target);
-                read.await(PATIENCE);
+                finish(trial, read);
                 expectEqual("Bytes done", range[1], read.bytesDone());
                 expectEqual("The range " + Arrays.toString(range), expected, target.toByteArray());
                 expect(!read.route().reason().isBlank(), "The path has no reason.");
@@ -68,8 +68,8 @@ final class StorageChecks {
     private static void writes(Trial trial) throws IOException {
         byte[] expected = pattern(20_000);
         StorageFile file = open(trial, expected);
-        file.write(4093, trial.filled(5000, 0xA1)).await(PATIENCE);
-        file.write(19_999, trial.filled(1, 0xB2), trial.stream()).await(PATIENCE);
+        finish(trial, file.write(4093, trial.filled(5000, 0xA1)));
+        finish(trial, file.write(19_999, trial.filled(1, 0xB2), trial.stream()));
         file.force();
         Arrays.fill(expected, 4093, 9093, (byte) 0xA1);
         expected[19_999] = (byte) 0xB2;
@@ -85,11 +85,13 @@ final class StorageChecks {
         Runnable resume = trial.stall(stream);
         stream.fill(source, (byte) 9);
         Submission write = file.write(0, source, stream);
-        file.read(0, target, stream);
+        Submission read = file.read(0, target, stream);
         stream.copy(target, copy);
         expect(!write.isDone() && file.size() == 0, "A write overtook earlier work on its stream.");
         resume.run();
         stream.mark().await(PATIENCE);
+        finish(trial, write);
+        finish(trial, read);
         expectFilled("What went through the file", 9, copy);
     }
 
@@ -98,12 +100,13 @@ final class StorageChecks {
         DeviceStream stream = trial.stream();
         Buffer source = trial.filled(64 * KIB, 0x11);
         Runnable resume = trial.stall(stream);
-        file.write(0, source, stream);
+        Submission write = file.write(0, source, stream);
         source.close();
         file.close();
         trial.filled(64 * KIB, 0x22).close();
         resume.run();
         stream.synchronize();
+        finish(trial, write);
         byte[] expected = new byte[64 * KIB];
         Arrays.fill(expected, (byte) 0x11);
         expectEqual("The file", expected, Files.readAllBytes(file.path()));
@@ -114,9 +117,9 @@ final class StorageChecks {
         StorageFile file = open(trial, pattern(10_000));
         Buffer target = trial.filled(4096, 0);
         Submission plain = file.read(8192, target);
-        expectThrows("A read past the end", StorageException.class, () -> plain.await(PATIENCE));
+        expectThrows("A read past the end", StorageException.class, () -> finish(trial, plain));
         Submission queued = file.read(8192, target, trial.stream());
-        expectThrows("A queued read past the end", StorageException.class, () -> queued.await(PATIENCE));
+        expectThrows("A queued read past the end", StorageException.class, () -> finish(trial, queued));
     }
 
     private static void registration(Trial trial) throws IOException {
@@ -130,7 +133,7 @@ final class StorageChecks {
             try (Lease _ = storage.register(whole);
                     Lease _ = storage.register(stream)) {
                 stream.fill(part, (byte) 0);
-                file.read(0, part, stream).await(PATIENCE);
+                finish(trial, file.read(0, part, stream));
                 expectEqual("A part of a registered buffer", data, part.toByteArray());
             }
         }
@@ -155,7 +158,7 @@ final class StorageChecks {
         trial.configure("hotbay.storage", Map.of("direct", "off", "chunk_bytes", "64KiB"));
         Buffer target = trial.filled(data.length, 0);
         Submission read = file.read(0, target);
-        read.await(PATIENCE);
+        finish(trial, read);
         expectEqual(
                 "The path",
                 trial.device().isHost() ? Route.Kind.DIRECT : Route.Kind.STAGED,
@@ -171,6 +174,7 @@ final class StorageChecks {
         Tensor column = trial.own(matrix.slice(1, 1, 2));
         checkpoints.save(path, Map.of("matrix", matrix, "column", column), Map.of("step", "7"));
         Weights weights = trial.own(checkpoints.load(path, trial.device()));
+        trial.route(weights.route().toString());
         expectEqual(
                 "The matrix", matrix.toFloatArray(), weights.tensor("matrix").toFloatArray());
         expectEqual("The column", new float[] {2, 5}, weights.tensor("column").toFloatArray());
@@ -182,14 +186,23 @@ final class StorageChecks {
                 trial.own(opened.read("matrix", 1, 1, 3)).toFloatArray());
     }
 
-    private static StorageFile open(Trial trial, byte[] contents) throws IOException {
+    /** Waits for a transfer, and notes its route however it ends. */
+    static void finish(Trial trial, Submission transfer) {
+        try {
+            transfer.await(PATIENCE);
+        } finally {
+            trial.route(transfer.route().toString());
+        }
+    }
+
+    static StorageFile open(Trial trial, byte[] contents) throws IOException {
         Storage storage = trial.service(Storage.class);
         Path path = Files.write(trial.folder().resolve("data"), contents);
         return trial.own(storage.open(path, Storage.Mode.WRITE, trial.device().scope()));
     }
 
     /** A prime period, so that a range from the wrong page or block differs. */
-    private static byte[] pattern(int length) {
+    static byte[] pattern(int length) {
         byte[] bytes = new byte[length];
         for (int at = 0; at < length; at++) {
             bytes[at] = (byte) (at % 251);

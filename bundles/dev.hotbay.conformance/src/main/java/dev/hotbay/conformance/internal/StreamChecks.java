@@ -12,23 +12,29 @@ import static dev.hotbay.conformance.internal.Trial.PATIENCE;
 import dev.hotbay.core.Completion;
 import dev.hotbay.core.Leasable;
 import dev.hotbay.core.Lease;
+import dev.hotbay.core.WaitInterruptedException;
 import dev.hotbay.core.WaitTimeoutException;
 import dev.hotbay.device.Buffer;
 import dev.hotbay.device.DeviceEvent;
 import dev.hotbay.device.DeviceStream;
+import dev.hotbay.shared.concurrent.PlatformThreads;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executors;
 import java.util.concurrent.FutureTask;
-import java.util.concurrent.TimeUnit;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** Work runs later, in order, whichever thread queued it. */
 final class StreamChecks {
+    static final ThreadFactory PLATFORM = PlatformThreads.factory("hotbay-verify-step");
+    private static final ThreadFactory VIRTUAL = Thread.ofVirtual().factory();
+
     private StreamChecks() {}
 
     static List<Check> all() {
@@ -38,12 +44,8 @@ final class StreamChecks {
                 Check.of("stream.time-out-lets-go-of-nothing", StreamChecks::timeOut),
                 Check.of("stream.events-measure-time", StreamChecks::events),
                 Check.of("stream.foreign-work-holds-its-memory", StreamChecks::foreignWork),
-                Check.of(
-                        "threads.each-step-on-another-platform-thread",
-                        trial -> acrossThreads(trial, Thread.ofPlatform())),
-                Check.of(
-                        "threads.each-step-on-another-virtual-thread",
-                        trial -> acrossThreads(trial, Thread.ofVirtual())));
+                Check.of("threads.each-step-on-another-platform-thread", trial -> acrossThreads(trial, PLATFORM)),
+                Check.of("threads.each-step-on-another-virtual-thread", trial -> acrossThreads(trial, VIRTUAL)));
     }
 
     private static void copiesInEveryDirection(Trial trial) {
@@ -60,7 +62,7 @@ final class StreamChecks {
         stream.copy(first, second);
         stream.copy(second, down).await(PATIENCE);
         Arrays.fill(data, 3, 1004, (byte) 9);
-        expectEqual("The first byte that differs", -1, Arrays.mismatch(data, down.toByteArray()));
+        expectEqual("What came back", data, down.toByteArray());
     }
 
     private static void waitsForAnother(Trial trial) {
@@ -107,9 +109,8 @@ final class StreamChecks {
         try (Lease resource = Lease.of(released::incrementAndGet)) {
             Runnable enqueue = () -> stream.enqueueForeign(
                     List.<Leasable>of(resource::share),
-                    handle ->
-                            seen.complete(List.of(handle, Thread.currentThread().isVirtual())));
-            on(Thread.ofVirtual(), Executors.callable(enqueue));
+                    handle -> seen.complete(List.of(handle, !PlatformThreads.isCurrent())));
+            on(VIRTUAL, Executors.callable(enqueue));
         }
         expectEqual("Releases before the work", 0, released.get());
         resume.run();
@@ -121,7 +122,7 @@ final class StreamChecks {
         expectSoon("Releases after the work", 1, released::get);
     }
 
-    private static void acrossThreads(Trial trial, Thread.Builder threads) throws Exception {
+    private static void acrossThreads(Trial trial, ThreadFactory threads) throws Exception {
         DeviceStream stream = on(threads, trial::stream);
         Buffer source = on(threads, () -> trial.filled(MIB, 3));
         Buffer target = on(threads, () -> trial.own(trial.device().allocate(MIB)));
@@ -131,10 +132,21 @@ final class StreamChecks {
         on(threads, Executors.callable(source::close));
     }
 
-    /** Runs one step on a new thread, and waits for it. */
-    static <T> T on(Thread.Builder threads, Callable<T> step) throws Exception {
+    /** Runs one step on a new thread, waits for it, and throws what it threw. */
+    static <T> T on(ThreadFactory threads, Callable<T> step) {
         var task = new FutureTask<>(step);
-        threads.start(task);
-        return task.get(PATIENCE.toSeconds(), TimeUnit.SECONDS);
+        threads.newThread(task).start();
+        try {
+            return task.get();
+        } catch (InterruptedException e) {
+            task.cancel(true);
+            Thread.currentThread().interrupt();
+            throw new WaitInterruptedException("A step on another thread was interrupted.");
+        } catch (ExecutionException e) {
+            if (e.getCause() instanceof AssertionError failure) {
+                throw failure;
+            }
+            throw new IllegalStateException("A step failed on another thread: " + e.getCause(), e.getCause());
+        }
     }
 }

@@ -9,10 +9,10 @@ import dev.hotbay.device.DeviceStream;
 import dev.hotbay.device.Devices;
 import dev.hotbay.device.Tensor;
 import dev.hotbay.dlpack.DataType;
+import dev.hotbay.shared.concurrent.PlatformThreads;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.UUID;
@@ -67,8 +67,7 @@ final class Team {
             throw new Trial.Skipped("It makes ranks of its own, and this process is already one of several.");
         }
         AtomicReference<Throwable> first = new AtomicReference<>();
-        try (ExecutorService pool = Executors.newThreadPerTaskExecutor(
-                Thread.ofPlatform().daemon().name("hotbay-verify-rank-", 0).factory())) {
+        try (ExecutorService pool = Executors.newThreadPerTaskExecutor(PlatformThreads.factory("hotbay-verify-rank"))) {
             for (int i = 0; i < devices.size(); i++) {
                 Device device = devices.get(i);
                 Membership own = membership.apply(i);
@@ -92,7 +91,14 @@ final class Team {
             Trial trial, Collectives collectives, Device device, Membership membership, Consumer<Rank> part) {
         // Ranks of a world may reach this check far apart in time.
         Duration patience = Trial.PATIENCE.multipliedBy(membership.isWorld() ? 5 : 2);
-        part.accept(new Rank(trial, trial.own(collectives.open(device, membership.withTimeout(patience)))));
+        Communicator communicator = trial.own(collectives.open(device, membership.withTimeout(patience)));
+        Route route = communicator.route();
+        trial.route("%s with %s%s"
+                .formatted(
+                        route.transport(),
+                        communicator.size() == 1 ? "1 rank" : communicator.size() + " ranks",
+                        route.staged() ? ", staged through the host" : ""));
+        part.accept(new Rank(trial, communicator));
     }
 
     /** One rank's tools. Its tensors hold small whole numbers, which every type can hold exactly. */
@@ -134,9 +140,36 @@ final class Team {
         }
 
         void expect(String what, Tensor tensor, IntUnaryOperator value) {
-            byte[] expected = encode(tensor.dataType(), (int) tensor.shape()[0], value);
-            int at = Arrays.mismatch(expected, tensor.toByteArray());
-            Expect.expect(at < 0, what + " over " + communicator + " is wrong at byte " + at + ".");
+            expectWithin(0, what, tensor, value);
+        }
+
+        /** Compares element by element, and allows each to be off by this fraction of its value. */
+        void expectWithin(double tolerance, String what, Tensor tensor, IntUnaryOperator value) {
+            DataType type = tensor.dataType();
+            int count = (int) tensor.shape()[0];
+            ByteBuffer wanted = ByteBuffer.wrap(encode(type, count, value)).order(ByteOrder.nativeOrder());
+            ByteBuffer found = ByteBuffer.wrap(tensor.toByteArray()).order(ByteOrder.nativeOrder());
+            for (int i = 0; i < count; i++) {
+                Number expected = decode(type, wanted);
+                Number actual = decode(type, found);
+                double error = Math.abs(expected.doubleValue() - actual.doubleValue());
+                if (!(error <= tolerance * Math.abs(expected.doubleValue()))) {
+                    throw Expect.mismatch(what + " on rank " + number() + " of " + size(), i, expected, actual);
+                }
+            }
+        }
+
+        private static Number decode(DataType type, ByteBuffer bytes) {
+            return switch (type.name()) {
+                case "int8" -> (int) bytes.get();
+                case "uint8" -> Byte.toUnsignedInt(bytes.get());
+                case "int32", "uint32" -> bytes.getInt();
+                case "int64", "uint64" -> bytes.getLong();
+                case "float16" -> Float.float16ToFloat(bytes.getShort());
+                case "bfloat16" -> Float.intBitsToFloat(bytes.getShort() << 16);
+                case "float32" -> bytes.getFloat();
+                default -> bytes.getDouble();
+            };
         }
 
         static byte[] encode(DataType type, int count, IntUnaryOperator value) {

@@ -1,15 +1,22 @@
 package dev.hotbay.conformance.internal;
 
+import dev.hotbay.core.DriverGoneException;
 import dev.hotbay.core.Scope;
 import dev.hotbay.core.Scopes;
+import dev.hotbay.core.UnavailableException;
 import dev.hotbay.device.Buffer;
 import dev.hotbay.device.Device;
 import dev.hotbay.device.DeviceStream;
+import dev.hotbay.device.spi.Driver;
 import dev.hotbay.pinned.PinnedPool;
 import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.ref.Reference;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Collection;
+import java.util.Comparator;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
@@ -17,9 +24,11 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.osgi.framework.Bundle;
 import org.osgi.framework.BundleContext;
 import org.osgi.framework.InvalidSyntaxException;
 import org.osgi.framework.ServiceReference;
+import org.osgi.framework.Version;
 import org.osgi.service.cm.ConfigurationAdmin;
 
 /** What one run of one check works with. Whatever is made through it is closed, last first, however the check ends. */
@@ -32,12 +41,15 @@ final class Trial implements AutoCloseable {
     private final BundleContext context;
     private final Device device;
     private final Scopes scopes;
+    private final Routes routes;
     private final Deque<AutoCloseable> owned = new ConcurrentLinkedDeque<>();
+    private volatile @Nullable Driver driver;
 
-    Trial(BundleContext context, Device device, Scopes scopes) {
+    Trial(BundleContext context, Device device, Scopes scopes, Routes routes) {
         this.context = context;
         this.device = device;
         this.scopes = scopes;
+        this.routes = routes;
     }
 
     /** The device under test, in a scope that holds nothing but this check's memory. */
@@ -51,6 +63,14 @@ final class Trial implements AutoCloseable {
         return resource;
     }
 
+    /**
+     * Names a way that this check's work went, such as a library or a transport, for its result. Without any, the
+     * result names the device's streams. Any thread may call.
+     */
+    void route(String route) {
+        routes.note(route);
+    }
+
     /** A service; without one, the check is skipped. */
     <T> T service(Class<T> type) {
         return use(type, context.getServiceReference(type));
@@ -58,17 +78,41 @@ final class Trial implements AutoCloseable {
 
     /** The device's pinned pool; without one, the check is skipped. */
     PinnedPool pool() {
-        try {
-            var references = context.getServiceReferences(PinnedPool.class, null).stream();
-            return use(
-                    PinnedPool.class,
-                    references
-                            .filter(pool -> device.id().equals(pool.getProperty(Device.ID)))
-                            .findAny()
-                            .orElse(null));
-        } catch (InvalidSyntaxException e) {
-            throw new IllegalStateException(e);
+        return use(
+                PinnedPool.class,
+                references(PinnedPool.class).stream()
+                        .filter(pool -> device.id().equals(pool.getProperty(Device.ID)))
+                        .findAny()
+                        .orElse(null));
+    }
+
+    /** The device's driver: the newest revision of its kind that finds it. */
+    Driver driver() {
+        Driver found = driver;
+        if (found == null) {
+            found = references(Driver.class).stream()
+                    .sorted(Comparator.comparing(Trial::version).reversed())
+                    .<Driver>mapMulti((reference, usable) -> {
+                        Driver candidate = context.getService(reference);
+                        if (candidate != null) {
+                            own(() -> context.ungetService(reference));
+                            usable.accept(candidate);
+                        }
+                    })
+                    .filter(this::findsTheDevice)
+                    .findFirst()
+                    .orElseThrow(() -> new DriverGoneException("No " + device.kind() + " driver lists " + device.id()
+                            + " any more. Run the checks again once it does."));
+            driver = found;
         }
+        return found;
+    }
+
+    /** The device as its driver presents it, with none of Hotbay's checks, caching or ordering in between. */
+    RawDevice raw() {
+        // While Hotbay holds the context too, opening and releasing it here is cheap.
+        stream();
+        return own(new RawDevice(driver(), device.ordinal()));
     }
 
     DeviceStream stream() {
@@ -82,12 +126,20 @@ final class Trial implements AutoCloseable {
         return buffer;
     }
 
+    /** A further scope that shares no bytes with any other. */
+    Scope isolatedTenant(String name) {
+        return own(scopes.isolated(device.scope().name() + "." + name));
+    }
+
     /** A further scope, as another tenant would have. */
     Scope tenant(String name) {
         return own(scopes.named(device.scope().name() + "." + name));
     }
 
-    /** Holds up a stream's later work, until the returned action runs or the check ends. */
+    /**
+     * Holds up a stream's later work in Java, until the returned action runs or the check ends. The device gets none of
+     * it meanwhile; a {@link Backlog} keeps work pending there.
+     */
     Runnable stall(DeviceStream stream) {
         var gate = new CompletableFuture<Void>();
         Runnable open = () -> gate.complete(null);
@@ -101,6 +153,14 @@ final class Trial implements AutoCloseable {
         SettingsChange change = own(new SettingsChange(context, service(ConfigurationAdmin.class), pid));
         change.set(settings);
         return change;
+    }
+
+    /** Host memory that stays valid until whatever is made after it has been closed. */
+    @SuppressWarnings("ReachabilityFenceUsage") // close() is the finally block.
+    Arena arena() {
+        Arena arena = Arena.ofAuto();
+        own(() -> Reference.reachabilityFence(arena));
+        return arena;
     }
 
     /** An empty folder for plain files, which go with it when the check ends. */
@@ -144,6 +204,27 @@ final class Trial implements AutoCloseable {
         }
         if (failure != null) {
             throw failure;
+        }
+    }
+
+    private <T> Collection<ServiceReference<T>> references(Class<T> type) {
+        try {
+            return context.getServiceReferences(type, null);
+        } catch (InvalidSyntaxException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+
+    private static Version version(ServiceReference<?> reference) {
+        Bundle bundle = reference.getBundle();
+        return bundle == null ? Version.emptyVersion : bundle.getVersion();
+    }
+
+    private boolean findsTheDevice(Driver candidate) {
+        try {
+            return candidate.kind().equals(device.kind()) && candidate.devices().size() > device.ordinal();
+        } catch (UnavailableException | LinkageError _) {
+            return false;
         }
     }
 

@@ -10,6 +10,7 @@ import dev.hotbay.itests.osgi.app.Load;
 import dev.hotbay.pinned.PinnedPool;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import org.junit.Test;
 import org.osgi.framework.Bundle;
 import org.osgi.framework.FrameworkUtil;
@@ -17,6 +18,10 @@ import org.osgi.service.cm.ConfigurationAdmin;
 
 /** Each vendor's stack goes into a running framework, passes the whole conformance kit, and comes out again. */
 public class DeviceKitTest extends InFramework {
+    /** The reasons for a skip that only say which abilities and libraries a stack has. */
+    private static final Pattern OPTIONAL =
+            Pattern.compile("driver (does not offer|does not say|declines)|No vendor's library");
+
     @Test
     public void host() throws Exception {
         assertThat(skippedOn(Vendor.HOST))
@@ -58,7 +63,7 @@ public class DeviceKitTest extends InFramework {
         application.start();
         assertThat(Stack.service(application, Conformance.class).verify(device.id(), _ -> {}))
                 .filteredOn(result ->
-                        result.outcome() == Outcome.FAILED || result.detail().contains("idle"))
+                        result.outcome() == Outcome.FAILED || result.detail().contains("idle devices"))
                 .isEmpty();
         assertThat(Stack.service(application, ConfigurationAdmin.class).listConfigurations("(service.pid=hotbay.*)"))
                 .extracting(configuration -> FrameworkUtil.asMap(configuration.getProperties()))
@@ -79,6 +84,14 @@ public class DeviceKitTest extends InFramework {
                 .filteredOn(result -> result.outcome() == Outcome.FAILED)
                 .isEmpty();
         assertThat(results).extracting(Result::name).doesNotHaveDuplicates();
+        if (vendor.emulator().isPresent()) {
+            assertThat(results)
+                    .filteredOn(result -> result.name()
+                            .matches("pending\\..*|driver\\.(graph|event|synchronizer).*|collective\\.vendor.*"
+                                    + (vendor == Vendor.ASCEND ? "" : "|storage\\.vendor.*")))
+                    .hasSizeGreaterThan(10)
+                    .allMatch(result -> result.outcome() == Outcome.PASSED);
+        }
 
         stack.uninstallAll();
         assertThat(stack.references(Device.class)).isEmpty();
@@ -90,7 +103,10 @@ public class DeviceKitTest extends InFramework {
                 vendor.deviceId() + ": " + (results.size() - skipped.size()) + " checks passed; skipped: " + skipped);
         // Which abilities a real device lacks is not known here.
         return vendor == Vendor.HOST || vendor.emulator().isPresent()
-                ? skipped.stream().map(Result::name).toList()
+                ? skipped.stream()
+                        .filter(result -> !OPTIONAL.matcher(result.detail()).find())
+                        .map(Result::name)
+                        .toList()
                 : List.of();
     }
 
