@@ -40,8 +40,7 @@ hotbay_run() {
     for argument; do
         case $argument in *.[pP][yY]) hotbay_chain_signals && break ;; esac
     done
-    # The JVM refuses the cache beside an incubating module.
-    if [ -f "$hotbay_aot" ] && [ -z "$hotbay_modules" ]; then
+    if [ -f "$hotbay_aot" ]; then
         hotbay_exec "-XX:AOTCache=$hotbay_aot" Main "$@"
     fi
     hotbay_exec -Xshare:auto Main "$@"
