@@ -13,7 +13,7 @@ final class Typed {
     private static final char ZERO_WIDTH_SPACE = 0x200B;
 
     /** The byte-order mark, a separator that a zero byte has made part of the value, and the zero bytes. */
-    private static final Pattern UTF_16_REMAINS = Pattern.compile("^(ÿþ|þÿ|\\x00[\\x00\\s\\h]*=)|\\x00");
+    private static final Pattern UTF_16_REMAINS = Pattern.compile("(?s)^(ÿþ|þÿ|(?=.*\\x00)[\\x00- \\h]*=)|\\x00");
 
     private Typed() {}
 
