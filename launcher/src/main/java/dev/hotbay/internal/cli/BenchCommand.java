@@ -24,7 +24,7 @@ final class BenchCommand implements Callable<Integer> {
             paramLabel = "SUITE",
             description = {
                 "On the host: allreduce, load, pool, dlpack, copy, call, start.",
-                "On an accelerator: transfer, allocate, replay, direct.",
+                "On an accelerator: transfer, allocate, replay, checkpoint, direct.",
                 "Without any, all that suit the device."
             })
     List<String> suites = new ArrayList<>();
@@ -50,7 +50,9 @@ final class BenchCommand implements Callable<Integer> {
     public Integer call() throws Exception {
         List<String> words = new ArrayList<>(List.of("page=" + page(), "quick=" + quick, "json=" + json));
         suites.forEach(suite -> words.add("suite=" + suite));
-        Ranks.ownCommand(List.of()).forEach(word -> words.add("hotbay=" + word));
+        // A worker that crashes leaves its report to the run's log, and no file in the user's folder.
+        Ranks.ownCommand(List.of("-XX:+ErrorFileToStderr", "-XX:-CreateCoredumpOnCrash"))
+                .forEach(word -> words.add("hotbay=" + word));
         start.settings().forEach((key, value) -> words.add("option=--set=" + key + "=" + value));
         start.bundles.forEach(jar -> words.add("option=--bundle=" + jar));
         words.add("python="

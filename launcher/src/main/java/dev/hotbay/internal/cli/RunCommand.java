@@ -73,7 +73,8 @@ final class RunCommand implements Callable<Integer> {
 
     private int runScript() {
         try (Container container = start.start()) {
-            return container.service(Python.class)
+            return container
+                    .service(Python.class)
                     .runAndFinalize(device.choose(container, start), application, arguments);
         }
     }

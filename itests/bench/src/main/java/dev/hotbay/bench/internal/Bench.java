@@ -4,7 +4,9 @@ import dev.hotbay.bench.internal.report.Page;
 import dev.hotbay.bench.internal.report.Report;
 import dev.hotbay.bench.internal.report.Table;
 import dev.hotbay.bench.internal.suites.Suites;
+import dev.hotbay.bench.internal.support.Arguments;
 import dev.hotbay.bench.internal.workers.Worker;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -36,11 +38,20 @@ public final class Bench implements Callable<Integer> {
             return 0;
         }
         Path page = Path.of(arguments.text("page"));
-        Report report = Suites.run(arguments);
+        Suites.Outcome outcome = Suites.run(arguments);
+        Report report = outcome.report();
         boolean json = arguments.flag("json");
         System.out.println(json ? report.json() : Table.of(report));
         Page.write(report, page);
         (json ? System.err : System.out).println("The plots are in " + page);
+        Path log = Path.of(page.toString().replaceFirst("\\.html?$", "") + ".log");
+        if (!outcome.log().isEmpty()) {
+            Files.writeString(log, outcome.log());
+            System.err.println("The output of the processes that failed is in " + log);
+        }
+        if (!outcome.failures().isEmpty()) {
+            throw new IllegalStateException(String.join("\n", outcome.failures()));
+        }
         return 0;
     }
 }

@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.hotbay.emulators.Emulator;
 import dev.hotbay.itests.Command;
+import dev.hotbay.itests.launcher.TestBundle;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -16,6 +17,8 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** The benchmarks on tiny sizes. Nothing here looks at how long anything took. */
 class BenchCommandTest {
@@ -41,15 +44,62 @@ class BenchCommandTest {
     void anEmulatedDeviceGetsItsOwnSuitesAndIsLabelled() {
         Emulator.CUDA.settings();
 
-        Command.Result run = bench("--json", "--emulate", "cuda").run().succeeds();
+        Command.Result run = bench("--json", "--emulate", "cuda").env("HOTBAY_PYTHON", "/absent/python").run().succeeds();
 
         List<Map<String, Object>> results = run.json("results");
-        assertThat(results)
-                .extracting(result -> result.get("suite"))
-                .containsExactly("transfer", "transfer", "allocate", "allocate", "replay", "direct");
-        assertThat(results).allSatisfy(BenchCommandTest::isCompared);
+        assertThat(names(results))
+                .contains("transfer 1MiB-to-device", "transfer 1MiB-from-device", "replay 64-fills")
+                .contains("allocate 1MiB-device", "allocate 1MiB-pinned", "allocate 1MiB-pinned-pytorch");
+        assertThat(results.stream().map(result -> result.get("suite")).distinct())
+                .containsExactly("transfer", "allocate", "replay", "checkpoint", "direct");
+        for (Map<String, Object> result : results) {
+            if (List.of("PyTorch", "safetensors").contains(result.get("peer"))) {
+                assertThat(result.get("hotbay")).as("%s", result).isNotNull();
+                assertThat((String) result.get("note")).containsPattern("pip install .*torch");
+            } else {
+                isCompared(result);
+            }
+        }
         assertThat(results).allSatisfy(result -> assertThat(result).containsEntry("emulated", true));
         assertThat(run.out()).contains("say nothing about hardware");
+    }
+
+    @Test
+    void aWorkerThatCrashesCostsOnlyItsOwnFiguresAndLeavesALog() throws IOException {
+        Emulator.CUDA.settings();
+        Path crasher = TestBundle.ofComponent(folder.resolve("crasher.jar"), Crasher.class, """
+                <reference name="launcher" field="launcher" interface="java.lang.Object" target="(launcher.arguments=*)"/>
+                """);
+
+        Command.Result run = bench("--json", "--emulate", "cuda", "--bundle", crasher, "allocate", "replay")
+                .in(folder)
+                .run()
+                .exitsWith(1);
+
+        List<Map<String, Object>> results = run.json("results");
+        assertThat(results.getFirst()).containsEntry("case", "1MiB-device").containsEntry("hotbay", null);
+        assertThat((String) results.getFirst().get("note")).contains("SIGSEGV in ");
+        isCompared(results.get(names(results).indexOf("replay 64-fills")));
+        assertThat(run.err()).contains("hotbay: The benchmark allocate failed", "page.log");
+        assertThat(folder.resolve("page.log")).content().contains("work=allocate", "Crasher.activate");
+        assertThat(folder.toFile().list()).containsOnly("crasher.jar", "page.html", "page.log");
+    }
+
+    /** The processor stands in for the accelerator, so pinning and graphs are not reached. */
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            allocate host:0 0 4096 | sample pinned
+            transfer host:0 1 4096 | sample within
+            launch host:0 1 8      | sample launch
+            replay cuda:99 0 8     | note absent PyTorch .* HOTBAY_PYTHON
+            """)
+    void pyTorchDoesAnAcceleratorsWorkOrSaysWhyNot(String arguments, String output) {
+        assumeTrue(Command.FULL, "Each imports PyTorch.");
+        Path script = Command.ROOT.resolve("itests/bench/target/classes/dev/hotbay/bench/internal/suites/accelerator.py");
+        Object[] line = Stream.concat(Stream.of(script), Stream.of(arguments.split(" "))).toArray();
+
+        assertThat(Command.of(Command.CACHE.resolve("python/bin/python"), line).run().succeeds().out())
+                .containsPattern(output);
     }
 
     @Test

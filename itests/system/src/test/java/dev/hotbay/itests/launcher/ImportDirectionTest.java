@@ -1,57 +1,24 @@
 package dev.hotbay.itests.launcher;
 
+import static dev.hotbay.itests.launcher.ProductJars.CLASSES;
+import static dev.hotbay.itests.launcher.ProductJars.JARS;
+import static dev.hotbay.itests.launcher.ProductJars.PREFIX;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.tngtech.archunit.ArchConfiguration;
 import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.JavaClass;
-import com.tngtech.archunit.core.domain.JavaClasses;
-import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.lang.syntax.ArchRuleDefinition;
-import dev.hotbay.itests.Command;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.jar.JarFile;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
 /** Imports point one way: to api, dlpack and ffm, and never to another bundle's implementation. */
 class ImportDirectionTest {
-    private static final String PREFIX = "dev.hotbay.";
     private static final Set<String> FOUNDATIONS = Set.of("api", "dlpack", "ffm");
-    private static final Map<String, Path> JARS = new TreeMap<>();
-    private static final Map<String, JavaClasses> CLASSES = new TreeMap<>();
-
-    @BeforeAll
-    static void readTheJars() throws IOException {
-        Path target = Command.ROOT.resolve("launcher/target");
-        try (Stream<Path> jars = Files.list(target.resolve("lib"))) {
-            jars.filter(jar -> jar.getFileName().toString().startsWith(PREFIX))
-                    .forEach(jar -> JARS.put(
-                            jar.getFileName()
-                                    .toString()
-                                    .substring(PREFIX.length())
-                                    .replaceFirst("-.*", ""),
-                            jar));
-        }
-        JARS.put("launcher", target.resolve("hotbay.jar"));
-        // Only the names of the classes that a jar uses matter here.
-        ArchConfiguration.get().setResolveMissingDependenciesFromClassPath(false);
-        for (var jar : JARS.entrySet()) {
-            try (JarFile file = new JarFile(jar.getValue().toFile())) {
-                CLASSES.put(jar.getKey(), new ClassFileImporter().importJar(file));
-            }
-        }
-        assertThat(CLASSES).containsKeys("api", "device", "driver.cuda");
-    }
 
     @Test
     void aBundleUsesOnlyItselfAndWhatLiesBelowIt() {

@@ -13,7 +13,7 @@ import java.util.jar.Manifest;
 import org.osgi.framework.BundleActivator;
 
 /** Makes bundles, as a user's build would. */
-final class TestBundle {
+public final class TestBundle {
     private static final String IMPORTS = "org.osgi.framework,org.slf4j,dev.hotbay.core,dev.hotbay.device";
 
     private TestBundle() {}
@@ -25,7 +25,7 @@ final class TestBundle {
     }
 
     /** A bundle of one class, which is a component with these further elements in its description. */
-    static Path ofComponent(Path jar, Class<?> component, String elements) throws IOException {
+    public static Path ofComponent(Path jar, Class<?> component, String elements) throws IOException {
         String xml = """
                 <scr:component xmlns:scr="http://www.osgi.org/xmlns/scr/v1.4.0" name="%s">
                   <implementation class="%s"/>%s

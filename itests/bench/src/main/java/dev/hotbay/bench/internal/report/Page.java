@@ -1,6 +1,6 @@
 package dev.hotbay.bench.internal.report;
 
-import dev.hotbay.bench.internal.Resources;
+import dev.hotbay.bench.internal.support.Resources;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

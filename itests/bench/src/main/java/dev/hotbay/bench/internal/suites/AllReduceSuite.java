@@ -55,7 +55,7 @@ final class AllReduceSuite {
         Samples withMpich = new Samples().read(first);
         report(plain, "-mpich", withMpich, each -> side(withMpich, each, Mpi.MPICH));
         run.progress("Gloo");
-        Samples gloo = new Samples().readPeer(this::gloo);
+        Samples gloo = new Samples().tryRead(this::gloo);
         report(plain, "-gloo", samples, each -> gloo.side(each.key(), "PyTorch Gloo"));
         bfloat16();
         List<Case> some = List.of(plain.getFirst(), shared.getFirst().unshared());

@@ -2,7 +2,6 @@ package dev.hotbay.bench.internal.suites;
 
 import dev.hotbay.bench.internal.report.Result;
 import dev.hotbay.bench.internal.report.Side;
-import dev.hotbay.storage.Route;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -22,7 +21,7 @@ final class LoadSuite {
     }
 
     void run() throws IOException, InterruptedException {
-        try (CheckpointFile file = large()) {
+        try (CheckpointFile file = large(run)) {
             warm("warm", file, LARGE_ROUNDS, 3);
             cold(file);
         }
@@ -32,29 +31,7 @@ final class LoadSuite {
         }
     }
 
-    /** The vendor's direct path beside Hotbay's staged one, both from the disk. */
-    void direct() throws IOException, InterruptedException {
-        try (CheckpointFile file = large()) {
-            Samples direct = new Samples();
-            Samples staged = new Samples();
-            boolean evicted = true;
-            for (int round = 0; run.wantsRound(round, LARGE_ROUNDS); round++) {
-                run.progress("direct and staged, round " + (round + 1));
-                evicted &= file.evict();
-                direct.read(run.worker("load", run.device(), List.of("--set=storage.direct=auto"), file.words()));
-                evicted &= file.evict();
-                staged.read(run.worker("load", run.device(), List.of("--set=storage.direct=off"), file.words()));
-            }
-            String route = direct.note("route", "");
-            Side ours = route.startsWith(Route.Kind.STAGED.toString())
-                    ? Side.absent("Hotbay", "There is no direct path, so loads are " + route + ".")
-                    : new Side("Hotbay", direct.hotbay("load").figure(), "The direct load's route was " + route + ".");
-            Side peer = staged.side("load", "Hotbay, staged");
-            run.report(evicted ? "cold" : "warm", Result.Unit.rate(file.bytes()), ours, peer, null);
-        }
-    }
-
-    private CheckpointFile large() throws IOException {
+    static CheckpointFile large(Run run) throws IOException {
         run.progress("writing a checkpoint");
         return CheckpointFile.write(run.folder.resolve("large.safetensors"), 64, run.quick ? 64 << 10 : 16 << 20);
     }
@@ -68,7 +45,7 @@ final class LoadSuite {
             file.warm();
             hotbay.read(hotbay(file));
             file.warm();
-            library.readPeer(() -> run.processes.run(
+            library.tryRead(() -> run.processes.run(
                     "safetensors",
                     Run.with(
                             run.python.command("load.py", "numpy", "safetensors"),
@@ -92,7 +69,7 @@ final class LoadSuite {
         Samples fio = new Samples();
         for (int round = 0; run.wantsRound(round, LARGE_ROUNDS); round++) {
             run.progress("cold, round " + (round + 1));
-            fio.readPeer(() -> fio(file));
+            fio.tryRead(() -> fio(file));
             if (!file.evict()) {
                 throw new IOException(file.path() + " could not be evicted again.");
             }

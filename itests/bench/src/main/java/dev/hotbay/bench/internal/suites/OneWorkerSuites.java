@@ -10,7 +10,6 @@ import java.util.List;
 /** The suites in which Hotbay and its peer take turns within one process. */
 final class OneWorkerSuites {
     private static final Result.Unit MICROS = Result.Unit.MICROS;
-    private static final int FILLS = 64;
 
     private OneWorkerSuites() {}
 
@@ -46,7 +45,7 @@ final class OneWorkerSuites {
     }
 
     static void copy(Run run) throws IOException, InterruptedException {
-        long bytes = copiedBytes(run);
+        long bytes = run.copiedBytes();
         Samples samples = sample(run, "copy", Run.HOST, List.of(), Run.with(run.times(200, 500), "bytes=" + bytes));
         run.report(
                 Run.size(bytes),
@@ -66,41 +65,6 @@ final class OneWorkerSuites {
         Samples samples = sample(run, "call", "cuda:0", List.of("--emulate=cuda"), run.times(500, 700));
         Side peer = samples.side("peer", samples.note("calls", "") + " bare FFM calls");
         run.report("driver", MICROS, samples.hotbay("hotbay"), peer, 0.2);
-    }
-
-    static void transfer(Run run) throws IOException, InterruptedException {
-        long bytes = copiedBytes(run);
-        Samples samples =
-                sample(run, "transfer", run.device(), List.of(), Run.with(run.times(100, 300), "bytes=" + bytes));
-        for (String way : List.of("up", "down")) {
-            run.report(
-                    Run.size(bytes) + (way.equals("up") ? "-to-device" : "-from-device"),
-                    Result.Unit.rate(bytes),
-                    samples.hotbay("pinned-" + way),
-                    samples.side("pageable-" + way, "pageable memory"),
-                    null);
-        }
-    }
-
-    static void allocate(Run run) throws IOException, InterruptedException {
-        Samples samples = sample(run, "allocate", run.device(), List.of(), run.times(500, 500));
-        for (String memory : List.of("device", "pinned")) {
-            String function = samples.note("peer-" + memory, "");
-            Side peer = function.isEmpty()
-                    ? Side.absent("the vendor", "Only the allocators of CUDA, ROCm and Ascend are known.")
-                    : samples.side("peer-" + memory, function);
-            run.report("1MiB-" + memory, MICROS, samples.hotbay("hotbay-" + memory), peer, null);
-        }
-    }
-
-    static void replay(Run run) throws IOException, InterruptedException {
-        Samples samples =
-                sample(run, "replay", run.device(), List.of(), Run.with(run.times(500, 700), "fills=" + FILLS));
-        run.report(FILLS + "-fills", MICROS, samples.hotbay("hotbay"), samples.side("peer", "separate calls"), null);
-    }
-
-    private static long copiedBytes(Run run) {
-        return run.quick ? 1 << 20 : 64 << 20;
     }
 
     private static Samples sample(Run run, String work, String device, List<String> options, List<String> words)

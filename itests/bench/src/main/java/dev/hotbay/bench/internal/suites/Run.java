@@ -1,9 +1,9 @@
 package dev.hotbay.bench.internal.suites;
 
-import dev.hotbay.bench.internal.Arguments;
-import dev.hotbay.bench.internal.Resources;
 import dev.hotbay.bench.internal.report.Result;
 import dev.hotbay.bench.internal.report.Side;
+import dev.hotbay.bench.internal.support.Arguments;
+import dev.hotbay.bench.internal.support.Resources;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -26,6 +26,7 @@ final class Run implements AutoCloseable {
     final boolean quick;
 
     final List<Result> results = new ArrayList<>();
+    final List<String> failures = new ArrayList<>();
     private final long start = System.nanoTime();
     private String suite = "";
     private String position = "";
@@ -46,6 +47,22 @@ final class Run implements AutoCloseable {
         this.position = position;
         this.emulated = emulated;
         deadline = start + end.toNanos();
+        processes.endWithin(Duration.ofDays(1));
+    }
+
+    /** Makes the suite's end a limit for its processes. It then starts further rounds only in the first half. */
+    void enforceEnd() {
+        long left = deadline - System.nanoTime();
+        processes.endWithin(Duration.ofNanos(left));
+        deadline -= left / 2;
+    }
+
+    /** Notes that Hotbay has failed in this suite, and returns why. */
+    String fail(Exception failure) {
+        String why = failure instanceof IOException ? String.valueOf(failure.getMessage()) : suite + ": " + failure;
+        failures.add(why);
+        progress("failed");
+        return why;
     }
 
     /** Whether to do this round, counted from 0. A slow machine does fewer, and so ends on time. */
@@ -70,8 +87,24 @@ final class Run implements AutoCloseable {
         return List.of("warm=" + millis(warmMillis), "measure=" + millis(measureMillis));
     }
 
+    long copiedBytes() {
+        return quick ? 1 << 20 : 64 << 20;
+    }
+
     String device() {
         return arguments.text("device");
+    }
+
+    /** Adds a worker's figures from the run's device. If it fails, its cases say why, and their peers still run. */
+    Samples sample(Samples samples, String work, List<String> options, List<String> words) throws InterruptedException {
+        return samples.tryRead(() -> {
+            try {
+                return worker(work, device(), options, words);
+            } catch (IOException e) {
+                fail(e);
+                throw e;
+            }
+        });
     }
 
     /** Runs a worker under {@code hotbay run} with these options, and returns its output. */
@@ -83,7 +116,7 @@ final class Run implements AutoCloseable {
         command.addAll(options);
         command.addAll(List.of(arguments.text("bundle"), "work=" + work, "device=" + device));
         command.addAll(words);
-        return processes.run("The benchmark " + suite, command);
+        return processes.runWorker("The benchmark " + suite, command);
     }
 
     /** Copies a peer's source out of the bundle. */

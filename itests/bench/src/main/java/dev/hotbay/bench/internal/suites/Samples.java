@@ -9,7 +9,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** The lines that workers and peers have printed, gathered over all their runs. */
+/**
+ * The lines that workers and peers have printed, gathered over all their runs. The note {@code absent} says why some
+ * figures are missing.
+ */
 final class Samples {
     private final Map<String, List<Double>> micros = new HashMap<>();
     private final Map<String, List<Double>> heapBytes = new HashMap<>();
@@ -21,6 +24,7 @@ final class Samples {
             String[] words = line.split(" ", line.startsWith("note ") ? 3 : 4);
             if (words[0].equals("note")) {
                 notes.put(words[1], words[2]);
+                absence = notes.getOrDefault("absent", absence);
             } else if (words[0].equals("sample")) {
                 add(words[1], Double.parseDouble(words[2]));
                 if (words.length > 3) {
@@ -31,10 +35,10 @@ final class Samples {
         return this;
     }
 
-    /** Adds a peer's run, unless an earlier one failed. A peer that is missing or broken is reported, and no error. */
-    Samples readPeer(Peer peer) throws InterruptedException {
+    /** Adds a run, unless an earlier one failed. One that fails leaves no figure, and its cases get the reason. */
+    Samples tryRead(Source source) throws InterruptedException {
         try {
-            return absence.isEmpty() ? read(peer.run()) : this;
+            return absence.isEmpty() ? read(source.run()) : this;
         } catch (IOException e) {
             micros.clear();
             absence = String.valueOf(e.getMessage());
@@ -65,7 +69,7 @@ final class Samples {
         return side(key, "Hotbay");
     }
 
-    interface Peer {
+    interface Source {
         /** Returns its output, or throws why there is none. */
         String run() throws IOException, InterruptedException;
     }

@@ -1,7 +1,9 @@
 package dev.hotbay.bench.internal.suites;
 
-import dev.hotbay.bench.internal.Arguments;
 import dev.hotbay.bench.internal.report.Report;
+import dev.hotbay.bench.internal.report.Result;
+import dev.hotbay.bench.internal.report.Side;
+import dev.hotbay.bench.internal.support.Arguments;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -22,19 +24,30 @@ public final class Suites {
             new Suite("copy", Place.HOST, 5, OneWorkerSuites::copy),
             new Suite("call", Place.EMULATOR, 5, OneWorkerSuites::call),
             new Suite("start", Place.HOST, 15, StartSuite::run),
-            new Suite("transfer", Place.ACCELERATOR, 5, OneWorkerSuites::transfer),
-            new Suite("allocate", Place.ACCELERATOR, 5, OneWorkerSuites::allocate),
-            new Suite("replay", Place.ACCELERATOR, 5, OneWorkerSuites::replay),
-            new Suite("direct", Place.ACCELERATOR, 20, run -> new LoadSuite(run).direct()));
+            // These shares are limits, and leave 15 of five minutes' seconds over. The first also pays for importing
+            // PyTorch from a cold disk.
+            new Suite("transfer", Place.ACCELERATOR, 70, AcceleratorSuites::transfer),
+            new Suite("allocate", Place.ACCELERATOR, 40, AcceleratorSuites::allocate),
+            new Suite("replay", Place.ACCELERATOR, 40, AcceleratorSuites::replay),
+            new Suite("checkpoint", Place.ACCELERATOR, 70, AcceleratorSuites::checkpoint),
+            new Suite("direct", Place.ACCELERATOR, 65, AcceleratorSuites::direct));
 
     private Suites() {}
 
     /**
-     * Runs the suites that the arguments name.
+     * What a run leaves.
+     *
+     * @param failures why Hotbay has no figure where it should have one; a peer's failure is only a note in the report
+     * @param log the commands and output of all the processes that failed
+     */
+    public record Outcome(Report report, List<String> failures, String log) {}
+
+    /**
+     * Runs the suites that the arguments name. One that fails does not stop the others.
      *
      * @throws IllegalArgumentException if one is unknown, or cannot run on the device
      */
-    public static Report run(Arguments arguments) throws IOException, InterruptedException {
+    public static Outcome run(Arguments arguments) throws IOException, InterruptedException {
         List<Suite> suites = choose(arguments);
         try (Run run = new Run(arguments)) {
             Duration end = Duration.ZERO;
@@ -43,9 +56,17 @@ public final class Suites {
                 boolean emulated = suite.place == Place.EMULATOR
                         || (suite.place == Place.ACCELERATOR && arguments.flag("emulated"));
                 run.begin(suite.name, "[" + (suites.indexOf(suite) + 1) + "/" + suites.size() + "]", end, emulated);
-                suite.body.run(run);
+                if (suite.place == Place.ACCELERATOR) {
+                    run.enforceEnd();
+                }
+                try {
+                    suite.body.run(run);
+                } catch (IOException | RuntimeException e) {
+                    String why = run.fail(e);
+                    run.report("failed", Result.Unit.MICROS, Side.absent("Hotbay", why), Side.absent("", why), null);
+                }
             }
-            return new Report(setting(run), run.results);
+            return new Outcome(new Report(setting(run), run.results), run.failures, run.processes.failures());
         }
     }
 
@@ -109,6 +130,6 @@ public final class Suites {
         void run(Run run) throws IOException, InterruptedException;
     }
 
-    /** @param seconds its share of the run, after which it starts no further round */
+    /** @param seconds its share of the run, which grows by what the suites before it have left */
     private record Suite(String name, Place place, int seconds, Body body) {}
 }

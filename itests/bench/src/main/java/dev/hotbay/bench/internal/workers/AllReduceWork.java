@@ -5,7 +5,7 @@ import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 
-import dev.hotbay.bench.internal.Native;
+import dev.hotbay.bench.internal.support.Native;
 import dev.hotbay.collective.Collectives;
 import dev.hotbay.collective.Communicator;
 import dev.hotbay.collective.ReduceOp;

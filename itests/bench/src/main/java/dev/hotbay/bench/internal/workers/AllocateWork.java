@@ -4,7 +4,7 @@ import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
-import dev.hotbay.bench.internal.Native;
+import dev.hotbay.bench.internal.support.Native;
 import dev.hotbay.device.Buffer;
 import dev.hotbay.device.Device;
 import java.lang.foreign.Arena;
@@ -16,15 +16,14 @@ import java.util.function.LongFunction;
 
 /** Takes and gives back device and pinned memory, from Hotbay's pools and from the vendor's allocators. */
 final class AllocateWork {
-    private static final long BYTES = 1 << 20;
-
     private AllocateWork() {}
 
     static void run(Worker worker) {
         Device device = worker.device();
+        long bytes = worker.arguments.number("bytes");
         Sampler sampler = worker.sampler()
-                .add("hotbay-device", cycle(device::allocate))
-                .add("hotbay-pinned", cycle(device::allocatePinned));
+                .add("hotbay-device", cycle(device::allocate, bytes))
+                .add("hotbay-pinned", cycle(device::allocatePinned, bytes));
         Map<String, Allocator> allocators = switch (device.kind()) {
             case "cuda" ->
                 Map.of(
@@ -40,25 +39,28 @@ final class AllocateWork {
                         "pinned", new Allocator("libascendcl.so", "aclrtMallocHost", "aclrtFreeHost"));
             default -> Map.of();
         };
+        if (allocators.isEmpty()) {
+            Sampler.note("absent", "Only the allocators of CUDA, ROCm and Ascend are known.");
+        }
         allocators.forEach((memory, allocator) -> {
             Sampler.note("peer-" + memory, allocator.allocate);
-            sampler.add("peer-" + memory, allocator.cycle());
+            sampler.add("peer-" + memory, allocator.cycle(bytes));
         });
         device.runForeign(sampler::run);
     }
 
-    private static Sampler.Batch cycle(LongFunction<Buffer> pool) {
+    private static Sampler.Batch cycle(LongFunction<Buffer> pool, long bytes) {
         return calls -> {
             for (int call = 0; call < calls; call++) {
-                try (Buffer buffer = pool.apply(BYTES)) {
-                    Worker.verify(buffer.address() != 0 && buffer.byteSize() == BYTES, "an allocation");
+                try (Buffer buffer = pool.apply(bytes)) {
+                    Worker.verify(buffer.address() != 0 && buffer.byteSize() == bytes, "an allocation");
                 }
             }
         };
     }
 
     private record Allocator(String library, String allocate, String free) {
-        Sampler.Batch cycle() {
+        Sampler.Batch cycle(long bytes) {
             SymbolLookup symbols = Native.loaded(library);
             // The third argument is a set of flags, which the functions that have none never look at.
             MethodHandle take = Native.function(symbols, allocate, ADDRESS, JAVA_LONG, JAVA_INT);
@@ -66,7 +68,7 @@ final class AllocateWork {
             MemorySegment out = Arena.ofAuto().allocate(JAVA_LONG);
             return calls -> {
                 for (int call = 0; call < calls; call++) {
-                    Native.check((int) take.invokeExact(out, BYTES, 0));
+                    Native.check((int) take.invokeExact(out, bytes, 0));
                     Worker.verify(out.get(JAVA_LONG, 0) != 0, "an allocation");
                     Native.check((int) give.invokeExact(out.get(JAVA_LONG, 0)));
                 }

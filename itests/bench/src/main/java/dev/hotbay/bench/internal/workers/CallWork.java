@@ -5,7 +5,7 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
-import dev.hotbay.bench.internal.Native;
+import dev.hotbay.bench.internal.support.Native;
 import dev.hotbay.device.Buffer;
 import dev.hotbay.device.Device;
 import dev.hotbay.device.DeviceStream;

@@ -2,7 +2,7 @@ package dev.hotbay.bench.internal.workers;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
-import dev.hotbay.bench.internal.Native;
+import dev.hotbay.bench.internal.support.Native;
 import dev.hotbay.device.Buffer;
 import dev.hotbay.device.Device;
 import dev.hotbay.device.DeviceStream;

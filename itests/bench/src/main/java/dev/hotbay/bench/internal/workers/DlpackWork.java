@@ -1,6 +1,6 @@
 package dev.hotbay.bench.internal.workers;
 
-import dev.hotbay.bench.internal.Resources;
+import dev.hotbay.bench.internal.support.Resources;
 import dev.hotbay.device.Device;
 import dev.hotbay.python.Python;
 import java.io.IOException;

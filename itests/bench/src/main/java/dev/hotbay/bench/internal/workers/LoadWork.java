@@ -4,7 +4,7 @@ import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
-import dev.hotbay.bench.internal.Native;
+import dev.hotbay.bench.internal.support.Native;
 import dev.hotbay.checkpoint.Checkpoints;
 import dev.hotbay.checkpoint.Weights;
 import dev.hotbay.device.Device;

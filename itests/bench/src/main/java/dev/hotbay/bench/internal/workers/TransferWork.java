@@ -6,41 +6,52 @@ import dev.hotbay.device.DeviceStream;
 import dev.hotbay.device.Devices;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.util.List;
 
-/** Copies to and from an accelerator, with pinned memory and with pageable. */
+/** Copies to and from an accelerator, with pinned memory and with pageable, and within it. */
 final class TransferWork {
-    private TransferWork() {}
+    private final DeviceStream stream;
+    private final MemorySegment noise;
+    private final MemorySegment readBack;
+
+    private TransferWork(DeviceStream stream, long bytes) {
+        this.stream = stream;
+        noise = CopyWork.noise(bytes);
+        readBack = Arena.ofAuto().allocate(bytes);
+    }
 
     static void run(Worker worker) {
         Device device = worker.device();
         long bytes = worker.arguments.number("bytes");
-        MemorySegment noise = CopyWork.noise(bytes);
-        MemorySegment readBack = Arena.ofAuto().allocate(bytes);
         try (DeviceStream stream = device.newStream();
                 Buffer onDevice = device.allocate(bytes);
+                Buffer beside = device.allocate(bytes);
                 Buffer pinned = device.allocatePinned(bytes);
                 Buffer pageable = worker.service(Devices.class).get("host:0").allocate(bytes)) {
-            for (boolean up : new boolean[] {true, false}) {
-                Sampler sampler = worker.sampler();
-                for (Buffer host : List.of(pinned, pageable)) {
-                    Buffer source = up ? host : onDevice;
-                    Buffer target = up ? onDevice : host;
-                    source.write(noise);
-                    target.fill((byte) 0);
-                    Sampler.Batch batch = calls -> {
-                        for (int call = 0; call < calls; call++) {
-                            stream.copy(source, target).await();
-                        }
-                    };
-                    sampler.add((host.isPinned() ? "pinned" : "pageable") + (up ? "-up" : "-down"), batch, () -> {
-                        target.read(readBack);
-                        Worker.verify(readBack.mismatch(noise) < 0, "the copied bytes");
-                        target.fill((byte) 0);
-                    });
-                }
-                sampler.run();
-            }
+            TransferWork work = new TransferWork(stream, bytes);
+            Sampler up = worker.sampler();
+            work.add(up, "pinned-up", pinned, onDevice);
+            work.add(up, "pageable-up", pageable, onDevice);
+            up.run();
+            Sampler down = worker.sampler();
+            work.add(down, "pinned-down", onDevice, pinned);
+            work.add(down, "pageable-down", onDevice, pageable);
+            work.add(down, "within", onDevice, beside);
+            down.run();
         }
+    }
+
+    private void add(Sampler sampler, String name, Buffer source, Buffer target) {
+        source.write(noise);
+        target.fill((byte) 0);
+        Sampler.Batch batch = calls -> {
+            for (int call = 0; call < calls; call++) {
+                stream.copy(source, target).await();
+            }
+        };
+        sampler.add(name, batch, () -> {
+            target.read(readBack);
+            Worker.verify(readBack.mismatch(noise) < 0, "the copied bytes");
+            target.fill((byte) 0);
+        });
     }
 }

@@ -1,6 +1,6 @@
 package dev.hotbay.bench.internal.workers;
 
-import dev.hotbay.bench.internal.Arguments;
+import dev.hotbay.bench.internal.support.Arguments;
 import dev.hotbay.device.Device;
 import dev.hotbay.device.Devices;
 import org.osgi.framework.BundleContext;

@@ -1,4 +1,4 @@
-package dev.hotbay.bench.internal;
+package dev.hotbay.bench.internal.support;
 
 import java.io.IOException;
 import java.io.InputStream;

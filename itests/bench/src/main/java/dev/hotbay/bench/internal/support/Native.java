@@ -1,4 +1,4 @@
-package dev.hotbay.bench.internal;
+package dev.hotbay.bench.internal.support;
 
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 
