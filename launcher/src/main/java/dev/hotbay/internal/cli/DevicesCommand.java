@@ -39,7 +39,7 @@ final class DevicesCommand implements Callable<Integer> {
         return Main.DONE;
     }
 
-    private static List<Status> statuses(BundleContext context) throws InvalidSyntaxException {
+    static List<Status> statuses(BundleContext context) throws InvalidSyntaxException {
         // In parallel, since each may have a library to load or an interpreter to ask.
         return context.getServiceReferences(StatusSource.class, null).parallelStream()
                 .map(context::getService)

@@ -44,7 +44,10 @@ class BenchCommandTest {
     void anEmulatedDeviceGetsItsOwnSuitesAndIsLabelled() {
         Emulator.CUDA.settings();
 
-        Command.Result run = bench("--json", "--emulate", "cuda").env("HOTBAY_PYTHON", "/absent/python").run().succeeds();
+        Command.Result run = bench("--json", "--emulate", "cuda")
+                .env("HOTBAY_PYTHON", "/absent/python")
+                .run()
+                .succeeds();
 
         List<Map<String, Object>> results = run.json("results");
         assertThat(names(results))
@@ -95,10 +98,15 @@ class BenchCommandTest {
             """)
     void pyTorchDoesAnAcceleratorsWorkOrSaysWhyNot(String arguments, String output) {
         assumeTrue(Command.FULL, "Each imports PyTorch.");
-        Path script = Command.ROOT.resolve("itests/bench/target/classes/dev/hotbay/bench/internal/suites/accelerator.py");
-        Object[] line = Stream.concat(Stream.of(script), Stream.of(arguments.split(" "))).toArray();
+        Path script =
+                Command.ROOT.resolve("itests/bench/target/classes/dev/hotbay/bench/internal/suites/accelerator.py");
+        Object[] line = Stream.concat(Stream.of(script), Stream.of(arguments.split(" ")))
+                .toArray();
 
-        assertThat(Command.of(Command.CACHE.resolve("python/bin/python"), line).run().succeeds().out())
+        assertThat(Command.of(Command.CACHE.resolve("python/bin/python"), line)
+                        .run()
+                        .succeeds()
+                        .out())
                 .containsPattern(output);
     }
 

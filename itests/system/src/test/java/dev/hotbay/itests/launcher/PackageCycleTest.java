@@ -42,8 +42,10 @@ class PackageCycleTest {
             String next = index + 1 < packages.size()
                     ? "dev.toy.internal.%s.C%d next;".formatted(packages.get(index + 1), index + 1)
                     : "";
-            String code = "package dev.toy.internal.%s; public class C%d { %s }".formatted(packages.get(index), index, next);
-            arguments.add(Files.writeString(folder.resolve("C" + index + ".java"), code).toString());
+            String code =
+                    "package dev.toy.internal.%s; public class C%d { %s }".formatted(packages.get(index), index, next);
+            arguments.add(Files.writeString(folder.resolve("C" + index + ".java"), code)
+                    .toString());
         }
         ToolProvider.getSystemJavaCompiler().run(null, null, null, arguments.toArray(String[]::new));
         JavaClasses classes = new ClassFileImporter().importPath(folder);
