@@ -18,7 +18,8 @@ import org.osgi.annotation.versioning.ProviderType;
  * the order in which they were made, whatever their streams.
  *
  * <p>A call that fails after it has started (a rank died, ranks disagreed, it timed out or was interrupted) leaves its
- * result undefined and breaks the communicator: later calls fail at once. Close it and form another.
+ * result undefined and breaks the communicator: later calls fail at once. Close it and form another. Among several
+ * ranks, so does a queued call that is skipped because its input failed.
  */
 @ProviderType
 public interface Communicator extends Operations, AutoCloseable {

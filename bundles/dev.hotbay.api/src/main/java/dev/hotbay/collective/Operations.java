@@ -11,6 +11,9 @@ import org.osgi.annotation.versioning.ProviderType;
  * communicator's device; their shapes do not matter, only their counts. Input and result are apart, or overlap exactly
  * as the parameter says. A call that breaks these rules is refused before any other rank hears of it, and the
  * communicator stays usable.
+ *
+ * <p>All-reduce, reduce, broadcast, send and receive also take a tensor without gaps whose axes are permuted, such as a
+ * channels-last one. Every rank's must then have the same shape and strides, which the ranks compare.
  */
 @ProviderType
 public interface Operations {

@@ -26,7 +26,10 @@ public interface Call {
     /** {@return the bytes in one part; an operation that does not reduce should move these, whatever the type} */
     long byteSize();
 
-    /** {@return the type of an element: for a reduction, one that {@link ReduceOp} lists; else any} */
+    /**
+     * {@return the type of an element: for a reduction, an 8, 32 or 64-bit integer, float16, bfloat16, float32, float64
+     * or one of {@link Transport#extraReductionTypes()}; else any}
+     */
     DataType dataType();
 
     /** {@return the reduction; meaningless unless the operation reduces} */

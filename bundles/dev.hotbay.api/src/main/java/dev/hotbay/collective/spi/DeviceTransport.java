@@ -14,7 +14,7 @@ public interface DeviceTransport extends Transport {
      * Queues calls as one group. Runs on a platform thread with the device's context current, perhaps in a capture.
      *
      * @param calls one collective, or any number of sends and receives
-     * @param stream the vendor's handle of the stream
+     * @param stream the vendor's handle of the stream; outside a capture, it stays valid until the next call is queued
      */
     void enqueue(List<? extends Call> calls, long stream);
 
@@ -23,4 +23,23 @@ public interface DeviceTransport extends Transport {
      * during {@link #enqueue}, but not after {@link #abort()} or {@link #close()}.
      */
     void check();
+
+    /**
+     * {@return whether a reduce may write a result on every rank; if so, the ranks other than the root get scratch memory
+     * as {@link Call#receive()}}
+     *
+     * @since 1.1
+     */
+    default boolean reducesIntoEveryRank() {
+        return false;
+    }
+
+    /**
+     * {@return how to go on after a rank has died or a call was aborted, as a sentence for error messages}
+     *
+     * @since 1.1
+     */
+    default String recovery() {
+        return "Close this communicator; the remaining ranks can form a new one.";
+    }
 }

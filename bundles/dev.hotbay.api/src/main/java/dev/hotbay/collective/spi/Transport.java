@@ -1,5 +1,7 @@
 package dev.hotbay.collective.spi;
 
+import dev.hotbay.dlpack.DataType;
+import java.util.Set;
 import org.osgi.annotation.versioning.ConsumerType;
 
 /**
@@ -11,14 +13,26 @@ import org.osgi.annotation.versioning.ConsumerType;
 public interface Transport extends AutoCloseable {
     /**
      * Says whether the transport does this itself. The answer may depend on operation, type and reduction only. Hotbay
-     * composes any reduction from all-gather (and on the host all-to-all), and on a device also gather, scatter and all-to-all from
-     * sends and receives, and a barrier from an all-gather. It refuses the rest by name.
+     * composes any reduction from all-gather (and on the host all-to-all), and on a device also gather, scatter and
+     * all-to-all from sends and receives, and a barrier from an all-gather. It refuses the rest by name.
      *
      * @param call the call in question
      * @return whether the transport may be given it
      */
     default boolean supports(Call call) {
         return true;
+    }
+
+    /**
+     * Opts in to reductions of int16, uint16, bool or complex types, of which {@link #supports} is otherwise never asked.
+     * A bool's sum and maximum are "or", its product and minimum "and"; a complex type is only summed or averaged.
+     * Without this, bools arrive as uint8, complex numbers as pairs of floats, and 16-bit integers are composed.
+     *
+     * @return the types that it reduces beyond 8, 32 and 64-bit integers and the floats
+     * @since 1.1
+     */
+    default Set<DataType> extraReductionTypes() {
+        return Set.of();
     }
 
     /**

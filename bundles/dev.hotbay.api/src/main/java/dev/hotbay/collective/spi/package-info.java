@@ -1,6 +1,6 @@
 /** What a transport implements. Start at {@link dev.hotbay.collective.spi.CollectiveProvider}. */
 @Export
-@Version("1.0.0")
+@Version("1.1.0")
 @NullMarked
 package dev.hotbay.collective.spi;
 

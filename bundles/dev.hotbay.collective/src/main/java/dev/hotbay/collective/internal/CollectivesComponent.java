@@ -4,6 +4,11 @@ import dev.hotbay.collective.CollectiveException;
 import dev.hotbay.collective.Collectives;
 import dev.hotbay.collective.Communicator;
 import dev.hotbay.collective.Membership;
+import dev.hotbay.collective.internal.bootstrap.Bootstrap;
+import dev.hotbay.collective.internal.bootstrap.CollectiveSettings;
+import dev.hotbay.collective.internal.bootstrap.LauncherEnvironment;
+import dev.hotbay.collective.internal.bootstrap.TransportSelector.Selection;
+import dev.hotbay.collective.internal.call.CallValidator;
 import dev.hotbay.collective.spi.CollectiveProvider;
 import dev.hotbay.core.Status;
 import dev.hotbay.core.StatusSource;
@@ -39,7 +44,7 @@ import org.osgi.service.metatype.annotations.ObjectClassDefinition;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Forms communicators over whichever providers are installed, and winds them up when their provider leaves. */
+/** Forms communicators over whichever providers are installed, and shuts them down when their provider leaves. */
 @Component(configurationPid = "hotbay.collective")
 @Designate(ocd = CollectivesComponent.Config.class)
 public final class CollectivesComponent implements Collectives, StatusSource {
@@ -49,13 +54,13 @@ public final class CollectivesComponent implements Collectives, StatusSource {
 
     private final Map<String, String> environment;
     private final List<CollectiveProvider> providers = new CopyOnWriteArrayList<>();
-    private final Map<OpenCommunicator, Choice> open = new ConcurrentHashMap<>();
-    private final Set<String> announced = ConcurrentHashMap.newKeySet();
+    private final Map<OpenCommunicator, Selection> open = new ConcurrentHashMap<>();
+    private final Set<String> warned = ConcurrentHashMap.newKeySet();
     /** All communicators over the world meet under one name, so they are formed one at a time. */
     private final ReentrantLock formingWorld = new ReentrantLock();
 
-    private volatile Options options = Options.of(Settings.defaults(Config.class));
-    private volatile @Nullable Launch launch;
+    private volatile CollectiveSettings settings = CollectiveSettings.of(Settings.defaults(Config.class));
+    private volatile @Nullable LauncherEnvironment launch;
     private boolean stopped;
 
     /** The settings, which apply to communicators that are formed afterwards. */
@@ -88,14 +93,16 @@ public final class CollectivesComponent implements Collectives, StatusSource {
         this(properties, System.getenv());
     }
 
-    CollectivesComponent(Map<String, ?> properties, Map<String, String> environment) {
+    /** Starts as the rank that these variables name. */
+    public CollectivesComponent(Map<String, ?> properties, Map<String, String> environment) {
+        Bootstrap.initialize();
         this.environment = environment;
         configure(properties);
     }
 
     @Modified
     void configure(Map<String, ?> properties) {
-        Settings.apply(Config.class, properties, settings -> options = Options.of(settings));
+        Settings.apply(Config.class, properties, read -> settings = CollectiveSettings.of(read));
     }
 
     /** Offers a provider to later communicators. */
@@ -109,16 +116,18 @@ public final class CollectivesComponent implements Collectives, StatusSource {
         synchronized (this) {
             providers.remove(provider);
         }
-        windUp(choice -> provider.equals(choice.provider()), "its provider, " + provider.name() + ", has stopped.");
+        shutDown(
+                selection -> provider.equals(selection.provider()),
+                "its provider, " + provider.name() + ", has stopped.");
     }
 
-    /** Winds up every communicator. */
+    /** Shuts down every communicator. */
     @Deactivate
     public void stop() {
         synchronized (this) {
             stopped = true;
         }
-        windUp(_ -> true, "the collective bundle has stopped.");
+        shutDown(_ -> true, "the collective bundle has stopped.");
     }
 
     @Override
@@ -138,7 +147,7 @@ public final class CollectivesComponent implements Collectives, StatusSource {
 
     @Override
     public byte[] newId(Device device) {
-        return Formation.issueTicket(newestProviders(), device, options).toBytes();
+        return Bootstrap.newId(newestProviders(), device, settings);
     }
 
     @Override
@@ -146,22 +155,22 @@ public final class CollectivesComponent implements Collectives, StatusSource {
         if (!device.scope().isOpen()) {
             throw new IllegalStateException("The scope " + device.scope().name() + " is closed.");
         }
-        Options chosen = options.with(membership);
-        Rules rules = membership.isWorld()
-                ? new Rules(device, rank(), size())
-                : new Rules(device, membership.rank(), membership.size());
-        Formation formation = new Formation(newestProviders(), device, chosen, rules.rank(), rules.size());
-        Formation.Link link = form(formation, membership);
-        OpenCommunicator communicator = new OpenCommunicator(rules, link, chosen, announced);
+        CollectiveSettings chosen = settings.with(membership);
+        CallValidator validator = membership.isWorld()
+                ? new CallValidator(device, rank(), size())
+                : new CallValidator(device, membership.rank(), membership.size());
+        Bootstrap bootstrap = new Bootstrap(newestProviders(), device, chosen, validator.rank(), validator.size());
+        Bootstrap.Result joined = form(bootstrap, membership);
+        OpenCommunicator communicator = new OpenCommunicator(validator, joined, chosen, warned);
         try {
-            register(communicator, link.choice());
+            register(communicator, joined.selection());
             communicator.joinScope();
         } catch (RuntimeException e) {
             communicator.close();
             throw e;
         }
-        if (link.choice().isFallback() && announced.add(link.choice().reason())) {
-            LOG.warn("Collectives take a slower path. {}", link.choice().reason());
+        if (joined.selection().isFallback() && warned.add(joined.selection().reason())) {
+            LOG.warn("Collectives take a slower path. {}", joined.selection().reason());
         }
         return communicator;
     }
@@ -181,14 +190,13 @@ public final class CollectivesComponent implements Collectives, StatusSource {
         providers.forEach(CollectiveProvider::rescan);
     }
 
-    private Formation.Link form(Formation formation, Membership membership) {
+    private Bootstrap.Result form(Bootstrap bootstrap, Membership membership) {
         if (!membership.isWorld()) {
             return membership
                     .name()
                     .map(name ->
-                            formation.inFolder("the communicator \"" + name + "\" of the job (" + launch().job() + ")"))
-                    .orElseGet(() ->
-                            formation.withTicket(Ticket.parse(membership.id().orElseThrow())));
+                            bootstrap.inFolder("the communicator \"" + name + "\" of the job (" + launch().job() + ")"))
+                    .orElseGet(() -> bootstrap.byId(membership.id().orElseThrow()));
         }
         try {
             formingWorld.lockInterruptibly();
@@ -197,21 +205,21 @@ public final class CollectivesComponent implements Collectives, StatusSource {
             throw new WaitInterruptedException("Interrupted while forming a communicator.");
         }
         try {
-            return formation.asWorld(launch());
+            return bootstrap.asWorld(launch());
         } finally {
             formingWorld.unlock();
         }
     }
 
-    private synchronized void register(OpenCommunicator communicator, Choice choice) {
-        if (stopped || (choice.provider() != null && !providers.contains(choice.provider()))) {
+    private synchronized void register(OpenCommunicator communicator, Selection selection) {
+        if (stopped || (selection.provider() != null && !providers.contains(selection.provider()))) {
             throw new UnavailableException("The provider of the " + communicator + " has stopped.");
         }
-        open.put(communicator, choice);
+        open.put(communicator, selection);
         var _ = communicator.connection().ended().thenRun(() -> open.remove(communicator));
     }
 
-    private void windUp(Predicate<Choice> affected, String reason) {
+    private void shutDown(Predicate<Selection> affected, String reason) {
         List<OpenCommunicator> leaving = open.entrySet().stream()
                 .filter(entry -> affected.test(entry.getValue()))
                 .map(Map.Entry::getKey)
@@ -248,10 +256,10 @@ public final class CollectivesComponent implements Collectives, StatusSource {
         return providers.stream().filter(provider -> names.add(provider.name())).toList();
     }
 
-    private Launch launch() {
-        Launch known = launch;
+    private LauncherEnvironment launch() {
+        LauncherEnvironment known = launch;
         if (known == null) {
-            known = Launch.discover(environment);
+            known = new LauncherEnvironment(environment);
             launch = known;
         }
         return known;

@@ -5,6 +5,21 @@ import dev.hotbay.collective.Communicator;
 import dev.hotbay.collective.Communicator.Route;
 import dev.hotbay.collective.Operations;
 import dev.hotbay.collective.ReduceOp;
+import dev.hotbay.collective.internal.bootstrap.Bootstrap;
+import dev.hotbay.collective.internal.bootstrap.CollectiveSettings;
+import dev.hotbay.collective.internal.call.AbstractOperations;
+import dev.hotbay.collective.internal.call.Batch;
+import dev.hotbay.collective.internal.call.BatchBuilder;
+import dev.hotbay.collective.internal.call.CallValidator;
+import dev.hotbay.collective.internal.call.CheckedCall;
+import dev.hotbay.collective.internal.run.CallRunner;
+import dev.hotbay.collective.internal.run.Connection;
+import dev.hotbay.collective.internal.run.DeviceLauncher;
+import dev.hotbay.collective.internal.run.DeviceRunner;
+import dev.hotbay.collective.internal.run.HostCollectives;
+import dev.hotbay.collective.internal.run.HostRunner;
+import dev.hotbay.collective.internal.run.SingleRankRunner;
+import dev.hotbay.collective.internal.run.Watchdog;
 import dev.hotbay.collective.spi.CollectiveProvider;
 import dev.hotbay.collective.spi.DeviceTransport;
 import dev.hotbay.collective.spi.HostTransport;
@@ -34,14 +49,14 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A lock orders the callers. Queued calls run without it, each after the one before; a blocking call waits for them.
  */
-final class OpenCommunicator extends Dispatch implements Communicator {
+final class OpenCommunicator extends AbstractOperations implements Communicator {
     private final ReentrantLock order = new ReentrantLock();
     private final CheckedCall blockingCall = new CheckedCall();
     private final Route route;
     private final Connection connection;
-    private final Lane lane;
+    private final CallRunner runner;
     /** Set where a lone blocking call can go straight to the transport, with nothing allocated on the way. */
-    private final @Nullable HostCalls direct;
+    private final @Nullable HostCollectives direct;
 
     private volatile Duration timeout;
     private volatile @Nullable Supplier<RuntimeException> refusal;
@@ -50,36 +65,42 @@ final class OpenCommunicator extends Dispatch implements Communicator {
     private @Nullable Completion lastQueued;
     private @Nullable DeviceStream lastStream;
 
-    OpenCommunicator(Rules rules, Formation.Link link, Options options, Set<String> announced) {
-        super(rules);
-        CollectiveProvider provider = link.choice().provider();
+    OpenCommunicator(
+            CallValidator validator, Bootstrap.Result joined, CollectiveSettings settings, Set<String> warned) {
+        super(validator);
+        CollectiveProvider provider = joined.selection().provider();
         String name = provider == null ? "local" : provider.name();
-        String reason = link.choice().reason();
-        boolean onHost = rules.device().isHost();
-        this.timeout = options.timeout();
-        this.connection = new Connection(link.transport(), rules.device());
-        switch (link.transport()) {
+        String reason = joined.selection().reason();
+        boolean onHost = validator.device().isHost();
+        this.timeout = settings.timeout();
+        this.connection = new Connection(joined, validator.device(), validator.size());
+        switch (joined.transport()) {
             case HostTransport host -> {
-                HostCalls calls = new HostCalls(host, rules.rank(), rules.size(), link.checkAgreement());
+                HostCollectives calls =
+                        new HostCollectives(host, validator.rank(), validator.size(), joined.checkAgreement());
                 var _ = connection.ended().thenRun(calls::close);
                 this.route = new Route(name, !onHost, host.isVectorized(), (reason + " " + host.notice()).strip());
-                this.lane = new HostLane(name, calls, connection, rules.device());
+                this.runner = new HostRunner(name, calls, connection, validator.device());
                 this.direct = onHost ? calls : null;
             }
             case DeviceTransport vendor -> {
-                Watchdog watchdog =
-                        new Watchdog(connection, link.neighbours(), name + " communicator of rank " + rules.rank());
+                Watchdog watchdog = new Watchdog(
+                        connection,
+                        joined.peers(),
+                        name + " communicator of rank " + validator.rank(),
+                        vendor.recovery());
                 connection.onReplay(replay -> {
                     lastReplay = replay;
                     watchdog.watch(replay, "A graph's replay", timeout);
                 });
                 this.route = new Route(name, false, false, reason);
-                this.lane = new DeviceLane(name, vendor, connection, rules, options.fallback(), watchdog, announced);
+                DeviceLauncher launcher = new DeviceLauncher(vendor, connection, watchdog);
+                this.runner = new DeviceRunner(name, launcher, connection, validator, settings.fallback(), warned);
                 this.direct = null;
             }
             case null, default -> {
                 this.route = new Route(name, false, false, reason);
-                this.lane = new LocalLane();
+                this.runner = new SingleRankRunner();
                 this.direct = null;
             }
         }
@@ -87,7 +108,7 @@ final class OpenCommunicator extends Dispatch implements Communicator {
 
     /** Has the device's scope close this communicator at the latest. */
     void joinScope() {
-        adoption = rules.device().scope().adopt(this);
+        adoption = validator.device().scope().adopt(this);
     }
 
     Connection connection() {
@@ -102,17 +123,17 @@ final class OpenCommunicator extends Dispatch implements Communicator {
 
     @Override
     public int rank() {
-        return rules.rank();
+        return validator.rank();
     }
 
     @Override
     public int size() {
-        return rules.size();
+        return validator.size();
     }
 
     @Override
     public Device device() {
-        return rules.device();
+        return validator.device();
     }
 
     @Override
@@ -129,9 +150,10 @@ final class OpenCommunicator extends Dispatch implements Communicator {
     }
 
     @Override
-    void dispatch(Operation operation, @Nullable Tensor send, @Nullable Tensor receive, ReduceOp reduction, int peer) {
+    protected void dispatch(
+            Operation operation, @Nullable Tensor send, @Nullable Tensor receive, ReduceOp reduction, int peer) {
         if (direct == null || operation.isPointToPoint()) {
-            run(Group.single(rules, timeout, operation, send, receive, reduction, peer));
+            run(BatchBuilder.single(validator, timeout, operation, send, receive, reduction, peer));
             return;
         }
         CollectiveEvent event = CollectiveEvent.start();
@@ -141,13 +163,13 @@ final class OpenCommunicator extends Dispatch implements Communicator {
         try {
             input = send == null ? null : send.lease();
             result = receive == null || receive.equals(send) ? null : receive.lease();
-            rules.check(operation, send, receive, reduction, peer, timeout, blockingCall);
-            lane.admit(blockingCall, false);
+            validator.check(operation, send, receive, reduction, peer, timeout, blockingCall);
+            runner.admit(blockingCall, false);
             try {
                 awaitQueued();
                 direct.run(blockingCall);
             } catch (RuntimeException | Error e) {
-                if (direct.isStranded()) {
+                if (direct.hasAbandonedCall()) {
                     input = null;
                     result = null;
                 }
@@ -158,14 +180,14 @@ final class OpenCommunicator extends Dispatch implements Communicator {
             }
         } finally {
             exit();
-            letGo(input);
-            letGo(result);
+            closeIfPresent(input);
+            closeIfPresent(result);
         }
     }
 
     @Override
     public void group(Consumer<Operations> calls) {
-        run(Group.collect(rules, timeout, calls));
+        run(BatchBuilder.collect(validator, timeout, calls));
     }
 
     @Override
@@ -174,9 +196,9 @@ final class OpenCommunicator extends Dispatch implements Communicator {
             throw new IllegalArgumentException(
                     "The stream is of " + stream.device().id() + ", but the communicator is on " + device().id() + ".");
         }
-        Batch batch = Group.collect(rules, timeout, calls);
+        Batch batch = BatchBuilder.collect(validator, timeout, calls);
         CollectiveEvent event = CollectiveEvent.start();
-        try (Lease _ = batch.lease();
+        try (Lease _ = batch.leaseInStreamOrder();
                 Lease _ = stream.lease()) {
             enter();
             try {
@@ -199,7 +221,7 @@ final class OpenCommunicator extends Dispatch implements Communicator {
         enter();
         try {
             awaitQueued();
-            shared = bytes == 0 ? Optional.empty() : lane.allocate(bytes, timeout);
+            shared = bytes == 0 ? Optional.empty() : runner.allocate(bytes, timeout);
         } catch (MemoryExhaustedException e) {
             throw e;
         } catch (RuntimeException | Error e) {
@@ -218,7 +240,7 @@ final class OpenCommunicator extends Dispatch implements Communicator {
     @Override
     public void close() {
         refuse(() -> new IllegalStateException("The " + this + " is closed."));
-        letGo(adoption);
+        closeIfPresent(adoption);
     }
 
     @Override
@@ -232,19 +254,19 @@ final class OpenCommunicator extends Dispatch implements Communicator {
         try {
             enter();
             try {
-                batch.calls().forEach(call -> lane.admit(call, false));
+                batch.calls().forEach(call -> runner.admit(call, false));
                 try {
                     awaitQueued();
-                    lane.run(batch);
+                    runner.run(batch);
                 } catch (RuntimeException | Error e) {
-                    tensors = lane.isStranded() ? null : tensors;
+                    tensors = runner.hasAbandonedCall() ? null : tensors;
                     throw connection.fail(e);
                 }
             } finally {
                 exit();
             }
         } finally {
-            letGo(tensors);
+            closeIfPresent(tensors);
         }
         if (event != null) {
             event.finish(this, batch.calls(), false);
@@ -253,14 +275,14 @@ final class OpenCommunicator extends Dispatch implements Communicator {
 
     private Completion enqueue(Batch batch, DeviceStream stream) {
         boolean capturing = stream.isCapturing();
-        batch.calls().forEach(call -> lane.admit(call, capturing));
+        batch.calls().forEach(call -> runner.admit(call, capturing));
         try {
             if (capturing) {
-                return lane.enqueue(batch, stream);
+                return runner.enqueue(batch, stream);
             }
             waitIfUnfinished(stream, stream.equals(lastStream) ? null : lastQueued);
             waitIfUnfinished(stream, lastReplay);
-            Completion end = lane.enqueue(batch, stream);
+            Completion end = runner.enqueue(batch, stream);
             lastQueued = end;
             lastStream = stream;
             return end;
@@ -277,10 +299,11 @@ final class OpenCommunicator extends Dispatch implements Communicator {
 
     private void awaitQueued() {
         if (lastQueued != null) {
-            lastQueued.await(timeout);
+            // Its failure is the application's to see, and concerns later calls only if it broke the connection.
+            Completion.of(lastQueued.stage().exceptionally(_ -> null)).await(timeout);
             lastQueued = null;
             lastStream = null;
-            connection.requireIntact();
+            connection.requireNoneSkipped();
         }
         Completion replay = lastReplay;
         if (replay != null) {
@@ -324,12 +347,10 @@ final class OpenCommunicator extends Dispatch implements Communicator {
     /** The owner's hold covers whoever has the lock. If somebody does, they come here again on their way out. */
     private void dropOwner() {
         if (order.tryLock()) {
-            try {
-                lane.refuseMore();
-                connection.dropOwner();
-            } finally {
-                order.unlock();
-            }
+            // Whoever takes the lock from now on is refused, so the transport can close outside it.
+            order.unlock();
+            runner.refuseMore();
+            connection.dropOwner();
         }
     }
 
@@ -344,7 +365,7 @@ final class OpenCommunicator extends Dispatch implements Communicator {
         });
     }
 
-    private static void letGo(@Nullable Lease lease) {
+    private static void closeIfPresent(@Nullable Lease lease) {
         if (lease != null) {
             lease.close();
         }

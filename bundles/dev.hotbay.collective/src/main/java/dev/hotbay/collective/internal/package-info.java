@@ -1,4 +1,10 @@
-/** Communicators: finding the ranks, choosing a transport, and checking, ordering and timing the calls. */
+/**
+ * The collectives service and its communicators, made of three packages: {@code bootstrap} finds the ranks and connects
+ * a transport, {@code call} checks and describes calls, and {@code run} carries them out.
+ *
+ * <p>Locks, outermost first: a communicator's {@code order}, a stream's own, a device launcher's {@code launchLock}, and a
+ * connection's monitor. The first and third make a transport's calls one at a time; no monitor is held during one.
+ */
 @NullMarked
 package dev.hotbay.collective.internal;
 

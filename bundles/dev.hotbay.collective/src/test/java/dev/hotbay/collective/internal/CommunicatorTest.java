@@ -77,7 +77,7 @@ class CommunicatorTest {
         Map<String, Runnable> calls = Map.of(
                 "read-only", () -> rank.broadcast(ranks.own(four.asReadOnly()), 1),
                 "ranks are 0 to 1", () -> rank.reduce(four, four, SUM, -1),
-                "bool cannot be reduced", () -> rank.allReduce(ranks.zeros(DataType.BOOL, 2), SUM),
+                "bool cannot be reduced by AVG", () -> rank.allReduce(ranks.zeros(DataType.BOOL, 2), AVG),
                 "result of float32", () -> rank.allReduce(four, ranks.zeros(DataType.FLOAT32, 4), SUM),
                 "4 elements of input and 4 of result", () -> rank.allGather(four, four),
                 "overlap", () -> rank.allReduce(front, middle, SUM),

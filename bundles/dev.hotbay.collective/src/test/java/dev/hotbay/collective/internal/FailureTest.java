@@ -193,6 +193,32 @@ class FailureTest {
     }
 
     @Test
+    void transportThatIsSlowToCheckHoldsNobodyUpAndIsAbortedAfterwards() throws Exception {
+        Imitation vendor = Imitation.ofVendor(_ -> true);
+        use(Map.of(), vendor);
+        Communicator lonely = ranks.form(2).getFirst();
+        CompletableFuture<Void> checking = new CompletableFuture<>();
+        CompletableFuture<Void> gate = new CompletableFuture<>();
+        vendor.onCheck = () -> {
+            if (Thread.currentThread().getName().contains("watchdog")) {
+                checking.complete(null);
+                gate.join();
+            }
+        };
+        Completion end = lonely.barrier(stream());
+        try {
+            Ranks.result(checking);
+            Completion.of(CompletableFuture.runAsync(lonely::abort, Thread.ofPlatform()::start))
+                    .await(Ranks.TIMEOUT);
+            assertThatThrownBy(lonely::barrier).hasMessageContaining("broken");
+            assertThat(end.isDone()).isFalse();
+        } finally {
+            gate.complete(null);
+        }
+        assertThatThrownBy(end::await).hasMessageContaining("aborted");
+    }
+
+    @Test
     void reductionsOnTheHostAreAnnouncedOnce() throws Exception {
         use(Map.of(), Imitation.ofVendor(call -> !call.operation().reduces()));
         PrintStream original = System.err;

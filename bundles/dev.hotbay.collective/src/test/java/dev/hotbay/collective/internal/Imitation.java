@@ -3,6 +3,7 @@ package dev.hotbay.collective.internal;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.hotbay.collective.CollectiveException;
+import dev.hotbay.collective.internal.call.CheckedCall;
 import dev.hotbay.collective.shm.internal.ShmProvider;
 import dev.hotbay.collective.spi.Call;
 import dev.hotbay.collective.spi.CollectiveProvider;
@@ -26,6 +27,8 @@ final class Imitation implements CollectiveProvider {
 
     /** Runs as each call reaches the transport. */
     volatile Runnable onCall = () -> {};
+
+    volatile Runnable onCheck = () -> {};
 
     private final ShmProvider shm = new ShmProvider(Map.of());
     private final Function<HostTransport, Transport> disguise;
@@ -144,6 +147,7 @@ final class Imitation implements CollectiveProvider {
 
         @Override
         public void check() {
+            onCheck.run();
             if (vendorError != null) {
                 throw vendorError;
             }

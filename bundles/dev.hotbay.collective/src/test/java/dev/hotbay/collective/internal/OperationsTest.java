@@ -30,7 +30,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class OperationsTest {
     private static final long SEED = Long.getLong("hotbay.seed", 6);
     private static final List<DataType> TYPES = Stream.of(
-                    "int8 uint8 int32 uint32 int64 uint64 float16 bfloat16 float32 float64".split(" "))
+                    "int8 uint8 int16 uint16 int32 uint32 int64 uint64 float16 bfloat16 float32 float64".split(" "))
             .map(DataType::of)
             .toList();
     /** In bytes: around a cache line's payload, a vector, a block, the one-step limit, a piece and a slot. */

@@ -27,7 +27,12 @@ final class PlainReference {
     private static void reduceIntegers(DataType type, ReduceOp op, List<ByteBuffer> ranks, ByteBuffer result) {
         BigInteger total = null;
         for (ByteBuffer rank : ranks) {
-            long bits = type.bits() == 8 ? rank.get() : type.bits() == 32 ? rank.getInt() : rank.getLong();
+            long bits = switch (type.bits()) {
+                case 8 -> rank.get();
+                case 16 -> rank.getShort();
+                case 32 -> rank.getInt();
+                default -> rank.getLong();
+            };
             BigInteger value = BigInteger.valueOf(bits);
             if (bits < 0 && type.name().startsWith("u")) {
                 value = value.add(BigInteger.ONE.shiftLeft(type.bits()));
@@ -44,6 +49,7 @@ final class PlainReference {
         long bits = (op == ReduceOp.AVG ? total.divide(BigInteger.valueOf(ranks.size())) : total).longValue();
         switch (type.bits()) {
             case 8 -> result.put((byte) bits);
+            case 16 -> result.putShort((short) bits);
             case 32 -> result.putInt((int) bits);
             default -> result.putLong(bits);
         }

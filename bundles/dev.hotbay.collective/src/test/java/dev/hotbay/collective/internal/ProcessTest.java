@@ -132,6 +132,14 @@ class ProcessTest {
         assertThat(other.waitFor()).isZero();
     }
 
+    @Test
+    void passingShortageOfFileDescriptorsLeavesNothingBroken() throws Exception {
+        Process process = start(
+                List.of("sh", "-c", "ulimit -n 256 && exec \"$@\"", "sh"), List.of(), DescriptorShortage.class, name);
+        String text = new String(process.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
+        assertThat(process.waitFor()).as(text).isZero();
+    }
+
     private List<String> withSharedMemoryOf(String size) throws Exception {
         String script = "mount -t tmpfs -o size=$0 tmpfs \"$1\" && shift && exec \"$@\"";
         return namespaces("--mount", "sh", "-c", script, size, folder.toString());
@@ -156,6 +164,11 @@ class ProcessTest {
 
     /** Without the vector module, so these ranks also show that both kinds of kernel agree. */
     private Process start(List<String> prefix, List<String> options, String... arguments) throws IOException {
+        return start(prefix, options, RankProcess.class, arguments);
+    }
+
+    private Process start(List<String> prefix, List<String> options, Class<?> main, String... arguments)
+            throws IOException {
         List<String> command = new ArrayList<>(prefix);
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         command.addAll(List.of(
@@ -164,8 +177,7 @@ class ProcessTest {
                 "-XX:+UseSerialGC",
                 "-XX:-UsePerfData"));
         command.addAll(options);
-        command.addAll(List.of(
-                "-Dfolder=" + folder, "-cp", System.getProperty("java.class.path"), RankProcess.class.getName()));
+        command.addAll(List.of("-Dfolder=" + folder, "-cp", System.getProperty("java.class.path"), main.getName()));
         command.addAll(List.of(arguments));
         started.add(new ProcessBuilder(command).redirectErrorStream(true).start());
         return started.getLast();

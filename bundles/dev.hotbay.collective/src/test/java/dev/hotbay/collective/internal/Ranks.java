@@ -24,16 +24,16 @@ import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
 /** A collective bundle on the host device, whose ranks are threads. Whatever is made through it is closed with it. */
-final class Ranks implements AutoCloseable {
-    static final Duration PATIENCE = Duration.ofSeconds(60);
+public final class Ranks implements AutoCloseable {
+    public static final Duration TIMEOUT = Duration.ofSeconds(60);
 
     final Rig rig = Rig.host();
-    final Device device = rig.device();
+    public final Device device = rig.device();
     final CollectivesComponent collectives;
     final CollectiveProvider provider;
     private final Deque<AutoCloseable> owned = new ConcurrentLinkedDeque<>();
 
-    Ranks() {
+    public Ranks() {
         this(Map.of(), new ShmProvider(Map.of()));
     }
 
@@ -44,7 +44,7 @@ final class Ranks implements AutoCloseable {
     }
 
     Communicator open(String name, int rank, int size) {
-        return own(collectives.open(device, Membership.named(name, rank, size).withTimeout(PATIENCE)));
+        return own(collectives.open(device, Membership.named(name, rank, size).withTimeout(TIMEOUT)));
     }
 
     List<Communicator> form(int size) {
@@ -57,7 +57,7 @@ final class Ranks implements AutoCloseable {
         return resource;
     }
 
-    Tensor ints(int... values) {
+    public Tensor ints(int... values) {
         Tensor tensor = own(device.allocate(DataType.INT32, values.length));
         tensor.write(values);
         return tensor;
@@ -82,18 +82,18 @@ final class Ranks implements AutoCloseable {
         return inThreads(ranks, rank -> catchThrowable(() -> part.accept(rank)));
     }
 
-    static <T, R> List<R> inThreads(List<T> inputs, Function<T, R> work) {
+    public static <T, R> List<R> inThreads(List<T> inputs, Function<T, R> work) {
         List<CompletableFuture<R>> running =
                 inputs.stream().map(input -> start(() -> work.apply(input))).toList();
         return running.stream().map(Ranks::result).toList();
     }
 
-    static <R> CompletableFuture<R> start(Supplier<R> work) {
+    public static <R> CompletableFuture<R> start(Supplier<R> work) {
         return CompletableFuture.supplyAsync(work, Thread.ofPlatform().daemon()::start);
     }
 
-    static <R> R result(CompletableFuture<R> work) {
-        Completion.of(work).await(PATIENCE.multipliedBy(2));
+    public static <R> R result(CompletableFuture<R> work) {
+        Completion.of(work).await(TIMEOUT.multipliedBy(2));
         return work.join();
     }
 

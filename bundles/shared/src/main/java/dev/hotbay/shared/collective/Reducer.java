@@ -13,12 +13,12 @@ public final class Reducer {
     private static final int BLOCK_ELEMENTS = 1024;
     private static final int BLOCK_BYTES = BLOCK_ELEMENTS * Long.BYTES;
 
-    private final Kernels kernels;
+    private final ReduceKernels kernels;
     private final long[] inputs;
     private final MemorySegment blocks = Arena.ofAuto().allocate(2L * BLOCK_BYTES, 64);
 
     /** A reducer of so many inputs. */
-    public Reducer(Kernels kernels, int ranks) {
+    public Reducer(ReduceKernels kernels, int ranks) {
         this.kernels = kernels;
         this.inputs = new long[ranks];
     }
@@ -29,9 +29,11 @@ public final class Reducer {
     }
 
     /** Reduces so many bytes of every input into the target, which may be one of them. */
-    public void reduce(Element element, ReduceOp op, long target, int bytes) {
+    public void reduce(ElementType element, ReduceOp op, long target, int bytes) {
         int shift = Integer.numberOfTrailingZeros(element.bytes());
-        if (inputs.length == 2 && op != ReduceOp.AVG && !element.isHalf()) {
+        if (element == ElementType.BOOL) {
+            reduce(ElementType.UINT8, element.numeric(op), target, bytes);
+        } else if (inputs.length == 2 && op != ReduceOp.AVG && !element.isHalf()) {
             kernels.combine(element, op, inputs[0], inputs[1], target, bytes >> shift);
         } else if (inputs.length == 1) {
             MemorySegment.copy(NativeMemory.ALL, inputs[0], NativeMemory.ALL, target, bytes);
@@ -42,7 +44,7 @@ public final class Reducer {
         }
     }
 
-    private void reduceBlock(Element element, ReduceOp op, int at, long target, int count) {
+    private void reduceBlock(ElementType element, ReduceOp op, int at, long target, int count) {
         if (element.isHalf()) {
             foldHalves(element, op, at, target, count);
         } else if (op != ReduceOp.AVG) {
@@ -52,12 +54,12 @@ public final class Reducer {
             kernels.divide(element, blocks.address(), inputs.length, target, count);
         } else {
             for (int offset = 0; offset < count * element.bytes(); offset += element.bytes()) {
-                Kernels.storeInteger(element, target + offset, mean(element, at + offset));
+                ReduceKernels.storeInteger(element, target + offset, mean(element, at + offset));
             }
         }
     }
 
-    private void fold(Element element, ReduceOp op, int at, long target, int count) {
+    private void fold(ElementType element, ReduceOp op, int at, long target, int count) {
         long soFar = inputs[0] + at;
         for (int rank = 1; rank < inputs.length; rank++) {
             // The target may be a later rank's input, so only the last step writes it.
@@ -67,26 +69,26 @@ public final class Reducer {
         }
     }
 
-    private void foldHalves(Element element, ReduceOp op, int at, long target, int count) {
+    private void foldHalves(ElementType element, ReduceOp op, int at, long target, int count) {
         long soFar = blocks.address();
         long next = soFar + BLOCK_BYTES;
         kernels.widen(element, inputs[0] + at, soFar, count);
         for (int rank = 1; rank < inputs.length; rank++) {
             kernels.widen(element, inputs[rank] + at, next, count);
-            kernels.combine(Element.FLOAT32, op, soFar, next, soFar, count);
+            kernels.combine(ElementType.FLOAT32, op, soFar, next, soFar, count);
         }
         if (op == ReduceOp.AVG) {
-            kernels.divide(Element.FLOAT32, soFar, inputs.length, soFar, count);
+            kernels.divide(ElementType.FLOAT32, soFar, inputs.length, soFar, count);
         }
         kernels.narrow(element, soFar, target, count);
     }
 
     /** The exact mean, truncated toward zero. The sum has up to 96 bits, so it is divided in two halves. */
-    private long mean(Element element, int at) {
+    private long mean(ElementType element, int at) {
         long high = 0;
         long low = 0;
         for (long input : inputs) {
-            long value = Kernels.loadInteger(element, input + at);
+            long value = ReduceKernels.loadInteger(element, input + at);
             high += element.isUnsigned() ? value >>> 32 : value >> 32;
             low += value & 0xFFFF_FFFFL;
         }

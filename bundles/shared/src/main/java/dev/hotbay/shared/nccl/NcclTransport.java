@@ -7,15 +7,14 @@ import dev.hotbay.collective.spi.Roster;
 import dev.hotbay.core.HotbayException;
 import dev.hotbay.dlpack.DataType;
 import dev.hotbay.ffm.CFunction;
+import dev.hotbay.shared.concurrent.PlatformThreads;
 import dev.hotbay.shared.transport.CommunicatorHandle;
-import dev.hotbay.shared.transport.Patience;
-import dev.hotbay.shared.transport.PlatformThread;
+import dev.hotbay.shared.transport.PollingWait;
 import dev.hotbay.shared.transport.VendorProvider;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.atomic.AtomicReference;
 
 /** One rank's NCCL or RCCL communicator. */
 final class NcclTransport implements DeviceTransport {
@@ -43,9 +42,12 @@ final class NcclTransport implements DeviceTransport {
 
     /** Some releases keep a join's state in the thread that began it, which must live and do nothing else meanwhile. */
     static NcclTransport join(NcclLibrary nccl, Roster roster) {
-        AtomicReference<NcclTransport> joined = new AtomicReference<>();
-        PlatformThread.run("hotbay-join-" + nccl.vendor(), () -> joined.set(joinOnThisThread(nccl, roster)));
-        return Objects.requireNonNull(joined.get());
+        PlatformThreads thread = new PlatformThreads("hotbay-join-" + nccl.vendor(), 1);
+        try {
+            return thread.call(() -> joinOnThisThread(nccl, roster));
+        } finally {
+            thread.stop();
+        }
     }
 
     private static NcclTransport joinOnThisThread(NcclLibrary nccl, Roster roster) {
@@ -53,7 +55,7 @@ final class NcclTransport implements DeviceTransport {
                 roster.device(), () -> nccl.startJoining(roster.size(), roster.id(), roster.rank()));
         NcclTransport transport = new NcclTransport(nccl, handle);
         try {
-            transport.settle(Nccl.COMM_INIT_RANK_CONFIG, roster.timeout());
+            transport.communicator.use(_ -> transport.awaitReady(Nccl.COMM_INIT_RANK_CONFIG, roster.timeout(), handle));
             return transport;
         } catch (RuntimeException failure) {
             transport.abort();
@@ -77,17 +79,21 @@ final class NcclTransport implements DeviceTransport {
     @Override
     public void enqueue(List<? extends Call> calls, long stream) {
         Call first = calls.getFirst();
-        int code = communicator.use(
-                handle -> calls.size() == 1 ? enqueue(first, handle, stream) : group(calls, handle, stream));
-        // Until then the work is not on the stream, and whatever follows would overtake it.
-        if (code == NcclResult.IN_PROGRESS) {
-            settle("Queueing the " + first.operation(), first.timeout());
-        }
+        communicator.use(handle -> {
+            int code = calls.size() == 1 ? enqueue(first, handle, stream) : group(calls, handle, stream);
+            // Until then the work is not on the stream, and whatever follows would overtake it. NCCL connects ranks
+            // only
+            // when they first need it, so a first call lasts until the other ranks have made theirs.
+            if (code == NcclResult.IN_PROGRESS) {
+                awaitReady("Queueing the " + first.operation(), first.timeout(), handle);
+            }
+        });
     }
 
+    /** Skips a communicator that is in use, as that thread meets any error itself. */
     @Override
     public void check() {
-        isSettled("Queued work");
+        communicator.useIfIdle(handle -> isReady("Queued work", handle));
     }
 
     @Override
@@ -104,10 +110,7 @@ final class NcclTransport implements DeviceTransport {
     private void destroy(long handle) {
         try {
             call(Nccl.COMM_FINALIZE, handle);
-            Patience.await(
-                    Nccl.COMM_FINALIZE,
-                    FLUSHING,
-                    () -> nccl.check(Nccl.COMM_FINALIZE, nccl.state(handle)) == NcclResult.SUCCESS);
+            PollingWait.await(Nccl.COMM_FINALIZE, FLUSHING, () -> isReady(Nccl.COMM_FINALIZE, handle));
         } catch (HotbayException failure) {
             call(Nccl.COMM_ABORT, handle);
             throw failure;
@@ -115,6 +118,7 @@ final class NcclTransport implements DeviceTransport {
         call(Nccl.COMM_DESTROY, handle);
     }
 
+    /** A group belongs to the OS thread that started it. Hotbay calls {@link #enqueue} on a platform thread. */
     private int group(List<? extends Call> calls, long handle, long stream) {
         call(Nccl.GROUP_START);
         try {
@@ -147,12 +151,15 @@ final class NcclTransport implements DeviceTransport {
         };
     }
 
-    private void settle(Object what, Duration timeout) {
-        Patience.await(what, timeout, () -> isSettled(what));
+    private void awaitReady(Object what, Duration timeout, long handle) {
+        PollingWait.await(what, timeout, () -> {
+            communicator.requireOpen();
+            return isReady(what, handle);
+        });
     }
 
-    private boolean isSettled(Object what) {
-        return nccl.check(what, communicator.use(nccl::state)) == NcclResult.SUCCESS;
+    private boolean isReady(Object what, long handle) {
+        return nccl.check(what, nccl.state(handle)) == NcclResult.SUCCESS;
     }
 
     private int call(CFunction function, long... arguments) {

@@ -2,26 +2,30 @@ package dev.hotbay.shared.transport;
 
 import dev.hotbay.collective.CollectiveException;
 import dev.hotbay.core.HotbayException;
+import dev.hotbay.shared.concurrent.Backoff;
+import dev.hotbay.shared.concurrent.PlatformThreads;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.locks.ReentrantReadWriteLock;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.LongConsumer;
-import java.util.function.LongToIntFunction;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A vendor's communicator, which one thread may abort while others use it. An abort frees it, so that waits for the
- * calls in progress, and later ones are refused.
+ * A vendor's communicator, which one thread at a time may use, and any may abort. An abort frees it, so that waits for
+ * the thread that is using it, and later ones are refused.
+ *
+ * <p>Even polling needs the lock: {@code ncclCommGetAsyncError}, which every other NCCL call makes too, joins and frees
+ * the communicator's group job with no lock of its own.
  */
 public final class CommunicatorHandle {
     private static final Logger LOG = LoggerFactory.getLogger(CommunicatorHandle.class);
-    private static final Duration ABORTING = Duration.ofSeconds(10);
+    private static final Duration ABORT_TIMEOUT = Duration.ofSeconds(10);
 
     private final String vendor;
     private final long handle;
-    private final ReentrantReadWriteLock uses = new ReentrantReadWriteLock();
+    private final ReentrantLock lock = new ReentrantLock();
     private volatile boolean ended;
     private @Nullable CompletableFuture<?> aborting;
 
@@ -31,18 +35,33 @@ public final class CommunicatorHandle {
         this.handle = handle;
     }
 
-    /** Makes native calls on the communicator, which stays allocated meanwhile, and returns their code. */
-    public int use(LongToIntFunction calls) {
-        if (ended || !uses.readLock().tryLock()) {
-            throw aborted();
+    /** Makes a series of native calls on the communicator. One that polls calls {@link #requireOpen} each time. */
+    public void use(LongConsumer calls) {
+        // An abort may keep the lock for long, so this does not queue for it.
+        for (long start = System.nanoTime(); !useIfIdle(calls); ) {
+            Backoff.SLEEPING.pause(System.nanoTime() - start);
+        }
+    }
+
+    /** As {@link #use}, unless another thread is using the communicator; returns whether it made the calls. */
+    public boolean useIfIdle(LongConsumer calls) {
+        requireOpen();
+        if (!lock.tryLock()) {
+            return false;
         }
         try {
-            if (ended) {
-                throw aborted();
-            }
-            return calls.applyAsInt(handle);
+            requireOpen();
+            calls.accept(handle);
+            return true;
         } finally {
-            uses.readLock().unlock();
+            lock.unlock();
+        }
+    }
+
+    /** Throws once an abort has been asked for. */
+    public void requireOpen() {
+        if (ended) {
+            throw new CollectiveException("The " + vendor + " communicator was aborted. Form a new one.");
         }
     }
 
@@ -50,7 +69,8 @@ public final class CommunicatorHandle {
     public synchronized void abort(LongConsumer free) {
         if (!ended) {
             ended = true;
-            aborting = Detached.start("hotbay-abort-" + vendor, () -> freeWhenUnused(free));
+            aborting = CompletableFuture.runAsync(
+                    () -> freeWhenUnused(free), task -> PlatformThreads.start("hotbay-abort-" + vendor, task));
         }
     }
 
@@ -66,26 +86,20 @@ public final class CommunicatorHandle {
             return;
         }
         try {
-            Detached.await("Aborting the " + vendor + " communicator", ABORTING, abort);
+            PollingWait.resultOf("Aborting the " + vendor + " communicator", ABORT_TIMEOUT, abort);
         } catch (HotbayException unfinished) {
             LOG.warn("{} It is left to finish by itself.", unfinished.getMessage());
         }
     }
 
-    private boolean freeWhenUnused(LongConsumer free) {
-        uses.writeLock().lock();
+    private void freeWhenUnused(LongConsumer free) {
+        lock.lock();
         try {
             free.accept(handle);
-            return true;
         } catch (HotbayException failure) {
             LOG.warn("{}", failure.getMessage());
-            return false;
         } finally {
-            uses.writeLock().unlock();
+            lock.unlock();
         }
-    }
-
-    private CollectiveException aborted() {
-        return new CollectiveException("The " + vendor + " communicator was aborted. Form a new one.");
     }
 }

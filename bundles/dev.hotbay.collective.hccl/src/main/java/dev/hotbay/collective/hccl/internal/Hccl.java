@@ -17,6 +17,7 @@ import java.util.List;
 @CHeader("hccl/hccl.h")
 final class Hccl {
     static final int HCCL_DATA_TYPE_INT8 = 0;
+    static final int HCCL_DATA_TYPE_INT16 = 1;
     static final int HCCL_DATA_TYPE_INT32 = 2;
     static final int HCCL_DATA_TYPE_FP16 = 3;
     static final int HCCL_DATA_TYPE_FP32 = 4;
@@ -65,7 +66,7 @@ final class Hccl {
             CFunction.of("HcclScatter", JAVA_INT, ADDRESS, ADDRESS, JAVA_LONG, JAVA_INT, JAVA_INT, ADDRESS, ADDRESS);
     static final CFunction ALL_TO_ALL = CFunction.of(
             "HcclAlltoAll", JAVA_INT, ADDRESS, JAVA_LONG, JAVA_INT, ADDRESS, JAVA_LONG, JAVA_INT, ADDRESS, ADDRESS);
-    static final CFunction BARRIER = CFunction.of("HcclBarrier", JAVA_INT, ADDRESS, ADDRESS);
+
     static final CFunction BATCH_SEND_RECV =
             CFunction.of("HcclBatchSendRecv", JAVA_INT, ADDRESS, JAVA_INT, ADDRESS, ADDRESS);
 
@@ -81,7 +82,6 @@ final class Hccl {
             REDUCE_SCATTER,
             SCATTER,
             ALL_TO_ALL,
-            BARRIER,
             BATCH_SEND_RECV);
 
     private Hccl() {}

@@ -11,6 +11,10 @@ import java.lang.foreign.MemorySegment;
 
 /** The calls of a loaded HCCL. Each throws if it fails. */
 record HcclLibrary(NativeLibrary library) {
+    /** One task that fails or times out puts the NPU's whole context in an error state, which no later call clears. */
+    static final String RECOVERY =
+            "A failed task stops the NPU's whole context, so restart this process, then form a new communicator.";
+
     int call(CFunction function, long... arguments) {
         return check(function, (int) library.function(function).call(arguments));
     }
@@ -54,7 +58,7 @@ record HcclLibrary(NativeLibrary library) {
             case HcclResult.HCCL_E_MEMORY, HcclResult.HCCL_E_OOM -> "Free device memory, or lower HCCL_BUFFSIZE.";
             case HcclResult.HCCL_E_NOT_SUPPORT -> "This NPU lacks the operation for that type; use another type.";
             case HcclResult.HCCL_E_TIMEOUT, HcclResult.HCCL_E_REMOTE ->
-                "Another rank has left or cannot be reached; form a new communicator.";
+                "Another rank has left or cannot be reached. " + RECOVERY;
             case HcclResult.HCCL_E_TCP_CONNECT, HcclResult.HCCL_E_ROCE_CONNECT, HcclResult.HCCL_E_NETWORK ->
                 "Check the network (HCCL_SOCKET_IFNAME, hccn_tool).";
             default -> "See the log under ~/ascend/log for the cause.";

@@ -11,12 +11,16 @@ import dev.hotbay.collective.spi.Roster;
 import dev.hotbay.device.Device;
 import dev.hotbay.dlpack.DataType;
 import dev.hotbay.ffm.Scratch;
+import dev.hotbay.shared.concurrent.PlatformThreads;
 import dev.hotbay.shared.transport.CommunicatorHandle;
-import dev.hotbay.shared.transport.Detached;
+import dev.hotbay.shared.transport.PollingWait;
 import dev.hotbay.shared.transport.VendorProvider;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 
@@ -25,11 +29,14 @@ final class HcclTransport implements DeviceTransport {
     /** The types that Atlas A2 and later NPUs reduce. */
     private static final Map<DataType, Integer> TYPES = Map.of(
             DataType.INT8, Hccl.HCCL_DATA_TYPE_INT8,
+            DataType.INT16, Hccl.HCCL_DATA_TYPE_INT16,
             DataType.INT32, Hccl.HCCL_DATA_TYPE_INT32,
             DataType.INT64, Hccl.HCCL_DATA_TYPE_INT64,
             DataType.FLOAT16, Hccl.HCCL_DATA_TYPE_FP16,
             DataType.BFLOAT16, Hccl.HCCL_DATA_TYPE_BFP16,
             DataType.FLOAT32, Hccl.HCCL_DATA_TYPE_FP32);
+
+    private static final Set<DataType> WITHOUT_PRODUCT = Set.of(DataType.INT16, DataType.BFLOAT16);
 
     private static final Map<ReduceOp, Integer> REDUCTIONS = Map.of(
             ReduceOp.SUM, Hccl.HCCL_REDUCE_SUM,
@@ -59,12 +66,12 @@ final class HcclTransport implements DeviceTransport {
         int size = roster.size();
         int rank = roster.rank();
         byte[] id = roster.id();
-        CompletableFuture<HcclTransport> joining = Detached.start(
-                "hotbay-join-HCCL",
+        CompletableFuture<HcclTransport> joining = CompletableFuture.supplyAsync(
                 () -> VendorProvider.inContext(
-                        device, () -> new HcclTransport(hccl, device, hccl.join(size, id, rank))));
+                        device, () -> new HcclTransport(hccl, device, hccl.join(size, id, rank))),
+                task -> PlatformThreads.start("hotbay-join-HCCL", task));
         try {
-            return Detached.await(Hccl.COMM_INIT_ROOT_INFO.name(), roster.timeout(), joining);
+            return PollingWait.resultOf(Hccl.COMM_INIT_ROOT_INFO.name(), roster.timeout(), joining);
         } catch (RuntimeException failure) {
             var _ = joining.thenAccept(HcclTransport::abort);
             throw failure;
@@ -74,23 +81,46 @@ final class HcclTransport implements DeviceTransport {
     @Override
     public boolean supports(Call call) {
         if (!call.operation().reduces()) {
-            return call.operation() != Operation.GATHER;
+            // HcclBarrier waits without limit, whatever HCCL_EXEC_TIMEOUT says, so a dead rank would block its stream
+            // for good.
+            return call.operation() != Operation.GATHER && call.operation() != Operation.BARRIER;
         }
         return TYPES.containsKey(call.dataType())
                 && REDUCTIONS.containsKey(call.reduction())
-                && !(call.reduction() == ReduceOp.PRODUCT && call.dataType().equals(DataType.BFLOAT16));
+                && !(call.reduction() == ReduceOp.PRODUCT && WITHOUT_PRODUCT.contains(call.dataType()));
+    }
+
+    @Override
+    public Set<DataType> extraReductionTypes() {
+        return Set.of(DataType.INT16);
+    }
+
+    /** HCCL refuses a null result on any rank, and one of the 950's algorithms writes a share of it on every rank. */
+    @Override
+    public boolean reducesIntoEveryRank() {
+        return true;
+    }
+
+    @Override
+    public String recovery() {
+        return HcclLibrary.RECOVERY;
     }
 
     @Override
     public void enqueue(List<? extends Call> calls, long stream) {
         Call first = calls.getFirst();
-        communicator.use(handle ->
-                first.operation().isPointToPoint() ? transfer(calls, handle, stream) : enqueue(first, handle, stream));
+        communicator.use(handle -> {
+            if (first.operation().isPointToPoint()) {
+                rounds(calls).forEach(round -> transfer(round, handle, stream));
+            } else {
+                enqueue(first, handle, stream);
+            }
+        });
     }
 
     @Override
     public void check() {
-        communicator.use(hccl::checkQueuedWork);
+        communicator.useIfIdle(hccl::checkQueuedWork);
     }
 
     /** HCCL has no abort: destroying the communicator is what ends its work. */
@@ -125,12 +155,9 @@ final class HcclTransport implements DeviceTransport {
         return switch (c.operation()) {
             case ALL_REDUCE ->
                 hccl.call(Hccl.ALL_REDUCE, c.send(), c.receive(), c.count(), type(c), reduction(c), handle, stream);
-            case REDUCE -> {
-                // HCCL refuses a null result on every rank, though it writes only the root's.
-                long result = c.receive() == 0 ? c.send() : c.receive();
-                yield hccl.call(
-                        Hccl.REDUCE, c.send(), result, c.count(), type(c), reduction(c), c.peer(), handle, stream);
-            }
+            case REDUCE ->
+                hccl.call(
+                        Hccl.REDUCE, c.send(), c.receive(), c.count(), type(c), reduction(c), c.peer(), handle, stream);
             case REDUCE_SCATTER ->
                 hccl.call(Hccl.REDUCE_SCATTER, c.send(), c.receive(), c.count(), type(c), reduction(c), handle, stream);
             case BROADCAST ->
@@ -158,10 +185,27 @@ final class HcclTransport implements DeviceTransport {
                         HCCL_DATA_TYPE_UINT8,
                         handle,
                         stream);
-            case BARRIER -> hccl.call(Hccl.BARRIER, handle, stream);
-            case GATHER, SEND, RECEIVE ->
+            case BARRIER, GATHER, SEND, RECEIVE ->
                 throw new IllegalArgumentException("HCCL has no collective " + c.operation() + ".");
         };
+    }
+
+    /**
+     * Puts the n-th send to each peer, and the n-th receive from it, in round n. A batch may hold only one of each: older
+     * releases forbid a second, and the 950 sorts them by size, which would change their order.
+     */
+    private static List<List<Call>> rounds(List<? extends Call> calls) {
+        List<List<Call>> rounds = new ArrayList<>();
+        Map<Integer, Integer> sends = new HashMap<>();
+        Map<Integer, Integer> receives = new HashMap<>();
+        for (Call call : calls) {
+            int nth = (call.operation() == Operation.SEND ? sends : receives).merge(call.peer(), 1, Integer::sum);
+            if (nth > rounds.size()) {
+                rounds.add(new ArrayList<>());
+            }
+            rounds.get(nth - 1).add(call);
+        }
+        return rounds;
     }
 
     /** Even a single transfer goes as a batch, since the other end may be part of one. */

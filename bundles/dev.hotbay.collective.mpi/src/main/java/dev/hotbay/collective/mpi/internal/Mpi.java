@@ -6,10 +6,11 @@ import dev.hotbay.ffm.NativeFunction;
 import dev.hotbay.ffm.NativeLibrary;
 import dev.hotbay.ffm.NativeMemory;
 import dev.hotbay.ffm.Scratch;
-import dev.hotbay.shared.transport.Detached;
+import dev.hotbay.shared.transport.PollingWait;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.ExecutorService;
 import java.util.stream.Stream;
 
 /** The calls of a loaded MPI. They are made one at a time, and none waits for another rank. */
@@ -59,10 +60,7 @@ final class Mpi {
 
     /** Initialises MPI, unless that has been done in this process. It waits for all ranks. */
     void start(Duration timeout) {
-        Detached.await(
-                MpiFunction.INIT_THREAD.toString(),
-                timeout,
-                MpiProcess.once(() -> Detached.start("hotbay-mpi-init", this::initialize)));
+        PollingWait.resultOf(MpiFunction.INIT_THREAD, timeout, MpiProcess.initializeOnce(this::initialize));
         if (ask(MpiFunction.FINALIZED) != 0) {
             MpiProcess.disable("something else in this process has finalised it.");
         } else if (ask(MpiFunction.QUERY_THREAD) < MpiAbi.MPI_THREAD_SERIALIZED) {
@@ -102,8 +100,8 @@ final class Mpi {
         return all;
     }
 
-    /** Returns whether it was Hotbay that initialised MPI, which then has to finalise it too. */
-    private boolean initialize() {
+    /** Runs on MPI's main thread, and returns whether it was Hotbay that initialised MPI, and so has to finalise it. */
+    private boolean initialize(ExecutorService mainThread) {
         if (ask(MpiFunction.INITIALIZED) != 0) {
             return false;
         }
@@ -113,7 +111,7 @@ final class Mpi {
                     (int) function(MpiFunction.INIT_THREAD).call(0, 0, MpiAbi.MPI_THREAD_MULTIPLE, provided.address());
             check(MpiFunction.INIT_THREAD, code);
         }
-        MpiProcess.finalizeAtExit(function(MpiFunction.FINALIZE).handle());
+        MpiProcess.finalizeAtExit(function(MpiFunction.FINALIZE).handle(), mainThread);
         call(MpiFunction.COMM_SET_ERRHANDLER, get(MpiObject.COMM_WORLD), get(MpiObject.ERRORS_RETURN));
         return true;
     }

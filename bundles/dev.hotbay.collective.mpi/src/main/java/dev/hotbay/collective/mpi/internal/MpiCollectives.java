@@ -31,14 +31,14 @@ final class MpiCollectives implements AutoCloseable {
             Map.of(ReduceOp.SUM, MpiObject.SUM, ReduceOp.PRODUCT, MpiObject.PROD);
 
     private final Mpi mpi;
-    private final Requests requests;
+    private final MpiRequests requests;
     private final long communicator;
     private final int size;
     private final long pieceBytes;
     private final Workspace inputs = new Workspace();
     private final Workspace results = new Workspace();
 
-    MpiCollectives(Mpi mpi, Requests requests, long communicator, int size, long pieceBytes) {
+    MpiCollectives(Mpi mpi, MpiRequests requests, long communicator, int size, long pieceBytes) {
         this.mpi = mpi;
         this.requests = requests;
         this.communicator = communicator;

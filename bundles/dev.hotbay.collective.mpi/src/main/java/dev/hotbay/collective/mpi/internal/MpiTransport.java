@@ -6,32 +6,43 @@ import dev.hotbay.collective.spi.HostTransport;
 import dev.hotbay.collective.spi.Operation;
 import dev.hotbay.collective.spi.Roster;
 import dev.hotbay.core.HotbayException;
-import dev.hotbay.shared.transport.PlatformThread;
+import dev.hotbay.ffm.Scratch;
+import dev.hotbay.shared.concurrent.PlatformThreads;
 import java.util.List;
 import org.slf4j.LoggerFactory;
 
 /** One rank's private copy of {@code MPI_COMM_WORLD}. */
 final class MpiTransport implements HostTransport {
     private static final int TAG = 0;
+    /** An empty message with this tag says that its sender has aborted. It is only ever probed for. */
+    private static final int ABORT_TAG = 1;
+
+    private static final PlatformThreads THREADS = new PlatformThreads("hotbay-mpi", 64);
 
     private final Mpi mpi;
-    private final Requests requests;
+    private final MpiRequests requests;
     private final Workspace handle;
     private final long communicator;
     private final long pieceBytes;
     private final MpiCollectives collectives;
+    private final int rank;
+    private final int size;
+    private volatile boolean aborted;
 
-    private MpiTransport(Mpi mpi, Requests requests, Workspace handle, int size, long pieceBytes) {
+    private MpiTransport(Mpi mpi, MpiRequests requests, Workspace handle, Roster roster, long pieceBytes) {
+        this.rank = roster.rank();
+        this.size = roster.size();
         this.mpi = mpi;
         this.requests = requests;
         this.handle = handle;
         this.communicator = mpi.abi().readHandle(handle.reserve(Long.BYTES));
         this.pieceBytes = pieceBytes;
         this.collectives = new MpiCollectives(mpi, requests, communicator, size, pieceBytes);
+        requests.setPeerCheck(this::checkPeers);
     }
 
     static MpiTransport join(Mpi mpi, Roster roster, long pieceBytes) {
-        Requests requests = new Requests(mpi);
+        MpiRequests requests = new MpiRequests(mpi);
         Workspace handle = new Workspace();
         guarded(requests, () -> {
             mpi.start(roster.timeout());
@@ -40,7 +51,7 @@ final class MpiTransport implements HostTransport {
             requests.run(roster.timeout(), MpiFunction.COMM_IDUP, mpi.get(MpiObject.COMM_WORLD), copy);
             mpi.call(MpiFunction.COMM_SET_ERRHANDLER, mpi.abi().readHandle(copy), mpi.get(MpiObject.ERRORS_RETURN));
         });
-        return new MpiTransport(mpi, requests, handle, roster.size(), pieceBytes);
+        return new MpiTransport(mpi, requests, handle, roster, pieceBytes);
     }
 
     @Override
@@ -71,7 +82,14 @@ final class MpiTransport implements HostTransport {
 
     @Override
     public void abort() {
-        requests.abort();
+        aborted = true;
+        try {
+            THREADS.run(this::notifyPeers);
+        } catch (HotbayException failure) {
+            LoggerFactory.getLogger(MpiTransport.class).debug("The other ranks were not told of an abort.", failure);
+        } finally {
+            requests.abort();
+        }
     }
 
     @Override
@@ -82,11 +100,43 @@ final class MpiTransport implements HostTransport {
         try (requests;
                 handle;
                 collectives) {
-            if (MpiProcess.whyDisabled().isEmpty()) {
+            // An aborted one is kept, or a later communicator could reuse its context and meet its notices.
+            if (!aborted && MpiProcess.whyDisabled().isEmpty()) {
                 guarded(requests, () -> mpi.call(MpiFunction.COMM_FREE, handle.reserve(Long.BYTES)));
             }
         } catch (HotbayException failure) {
             LoggerFactory.getLogger(MpiTransport.class).debug("The MPI communicator was not freed.", failure);
+        }
+    }
+
+    private void notifyPeers() {
+        try (Scratch request = Scratch.take(Long.BYTES)) {
+            for (int peer = 0; peer < size; peer++) {
+                if (peer != rank) {
+                    mpi.call(
+                            MpiFunction.ISEND,
+                            0,
+                            0,
+                            mpi.get(MpiObject.BYTE),
+                            peer,
+                            ABORT_TAG,
+                            communicator,
+                            request.address());
+                    mpi.call(MpiFunction.REQUEST_FREE, request.address());
+                }
+            }
+        }
+    }
+
+    private void checkPeers() {
+        try (Scratch found = Scratch.take(Integer.BYTES);
+                Scratch status = Scratch.take(MpiAbi.STATUS_BYTES)) {
+            for (int peer = 0; peer < size; peer++) {
+                mpi.call(MpiFunction.IPROBE, peer, ABORT_TAG, communicator, found.address(), status.address());
+                if (found.getInt(0) != 0) {
+                    throw new CollectiveException("Rank " + peer + " gave up, and its own error has the cause.");
+                }
+            }
         }
     }
 
@@ -139,9 +189,9 @@ final class MpiTransport implements HostTransport {
     }
 
     /** Runs MPI calls on a platform thread. MPI cannot take a request back, so leaving one unfinished disables it. */
-    private static void guarded(Requests requests, Runnable calls) {
+    private static void guarded(MpiRequests requests, Runnable calls) {
         try {
-            PlatformThread.run("hotbay-mpi", calls);
+            THREADS.run(calls);
         } catch (RuntimeException failure) {
             if (requests.arePending()) {
                 MpiProcess.disable("it cannot cancel a call that failed: " + failure.getMessage());

@@ -25,6 +25,7 @@ final class Workspace implements AutoCloseable {
     @Override
     public void close() {
         if (arena != null) {
+            memory.fill((byte) 0); // It may hold an isolated scope's bytes.
             arena.close();
             arena = null;
             memory = MemorySegment.NULL;

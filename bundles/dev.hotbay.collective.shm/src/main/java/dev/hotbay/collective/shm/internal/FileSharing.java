@@ -5,17 +5,19 @@ import dev.hotbay.core.MemoryExhaustedException;
 import dev.hotbay.ffm.Errno;
 import java.io.File;
 import java.io.IOException;
+import java.lang.foreign.Arena;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.UUID;
 import java.util.function.Function;
 
 /**
- * Gets one new file open in every rank, or fails in all of them with the same cause.
+ * Gets one new file open and mapped in every rank, or fails in all of them with the same cause.
  *
  * <p>Ranks open rank 0's descriptor through {@code /proc}, so the file never has a name. Where that cannot work, as
  * between containers with their own process ids, it has one for the moment that it takes all ranks to open it.
@@ -25,6 +27,12 @@ final class FileSharing {
     private static final String SUFFIX = ".shm";
     private static final String FAILED = "!";
     private static final Duration ABANDONED_AFTER = Duration.ofMinutes(1);
+
+    /** What may pass, and what a name would not cure. */
+    private static final Set<Integer> SHORTAGES = Set.of(Errno.ENOSPC, Errno.ENOMEM, Errno.EMFILE, Errno.ENFILE);
+
+    /** A file, and where it is mapped until the arena closes. */
+    record Mapping(SharedFile file, Arena arena, long address) {}
 
     private final Path folder;
     private final int rank;
@@ -45,14 +53,14 @@ final class FileSharing {
         }
     }
 
-    /** Returns once every rank has the file open and has marked itself alive in it. */
-    SharedFile share(long bytes, Function<String, List<String>> exchange) {
+    /** Returns once every rank has the file mapped and has marked itself alive in it. */
+    Mapping share(long bytes, Function<String, List<String>> exchange) {
         try {
             return attempt(bytes, exchange);
         } catch (Refusal refusal) {
             // Every rank has seen the same refusal, so all of them give up or try again together.
-            if (refusal.lacksSpace()) {
-                throw new MemoryExhaustedException(refusal.reason, Errno.ENOSPC);
+            if (SHORTAGES.contains(refusal.errno)) {
+                throw new MemoryExhaustedException(refusal.reason, refusal.errno);
             }
             if (needsName) {
                 throw new CollectiveException(refusal.reason);
@@ -62,9 +70,12 @@ final class FileSharing {
         }
     }
 
-    private SharedFile attempt(long bytes, Function<String, List<String>> exchange) throws Refusal {
+    @SuppressWarnings("MustBeClosedChecker") // The arena goes to the caller with the mapping.
+    private Mapping attempt(long bytes, Function<String, List<String>> exchange) throws Refusal {
         Path name = folder.resolve(PREFIX + UUID.randomUUID() + SUFFIX);
         SharedFile file = null;
+        Mapping mapping = null;
+        Arena arena = Arena.ofShared();
         try {
             String offer = "";
             try {
@@ -73,23 +84,27 @@ final class FileSharing {
                     offer = (needsName ? name : file.path()).toString();
                 }
             } catch (CollectiveException e) {
-                offer = FAILED + e.getMessage();
+                offer = refusal(e);
             }
             Path path = Path.of(agreed(exchange.apply(offer)).getFirst());
             String outcome = "";
+            long address = 0;
             try {
                 file = file == null ? SharedFile.open(path) : file;
+                address = file.map(arena);
                 file.markAlive(rank);
             } catch (CollectiveException e) {
-                outcome = FAILED + "On rank " + rank + ": " + e.getMessage();
+                outcome = refusal(e);
             }
             agreed(exchange.apply(outcome));
-            SharedFile shared = Objects.requireNonNull(file);
-            file = null;
-            return shared;
+            mapping = new Mapping(Objects.requireNonNull(file), arena, address);
+            return mapping;
         } finally {
-            if (file != null) {
-                file.close();
+            if (mapping == null) {
+                arena.close();
+                if (file != null) {
+                    file.close();
+                }
             }
             if (needsName && rank == 0) {
                 name.toFile().delete();
@@ -113,25 +128,29 @@ final class FileSharing {
         }
     }
 
+    private String refusal(CollectiveException failure) {
+        return FAILED + failure.code().orElse(0) + " On rank " + rank + ": " + failure.getMessage();
+    }
+
     private static List<String> agreed(List<String> messages) throws Refusal {
         for (String message : messages) {
             if (message.startsWith(FAILED)) {
-                throw new Refusal(message.substring(FAILED.length()));
+                int space = message.indexOf(' ');
+                throw new Refusal(
+                        Integer.parseInt(message.substring(FAILED.length(), space)), message.substring(space + 1));
             }
         }
         return messages;
     }
 
     private static final class Refusal extends Exception {
+        final int errno;
         final String reason;
 
-        Refusal(String reason) {
+        Refusal(int errno, String reason) {
             super(reason);
+            this.errno = errno;
             this.reason = reason;
-        }
-
-        boolean lacksSpace() {
-            return reason.contains(Errno.name(Errno.ENOSPC));
         }
     }
 }

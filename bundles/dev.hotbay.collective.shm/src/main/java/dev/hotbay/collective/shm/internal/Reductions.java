@@ -1,10 +1,10 @@
 package dev.hotbay.collective.shm.internal;
 
-import static dev.hotbay.collective.shm.internal.Board.copy;
+import static dev.hotbay.collective.shm.internal.SegmentLayout.copy;
 
 import dev.hotbay.collective.spi.Call;
 import dev.hotbay.collective.spi.Operation;
-import dev.hotbay.shared.collective.Element;
+import dev.hotbay.shared.collective.ElementType;
 import dev.hotbay.shared.collective.Reducer;
 import org.jspecify.annotations.Nullable;
 
@@ -18,15 +18,15 @@ final class Reductions {
     /** How much it does so between two steps, which is where a failure shows. */
     private static final int DIRECT_SHARE_BYTES = 8 << 20;
 
-    private static final int NOTE_REGION = 0;
-    private static final int NOTE_SEND = 8;
-    private static final int NOTE_RECEIVE = 16;
+    private static final int INLINE_REGION = 0;
+    private static final int INLINE_SEND = 8;
+    private static final int INLINE_RECEIVE = 16;
 
-    private final Steps steps;
-    private final Movements movements;
-    private final Regions regions;
-    private final Peers peers;
-    private final Arithmetic arithmetic;
+    private final Lockstep steps;
+    private final CopyCollectives copies;
+    private final SharedAllocations allocations;
+    private final PeerStatus peers;
+    private final ReductionMode mode;
     private final int rank;
     private final int ranks;
     private final int pieceBytes;
@@ -35,23 +35,29 @@ final class Reductions {
     private final long[] receives;
     private @Nullable Reducer lazyReducer;
 
-    Reductions(Board board, Steps steps, Regions regions, Peers peers, Arithmetic arithmetic, int rank) {
+    Reductions(
+            SegmentLayout layout,
+            Lockstep steps,
+            SharedAllocations allocations,
+            PeerStatus peers,
+            ReductionMode mode,
+            int rank) {
         this.steps = steps;
-        this.movements = new Movements(board, steps, rank);
-        this.regions = regions;
+        this.copies = new CopyCollectives(layout, steps, rank);
+        this.allocations = allocations;
         this.peers = peers;
-        this.arithmetic = arithmetic;
+        this.mode = mode;
         this.rank = rank;
-        this.ranks = board.ranks;
-        this.pieceBytes = board.pieceBytes();
-        this.oneStepBytes = board.trayBytes;
+        this.ranks = layout.ranks;
+        this.pieceBytes = layout.pieceBytes();
+        this.oneStepBytes = layout.mailboxBytes;
         this.sends = new long[ranks];
         this.receives = new long[ranks];
     }
 
     /** Reduce and all-reduce. */
     void reduce(Call call) {
-        Element element = Element.of(call.dataType());
+        ElementType element = ElementType.of(call.dataType(), call.reduction());
         boolean toAll = call.operation() == Operation.ALL_REDUCE;
         boolean wanted = toAll || rank == call.peer();
         if (call.byteSize() <= oneStepBytes) {
@@ -65,29 +71,29 @@ final class Reductions {
 
     void reduceScatter(Call call) {
         Reducer reducer = reducer();
-        Element element = Element.of(call.dataType());
+        ElementType element = ElementType.of(call.dataType(), call.reduction());
         long at = 0;
         do {
             int length = (int) Math.min(pieceBytes, call.byteSize() - at);
-            movements.offerPieces(call, at, length);
+            copies.offerPieces(call, at, length);
             steps.take(call);
             for (int peer = 0; peer < ranks; peer++) {
-                reducer.input(peer, movements.pieceFrom(peer, call, at));
+                reducer.input(peer, copies.pieceFrom(peer, call, at));
             }
             reducer.reduce(element, call.reduction(), call.receive() + at, length);
             at += length;
         } while (at < call.byteSize());
     }
 
-    private void inOneStep(Call call, Element element, boolean wanted) {
+    private void inOneStep(Call call, ElementType element, boolean wanted) {
         Reducer reducer = reducer();
         int bytes = (int) call.byteSize();
-        boolean inNote = bytes <= Steps.NOTE_BYTES;
-        copy(call.send(), inNote ? steps.nextNote() : steps.nextTray(), bytes);
+        boolean fitsInline = bytes <= Lockstep.INLINE_BYTES;
+        copy(call.send(), fitsInline ? steps.nextInline() : steps.nextMailbox(), bytes);
         steps.take(call);
         if (wanted) {
             for (int peer = 0; peer < ranks; peer++) {
-                reducer.input(peer, inNote ? steps.note(peer) : steps.tray(peer));
+                reducer.input(peer, fitsInline ? steps.inline(peer) : steps.mailbox(peer));
             }
             reducer.input(rank, call.send());
             reducer.reduce(element, call.reduction(), call.receive(), bytes);
@@ -99,7 +105,7 @@ final class Reductions {
      * its inputs came in, which the processor has just fetched, and so can write at little cost. A rank thus reads its slot
      * a step later than usual, which is safe as only that rank fills it again.
      */
-    private void inShares(Call call, Element element, boolean wanted) {
+    private void inShares(Call call, ElementType element, boolean wanted) {
         for (long at = 0; at < call.byteSize(); at += (long) pieceBytes * ranks) {
             long length = Math.min((long) pieceBytes * ranks, call.byteSize() - at);
             long from = shareStart(rank, length);
@@ -117,7 +123,7 @@ final class Reductions {
         }
     }
 
-    private void reduceInSlots(Call call, Element element, long at, long piece, int bytes) {
+    private void reduceInSlots(Call call, ElementType element, long at, long piece, int bytes) {
         Reducer reducer = reducer();
         for (int peer = 0; peer < ranks; peer++) {
             reducer.input(peer, (peer == rank ? call.send() + at : steps.slot(peer)) + piece);
@@ -140,33 +146,33 @@ final class Reductions {
 
     /** Finds out, in one step, whether all ranks use buffers of one shared allocation, and where those are. */
     private boolean findSharedBuffers(Call call) {
-        if (!regions.everAllocated()) {
+        if (!allocations.everAllocated()) {
             return false;
         }
-        Regions.Region input = regions.holding(call.send(), call.byteSize());
-        Regions.Region result = regions.holding(call.receive(), call.byteSize());
+        SharedAllocations.Region input = allocations.holding(call.send(), call.byteSize());
+        SharedAllocations.Region result = allocations.holding(call.receive(), call.byteSize());
         if (input == null || result == null) {
-            Board.set(steps.nextNote() + NOTE_REGION, 0);
+            SegmentLayout.set(steps.nextInline() + INLINE_REGION, 0);
             steps.take(call);
             return false;
         }
         long key = (long) input.number() << Integer.SIZE | result.number();
-        Board.set(steps.nextNote() + NOTE_REGION, key);
-        Board.set(steps.nextNote() + NOTE_SEND, call.send() - input.base());
-        Board.set(steps.nextNote() + NOTE_RECEIVE, call.receive() - result.base());
+        SegmentLayout.set(steps.nextInline() + INLINE_REGION, key);
+        SegmentLayout.set(steps.nextInline() + INLINE_SEND, call.send() - input.base());
+        SegmentLayout.set(steps.nextInline() + INLINE_RECEIVE, call.receive() - result.base());
         steps.take(call);
         for (int peer = 0; peer < ranks; peer++) {
-            if (Board.get(steps.note(peer) + NOTE_REGION) != key) {
+            if (SegmentLayout.get(steps.inline(peer) + INLINE_REGION) != key) {
                 return false;
             }
-            sends[peer] = input.base() + Board.get(steps.note(peer) + NOTE_SEND);
-            receives[peer] = result.base() + Board.get(steps.note(peer) + NOTE_RECEIVE);
+            sends[peer] = input.base() + SegmentLayout.get(steps.inline(peer) + INLINE_SEND);
+            receives[peer] = result.base() + SegmentLayout.get(steps.inline(peer) + INLINE_RECEIVE);
         }
         return true;
     }
 
     /** Each rank reads its share from all inputs, and writes it to all results. */
-    private void directly(Call call, Element element) {
+    private void directly(Call call, ElementType element) {
         for (long at = 0; at < call.byteSize(); at += (long) DIRECT_SHARE_BYTES * ranks) {
             long length = Math.min((long) DIRECT_SHARE_BYTES * ranks, call.byteSize() - at);
             long end = at + shareStart(rank + 1, length);
@@ -182,7 +188,7 @@ final class Reductions {
         }
     }
 
-    private void reducePiece(Call call, Element element, long at, int bytes) {
+    private void reducePiece(Call call, ElementType element, long at, int bytes) {
         Reducer reducer = reducer();
         for (int peer = 0; peer < ranks; peer++) {
             reducer.input(peer, sends[peer] + at);
@@ -196,7 +202,7 @@ final class Reductions {
     /** Loading the Vector API takes a while, which ranks that never reduce are spared. */
     private Reducer reducer() {
         if (lazyReducer == null) {
-            lazyReducer = new Reducer(arithmetic.kernels(), ranks);
+            lazyReducer = new Reducer(mode.kernels(), ranks);
         }
         return lazyReducer;
     }

@@ -14,6 +14,7 @@ import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 
 /**
@@ -61,7 +62,11 @@ final class SharedFile implements AutoCloseable {
             return channel.map(FileChannel.MapMode.READ_WRITE, 0, channel.size(), arena)
                     .address();
         } catch (IOException e) {
-            throw new CollectiveException("Cannot map shared memory: " + e + ". Check that /proc is mounted.");
+            // The JDK gives no errno. Opening a file that is open already, and mapping it, fail for lack of resources.
+            throw new CollectiveException(
+                    "Cannot map shared memory: " + e + ". Check that /proc is mounted, and the limits on open files and"
+                            + " mappings.",
+                    e instanceof NoSuchFileException ? Errno.ENOENT : Errno.ENOMEM);
         }
     }
 
@@ -122,9 +127,11 @@ final class SharedFile implements AutoCloseable {
 
     private static long check(String what, long result) {
         if (result < 0) {
+            String remedy = -result == Errno.EMFILE || -result == Errno.ENFILE
+                    ? "Close some files or raise ulimit -n, and try again."
+                    : "All ranks must run as one user, who can write in the folder that collective.shm.folder names.";
             throw new CollectiveException(
-                    what + " failed with code " + -result + " (" + Errno.describe(result) + "). All ranks must run as"
-                            + " one user, who can write in the folder that collective.shm.folder names.",
+                    what + " failed with code " + -result + " (" + Errno.describe(result) + "). " + remedy,
                     (int) -result);
         }
         return result;

@@ -80,11 +80,11 @@ public final class ShmProvider implements CollectiveProvider {
     @Override
     public String describe() {
         Options now = options;
-        Arithmetic arithmetic = Arithmetic.choose(now.vector());
+        ReductionMode mode = ReductionMode.choose(now.vector());
         return "Shared memory in " + now.folder() + ". "
-                + switch (arithmetic) {
+                + switch (mode) {
                     case VECTOR -> "Reductions use the Vector API.";
-                    case SCALAR_BY_CHOICE -> arithmetic.notice();
+                    case SCALAR_BY_CHOICE -> mode.notice();
                     case SCALAR_AS_FALLBACK ->
                         "Reductions use the Vector API under hotbay run and serve, or with"
                                 + " --add-modules jdk.incubator.vector. In this JVM they are scalar.";
@@ -93,31 +93,26 @@ public final class ShmProvider implements CollectiveProvider {
 
     @Override
     public Transport connect(Roster roster) {
-        if (roster.size() > Board.MAX_RANKS) {
-            throw new CollectiveException("Shared memory joins at most " + Board.MAX_RANKS + " ranks, not "
+        if (roster.size() > SegmentLayout.MAX_RANKS) {
+            throw new CollectiveException("Shared memory joins at most " + SegmentLayout.MAX_RANKS + " ranks, not "
                     + roster.size() + ". Start fewer, or set collective.transport=mpi.");
         }
         Options now = options;
-        Arithmetic arithmetic = Arithmetic.choose(now.vector());
-        boolean fallsBack = arithmetic == Arithmetic.SCALAR_AS_FALLBACK;
+        ReductionMode mode = ReductionMode.choose(now.vector());
+        boolean fallsBack = mode == ReductionMode.SCALAR_AS_FALLBACK;
         List<String> answers =
                 roster.exchange(fallsBack && !roster.mayFallBack() ? REFUSES_SCALARS : FileSharing.processNamespace());
         if (answers.contains(REFUSES_SCALARS)) {
             throw new CollectiveException("collective.fallback is false, and on rank "
-                    + answers.indexOf(REFUSES_SCALARS) + ": " + Arithmetic.SCALAR_AS_FALLBACK.notice());
+                    + answers.indexOf(REFUSES_SCALARS) + ": " + ReductionMode.SCALAR_AS_FALLBACK.notice());
         }
         if (fallsBack && !warned.getAndSet(true)) {
-            LoggerFactory.getLogger(ShmProvider.class).warn(arithmetic.notice());
+            LoggerFactory.getLogger(ShmProvider.class).warn(mode.notice());
         }
         boolean apart = answers.stream().distinct().count() > 1;
         FileSharing sharing = new FileSharing(now.folder(), roster.rank(), apart);
-        SharedFile file = sharing.share(Board.bytesFor(roster.size()), roster::exchange);
-        try {
-            return new ShmTransport(file, sharing, roster.rank(), roster.size(), arithmetic);
-        } catch (RuntimeException e) {
-            file.close();
-            throw e;
-        }
+        FileSharing.Mapping segment = sharing.share(SegmentLayout.bytesFor(roster.size()), roster::exchange);
+        return new ShmTransport(segment, sharing, roster.rank(), roster.size(), mode);
     }
 
     private record Options(Path folder, boolean vector) {

@@ -7,84 +7,100 @@ import dev.hotbay.collective.spi.Call;
 import dev.hotbay.collective.spi.HostTransport;
 import dev.hotbay.collective.spi.HostTransport.SharedMemory;
 import dev.hotbay.core.MemoryExhaustedException;
-import dev.hotbay.shared.collective.Signature;
+import dev.hotbay.dlpack.DataType;
+import dev.hotbay.shared.collective.CallSignature;
 import java.lang.foreign.Arena;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 
-/** One rank's end of a shared file. Whatever fails here is announced, so that no other rank waits in vain. */
+/** One rank's end of a shared file. Whatever fails here is published, so that no other rank waits in vain. */
 final class ShmTransport implements HostTransport {
-    private final Arena mapping = Arena.ofShared();
-    private final Regions regions = new Regions();
+    private static final Set<DataType> EXTRA_TYPES = Set.of(
+            DataType.INT16,
+            DataType.UINT16,
+            DataType.BOOL,
+            DataType.COMPLEX32,
+            DataType.COMPLEX64,
+            DataType.COMPLEX128);
+
+    private final Arena mapping;
+    private final SharedAllocations allocations = new SharedAllocations();
     private final SharedFile file;
     private final FileSharing sharing;
     private final int rank;
     private final int ranks;
-    private final Arithmetic arithmetic;
-    private final Peers peers;
-    private final Steps steps;
-    private final Movements movements;
+    private final ReductionMode mode;
+    private final PeerStatus peers;
+    private final Lockstep steps;
+    private final CopyCollectives copies;
     private final Reductions reductions;
-    private final Transfers transfers;
+    private final PointToPoint pointToPoint;
 
-    ShmTransport(SharedFile file, FileSharing sharing, int rank, int ranks, Arithmetic arithmetic) {
-        Board board = new Board(file.map(mapping), ranks);
-        this.file = file;
+    ShmTransport(FileSharing.Mapping segment, FileSharing sharing, int rank, int ranks, ReductionMode mode) {
+        SegmentLayout layout = new SegmentLayout(segment.address(), ranks);
+        this.mapping = segment.arena();
+        this.file = segment.file();
         this.sharing = sharing;
         this.rank = rank;
         this.ranks = ranks;
-        this.arithmetic = arithmetic;
-        this.peers = new Peers(board, file, rank);
-        Waiter waiter = new Waiter(peers, ranks);
-        this.steps = new Steps(board, waiter, rank);
-        this.movements = new Movements(board, steps, rank);
-        this.reductions = new Reductions(board, steps, regions, peers, arithmetic, rank);
-        this.transfers = new Transfers(board, steps, waiter, rank);
+        this.mode = mode;
+        this.peers = new PeerStatus(layout, file, rank);
+        PeerWait wait = new PeerWait(peers, ranks);
+        this.steps = new Lockstep(layout, wait, rank);
+        this.copies = new CopyCollectives(layout, steps, rank);
+        this.reductions = new Reductions(layout, steps, allocations, peers, mode, rank);
+        this.pointToPoint = new PointToPoint(layout, steps, wait, rank);
     }
 
     @Override
     public void run(Call call) {
-        steps.begin(Signature.of(call), Signature.count(call));
+        steps.begin(CallSignature.of(call), CallSignature.count(call));
         try {
             switch (call.operation()) {
                 case ALL_REDUCE, REDUCE -> reductions.reduce(call);
                 case REDUCE_SCATTER -> reductions.reduceScatter(call);
-                case BROADCAST -> movements.broadcast(call);
-                case ALL_GATHER, GATHER -> movements.gather(call);
-                case SCATTER -> movements.scatter(call);
-                case ALL_TO_ALL -> movements.allToAll(call);
+                case BROADCAST -> copies.broadcast(call);
+                case ALL_GATHER, GATHER -> copies.gather(call);
+                case SCATTER -> copies.scatter(call);
+                case ALL_TO_ALL -> copies.allToAll(call);
                 case BARRIER -> steps.take(call);
-                case SEND, RECEIVE -> transfers.run(List.of(call));
+                case SEND, RECEIVE -> pointToPoint.run(List.of(call));
             }
         } catch (RuntimeException e) {
-            throw announced(e);
+            throw published(e);
         }
     }
 
     @Override
     public void transfer(List<? extends Call> calls) {
         try {
-            transfers.run(calls);
+            pointToPoint.run(calls);
         } catch (RuntimeException e) {
-            throw announced(e);
+            throw published(e);
         }
     }
 
     @Override
     public Optional<SharedMemory> allocate(long bytes, Call call) {
-        steps.begin(Signature.ALLOCATION, bytes);
+        steps.begin(CallSignature.ALLOCATION, bytes);
         try {
             steps.take(call);
-            long total = Math.multiplyExact(Regions.stride(bytes), ranks);
-            try (SharedFile memory = sharing.share(total, message -> exchange(message, call))) {
-                return Optional.of(regions.add(memory, rank, bytes));
-            }
+            long total = Math.multiplyExact(SharedAllocations.stride(bytes), ranks);
+            FileSharing.Mapping memory = sharing.share(total, message -> exchange(message, call));
+            memory.file().close();
+            return Optional.of(allocations.add(memory, rank, bytes));
         } catch (MemoryExhaustedException e) {
             throw e;
         } catch (RuntimeException e) {
-            throw announced(e);
+            throw published(e);
         }
+    }
+
+    @Override
+    public Set<DataType> extraReductionTypes() {
+        return EXTRA_TYPES;
     }
 
     @Override
@@ -94,17 +110,17 @@ final class ShmTransport implements HostTransport {
 
     @Override
     public boolean isVectorized() {
-        return arithmetic == Arithmetic.VECTOR;
+        return mode == ReductionMode.VECTOR;
     }
 
     @Override
     public String notice() {
-        return arithmetic.notice();
+        return mode.notice();
     }
 
     @Override
     public void abort() {
-        peers.announce(new CollectiveException("The communicator was aborted."));
+        peers.publish(new CollectiveException("The communicator was aborted."));
     }
 
     @Override
@@ -124,8 +140,8 @@ final class ShmTransport implements HostTransport {
         return messages;
     }
 
-    private RuntimeException announced(RuntimeException failure) {
-        peers.announce(failure);
+    private RuntimeException published(RuntimeException failure) {
+        peers.publish(failure);
         return failure;
     }
 }

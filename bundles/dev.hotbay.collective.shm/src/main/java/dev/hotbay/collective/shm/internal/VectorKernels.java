@@ -12,8 +12,8 @@ import static jdk.incubator.vector.VectorOperators.UMAX;
 import static jdk.incubator.vector.VectorOperators.UMIN;
 
 import dev.hotbay.collective.ReduceOp;
-import dev.hotbay.shared.collective.Element;
-import dev.hotbay.shared.collective.Kernels;
+import dev.hotbay.shared.collective.ElementType;
+import dev.hotbay.shared.collective.ReduceKernels;
 import java.nio.ByteOrder;
 import jdk.incubator.vector.ByteVector;
 import jdk.incubator.vector.DoubleVector;
@@ -30,11 +30,12 @@ import jdk.incubator.vector.VectorSpecies;
  * <p>A vector stays in a register only if the compiler inlines every call on it and sees a constant operator. So each
  * reduction has a branch that ends in its own store, and the methods stay small.
  */
-final class VectorKernels extends Kernels {
+final class VectorKernels extends ReduceKernels {
     private static final ByteOrder ORDER = ByteOrder.nativeOrder();
     private static final VectorShape SHAPE =
             VectorShape.forBitSize(Math.max(128, VectorShape.preferredShape().vectorBitSize()));
     private static final VectorSpecies<Byte> BYTES = SHAPE.withLanes(byte.class);
+    private static final VectorSpecies<Short> SHORTS = SHAPE.withLanes(short.class);
     private static final VectorSpecies<Integer> INTS = SHAPE.withLanes(int.class);
     private static final VectorSpecies<Long> LONGS = SHAPE.withLanes(long.class);
     private static final VectorSpecies<Float> FLOATS = SHAPE.withLanes(float.class);
@@ -53,13 +54,14 @@ final class VectorKernels extends Kernels {
     private static final int REBIAS = (127 - 15) << 23;
 
     @Override
-    public void combine(Element element, ReduceOp op, long left, long right, long target, int count) {
+    public void combine(ElementType element, ReduceOp op, long left, long right, long target, int count) {
         int whole = count * element.bytes() & -WIDTH;
         if (whole > 0) {
             switch (element) {
                 case FLOAT32 -> floats(op, left, right, target, whole);
                 case FLOAT64 -> doubles(op, left, right, target, whole);
                 case INT8, UINT8 -> bytes(op, element.isUnsigned(), left, right, target, whole);
+                case INT16, UINT16 -> shorts(op, element.isUnsigned(), left, right, target, whole);
                 case INT32, UINT32 -> ints(op, element.isUnsigned(), left, right, target, whole);
                 default -> longs(op, element.isUnsigned(), left, right, target, whole);
             }
@@ -69,10 +71,10 @@ final class VectorKernels extends Kernels {
     }
 
     @Override
-    public void divide(Element element, long source, int divisor, long target, int count) {
+    public void divide(ElementType element, long source, int divisor, long target, int count) {
         int whole = count * element.bytes() & -WIDTH;
         for (int at = 0; at < whole; at += WIDTH) {
-            if (element == Element.FLOAT32) {
+            if (element == ElementType.FLOAT32) {
                 store(loadFloats(source + at).div(divisor), target + at);
             } else {
                 store(loadDoubles(source + at).div(divisor), target + at);
@@ -82,9 +84,9 @@ final class VectorKernels extends Kernels {
     }
 
     @Override
-    public void widen(Element element, long source, long target, int count) {
+    public void widen(ElementType element, long source, long target, int count) {
         int whole = FLOATS.loopBound(count);
-        if (element == Element.FLOAT16) {
+        if (element == ElementType.FLOAT16) {
             widenFloat16(source, target, whole);
         } else {
             widenBfloat16(source, target, whole);
@@ -93,9 +95,9 @@ final class VectorKernels extends Kernels {
     }
 
     @Override
-    public void narrow(Element element, long source, long target, int count) {
+    public void narrow(ElementType element, long source, long target, int count) {
         int whole = FLOATS.loopBound(count);
-        if (element == Element.FLOAT16) {
+        if (element == ElementType.FLOAT16) {
             narrowFloat16(source, target, whole);
         } else {
             narrowBfloat16(source, target, whole);
@@ -133,6 +135,19 @@ final class VectorKernels extends Kernels {
         for (int at = 0; at < bytes; at += WIDTH) {
             ByteVector a = ByteVector.fromMemorySegment(BYTES, ALL, left + at, ORDER);
             ByteVector b = ByteVector.fromMemorySegment(BYTES, ALL, right + at, ORDER);
+            switch (op) {
+                case SUM, AVG -> a.add(b).intoMemorySegment(ALL, target + at, ORDER);
+                case PRODUCT -> a.mul(b).intoMemorySegment(ALL, target + at, ORDER);
+                case MIN -> (unsigned ? a.lanewise(UMIN, b) : a.min(b)).intoMemorySegment(ALL, target + at, ORDER);
+                case MAX -> (unsigned ? a.lanewise(UMAX, b) : a.max(b)).intoMemorySegment(ALL, target + at, ORDER);
+            }
+        }
+    }
+
+    private static void shorts(ReduceOp op, boolean unsigned, long left, long right, long target, int bytes) {
+        for (int at = 0; at < bytes; at += WIDTH) {
+            ShortVector a = ShortVector.fromMemorySegment(SHORTS, ALL, left + at, ORDER);
+            ShortVector b = ShortVector.fromMemorySegment(SHORTS, ALL, right + at, ORDER);
             switch (op) {
                 case SUM, AVG -> a.add(b).intoMemorySegment(ALL, target + at, ORDER);
                 case PRODUCT -> a.mul(b).intoMemorySegment(ALL, target + at, ORDER);

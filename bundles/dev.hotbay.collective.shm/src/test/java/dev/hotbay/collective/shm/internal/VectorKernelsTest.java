@@ -3,8 +3,8 @@ package dev.hotbay.collective.shm.internal;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.hotbay.collective.ReduceOp;
-import dev.hotbay.shared.collective.Element;
-import dev.hotbay.shared.collective.Kernels;
+import dev.hotbay.shared.collective.ElementType;
+import dev.hotbay.shared.collective.ReduceKernels;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
@@ -20,8 +20,8 @@ import org.junit.jupiter.params.provider.EnumSource;
 class VectorKernelsTest {
     private static final int[] LENGTHS = {0, 1, 3, 7, 8, 15, 16, 17, 63, 64, 65, 129, 1000};
 
-    private final Kernels vector = new VectorKernels();
-    private final Kernels scalar = new Kernels();
+    private final ReduceKernels vector = new VectorKernels();
+    private final ReduceKernels scalar = new ReduceKernels();
     private final Arena arena = Arena.ofConfined();
     private final Random random = new Random(7);
 
@@ -31,8 +31,8 @@ class VectorKernelsTest {
     }
 
     @ParameterizedTest
-    @EnumSource(value = Element.class, names = "B?FLOAT16", mode = EnumSource.Mode.MATCH_NONE)
-    void combineAlikeOnAnyBitsAtAwkwardLengths(Element element) {
+    @EnumSource(value = ElementType.class, names = "B?FLOAT16|BOOL", mode = EnumSource.Mode.MATCH_NONE)
+    void combineAlikeOnAnyBitsAtAwkwardLengths(ElementType element) {
         for (int count : LENGTHS) {
             long left = noise(count * element.bytes());
             long right = noise(count * element.bytes());
@@ -58,13 +58,13 @@ class VectorKernelsTest {
         for (ReduceOp op : ReduceOp.values()) {
             assertAlike(
                     256,
-                    (kernels, to) -> kernels.combine(Element.FLOAT32, op, left.address(), right.address(), to, 64));
+                    (kernels, to) -> kernels.combine(ElementType.FLOAT32, op, left.address(), right.address(), to, 64));
         }
     }
 
     @ParameterizedTest
     @EnumSource(names = {"FLOAT16", "BFLOAT16"})
-    void widenEveryHalfAndRoundEveryTieAlike(Element element) {
+    void widenEveryHalfAndRoundEveryTieAlike(ElementType element) {
         int count = 1 << 16;
         MemorySegment halves = arena.allocate(ValueLayout.JAVA_SHORT, count);
         IntStream.range(0, count).forEach(i -> halves.setAtIndex(ValueLayout.JAVA_SHORT, i, (short) i));
@@ -92,7 +92,7 @@ class VectorKernelsTest {
     }
 
     /** Also compares the bytes after the result, which neither may touch. */
-    private void assertAlike(int bytes, BiConsumer<Kernels, Long> kernel) {
+    private void assertAlike(int bytes, BiConsumer<ReduceKernels, Long> kernel) {
         MemorySegment expected = arena.allocate(bytes + 64).fill((byte) 0x55);
         MemorySegment actual = arena.allocate(bytes + 64).fill((byte) 0x55);
         kernel.accept(scalar, expected.address());
