@@ -109,6 +109,12 @@ int comm_prepare(struct comm_operation *operation, struct comm *comm, struct com
     return span_for(&operation->receive, comm, call.receive, received);
 }
 
+/* Only HCCL has one, and it is the one task of HCCL's that waits without limit. So no abort ends it. */
+static void run_barrier(const struct link *link, const struct comm_call *call) {
+    struct link unlimited = {link->fabric, link->rank, link->size, link->device, false};
+    run_collective(&unlimited, call, NULL, NULL);
+}
+
 static void run_batch(struct emu_work *work, int device) {
     const struct batch *batch = (struct batch *)work;
     struct link *link = &batch->comm->link;
@@ -125,6 +131,8 @@ static void run_batch(struct emu_work *work, int device) {
             messages[message_count++] = (struct transfer){call->peer, true, send->bytes, operation->send.size};
         else if (valid && call->verb == RECEIVE)
             messages[message_count++] = (struct transfer){call->peer, false, receive->bytes, operation->receive.size};
+        else if (valid && call->verb == BARRIER)
+            run_barrier(link, call);
         else if (valid)
             run_collective(link, call, send->bytes, receive->bytes);
     }

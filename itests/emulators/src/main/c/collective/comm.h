@@ -52,6 +52,10 @@ struct comm_extra {
     unsigned launches;
     struct comm_operation *deferred;
     size_t deferred_count;
+    /* The thread that is inside a call or a group, and how many times over. */
+    const void *user;
+    int uses;
+    void *last_stream;
 };
 
 int comm_new_id(void *id, size_t size);
@@ -70,7 +74,7 @@ int comm_prepare(struct comm_operation *operation, struct comm *comm, struct com
 /* Queues a group: its collectives in order, then all of its sends and receives at once. */
 int comm_submit(const struct comm_operation *operations, size_t count);
 
-/* Makes running and queued operations end, with their output unfinished. */
+/* Makes running and queued operations end, with their output unfinished; but not a barrier. */
 void comm_abort(struct comm *comm);
 void comm_await_queued(struct comm *comm);
 void comm_await_graphs(struct comm *comm);

@@ -1,5 +1,8 @@
 package dev.hotbay.itests.transports;
 
+import static java.lang.foreign.ValueLayout.ADDRESS;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -23,7 +26,13 @@ import dev.hotbay.device.Tensor;
 import dev.hotbay.dlpack.DataType;
 import dev.hotbay.emulators.Emulator;
 import java.lang.foreign.Arena;
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
+import java.lang.foreign.SymbolLookup;
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -62,9 +71,11 @@ public final class MpiRank {
                     run(Map.of("collective.transport", "mpi"), self -> self.conforms(arguments[1]));
                     // A second Hotbay, with class loaders of its own, finds MPI running.
                     run(Map.of("collective.mpi.piece_bytes", "1KiB"), MpiRank::givesRightResults);
+                    reportTheThreadThatFinalizes();
                     yield run(Emulator.CUDA.settings(), MpiRank::carriesNcclsId);
                 }
                 case "time-out" -> run(Map.of(), self -> self.timesOut(Path.of(arguments[1])));
+                case "abort" -> run(Map.of(), self -> self.hearsOfAnAbort(Path.of(arguments[1])));
                 case "hosts" -> run(Map.of(), self -> self.crossesHosts(Integer.parseInt(arguments[1])));
                 default -> run(Map.of(), MpiRank::movesHugeTensors);
             };
@@ -121,6 +132,52 @@ public final class MpiRank {
                 .isTrue();
     }
 
+    /** MPI_Finalize starts by deleting the attributes of MPI_COMM_SELF, which calls back on its thread. */
+    @SuppressWarnings("restricted")
+    private static void reportTheThreadThatFinalizes() throws Throwable {
+        boolean openMpi = System.getenv("OMPI_COMM_WORLD_SIZE") != null;
+        SymbolLookup mpi = SymbolLookup.libraryLookup(openMpi ? "libmpi.so.40" : "libmpich.so.12", Arena.global());
+        Linker linker = Linker.nativeLinker();
+        FunctionDescriptor fourWords = FunctionDescriptor.of(JAVA_INT, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG);
+        MethodHandle isMain =
+                linker.downcallHandle(mpi.findOrThrow("MPI_Is_thread_main"), FunctionDescriptor.of(JAVA_INT, ADDRESS));
+        MethodHandle report = MethodHandles.lookup()
+                .findStatic(MpiRank.class, "reportThread", MethodType.methodType(int.class, MethodHandle.class))
+                .bindTo(isMain);
+        MemorySegment onDelete = linker.upcallStub(report, FunctionDescriptor.of(JAVA_INT), Arena.global());
+        MemorySegment key = Arena.global().allocate(JAVA_INT);
+        long self = openMpi ? mpi.findOrThrow("ompi_mpi_comm_self").address() : 0x44000001;
+        long noCopy = openMpi ? mpi.findOrThrow("OMPI_C_MPI_COMM_NULL_COPY_FN").address() : 0;
+        linker.downcallHandle(mpi.findOrThrow("MPI_Comm_create_keyval"), fourWords)
+                .invoke(noCopy, onDelete.address(), key.address(), 0L);
+        linker.downcallHandle(mpi.findOrThrow("MPI_Comm_set_attr"), fourWords)
+                .invoke(self, (long) key.get(JAVA_INT, 0), 0L, 0L);
+    }
+
+    @SuppressWarnings("unused") // An upcall.
+    private static int reportThread(MethodHandle isMain) throws Throwable {
+        MemorySegment answer = Arena.global().allocate(JAVA_INT);
+        isMain.invoke(answer);
+        System.out.println("finalised on " + (answer.get(JAVA_INT, 0) != 0 ? "the main" : "another") + " thread");
+        return 0;
+    }
+
+    private void hearsOfAnAbort(Path folder) throws Exception {
+        // Meeting by name needs a job id that is the same on both hosts.
+        collectives
+                .open(host, Membership.named("by name", rank, 2).withTimeout(Duration.ofSeconds(20)))
+                .close();
+        Communicator world = collectives.open(host, OVER_MPI);
+        if (rank == 1) {
+            world.abort();
+        } else {
+            assertThatThrownBy(world::barrier).hasMessageContaining("Rank 1 gave up");
+        }
+        leaveTogether(folder);
+        // Rank 0 can no longer finalise MPI, and after an exit status of 0 Hydra would leave rank 1 waiting for it.
+        Runtime.getRuntime().halt(1);
+    }
+
     private void carriesNcclsId() {
         Device gpu = hotbay.service(Devices.class).get("cuda:" + rank);
         try (Communicator world = collectives.world(gpu);
@@ -138,6 +195,10 @@ public final class MpiRank {
         } else {
             runsOutOfTime(world);
         }
+        leaveTogether(folder);
+    }
+
+    private void leaveTogether(Path folder) throws Exception {
         // The first rank to exit ends the job.
         System.out.println("rank " + rank + " passed");
         Files.createFile(folder.resolve("done-" + rank));

@@ -50,13 +50,24 @@ class MpiTest {
                 .succeeds()
                 .out();
 
-        assertThat(out).contains("rank 0 passed", "rank 1 passed", "rank 2 passed");
+        assertThat(out)
+                .contains("rank 0 passed", "rank 1 passed", "rank 2 passed", "finalised on the main thread")
+                .doesNotContain("another thread");
     }
 
     @Test
     void aTimeOutOrInterruptFailsTheCallKeepsItsMemoryAndDisablesMpi(@TempDir Path folder) {
         // The job then exits without finalising MPI, which each launcher reports in its own way.
         Command.Result result = launcher.onOneHost(2, Support.java(MpiRank.class, "time-out", folder))
+                .run();
+
+        assertThat(result.out()).as("%s", result).contains("rank 0 passed", "rank 1 passed");
+    }
+
+    @Test
+    void ranksOnTwoHostsMeetByNameAndHearOfAnAbort(@TempDir Path folder) {
+        Support.skipUnless(Support.mayCreateNamespaces(), "Two hosts need the right to create network namespaces.");
+        Command.Result result = launcher.onTwoHosts(Support.java(MpiRank.class, "abort", folder))
                 .run();
 
         assertThat(result.out()).as("%s", result).contains("rank 0 passed", "rank 1 passed");

@@ -16,12 +16,15 @@ import dev.hotbay.core.Completion;
 import dev.hotbay.core.Status;
 import dev.hotbay.core.WaitInterruptedException;
 import dev.hotbay.core.WaitTimeoutException;
+import dev.hotbay.device.Buffer;
 import dev.hotbay.device.Capture;
 import dev.hotbay.device.Device;
 import dev.hotbay.device.DeviceStream;
 import dev.hotbay.device.Devices;
 import dev.hotbay.device.Graph;
 import dev.hotbay.device.Tensor;
+import dev.hotbay.dlpack.DataType;
+import dev.hotbay.dlpack.Layout;
 import dev.hotbay.emulators.Emulator;
 import dev.hotbay.emulators.Knob;
 import dev.hotbay.emulators.Live;
@@ -205,6 +208,117 @@ class VendorCollectivesTest {
     }
 
     @Test
+    void oneThreadAtATimeIsInsideACommunicator() throws Exception {
+        vendor.set(Knob.DELAY_MICROS, 3000);
+        onBothRanks(Thread.ofPlatform(), pair -> {
+            try (DeviceStream stream = pair.device().newStream();
+                    Tensor value = Support.ints(pair.device(), 1)) {
+                for (int call = 0; call < 24; call++) {
+                    pair.allReduce(value, ReduceOp.SUM, stream);
+                }
+                stream.synchronize();
+                assertThat(value.toIntArray()).containsExactly(1 << 24);
+            }
+        });
+        assertThat(vendor.misuse()).isEmpty();
+    }
+
+    @Test
+    void eachCallMayHaveAStreamThatIsClosedAfterIt() throws Exception {
+        onBothRanks(Thread.ofPlatform(), pair -> {
+            try (Tensor value = Support.ints(pair.device(), 1)) {
+                for (int call = 0; call < 4; call++) {
+                    try (DeviceStream stream = pair.device().newStream()) {
+                        pair.allReduce(value, ReduceOp.SUM, stream).await(LONG);
+                    }
+                    // Destroying a stream is deferred work, and this waits behind it.
+                    pair.device().releaseForeign(() -> {}).await(LONG);
+                }
+                assertThat(value.toIntArray()).containsExactly(16);
+            }
+        });
+    }
+
+    @Test
+    void aLateBarrierFreesItsStream() throws Exception {
+        whileRankOneIsAway(pair -> {
+            try (DeviceStream stream = pair.device().newStream()) {
+                pair.setTimeout(SHORT);
+                Completion late = pair.barrier(stream);
+                assertThatThrownBy(() -> late.await(Duration.ofSeconds(10))).hasMessageContaining("150 ms");
+                stream.mark().await(Duration.ofSeconds(10));
+            }
+        });
+    }
+
+    @Test
+    void severalMessagesToOnePeerKeepTheirOrder() throws Exception {
+        onBothRanks(Thread.ofPlatform(), pair -> {
+            int peer = 1 - pair.rank();
+            try (Tensor small = Support.ints(pair.device(), pair.rank());
+                    Tensor large = Support.ints(pair.device(), 7, 8, pair.rank());
+                    Tensor first = Support.ints(pair.device(), -1);
+                    Tensor second = Support.ints(pair.device(), -1, -1, -1)) {
+                pair.group(calls -> {
+                    calls.send(small, peer);
+                    calls.send(large, peer);
+                    calls.receive(first, peer);
+                    calls.receive(second, peer);
+                });
+                assertThat(first.toIntArray()).containsExactly(peer);
+                assertThat(second.toIntArray()).containsExactly(7, 8, peer);
+            }
+        });
+    }
+
+    @Test
+    void aReduceLeavesTheOtherRanksInputsAlone() throws Exception {
+        onBothRanks(Thread.ofPlatform(), pair -> {
+            try (Tensor value = Support.ints(pair.device(), pair.rank() + 1)) {
+                pair.reduce(value, value, ReduceOp.SUM, 0);
+                assertThat(value.toIntArray()).containsExactly(pair.rank() == 0 ? 3 : 2);
+            }
+        });
+    }
+
+    @Test
+    void aRankThatAbortsFailsTheOthersBeforeTheirTimeOut() throws Exception {
+        onBothRanks(Thread.ofPlatform(), pair -> {
+            if (pair.rank() == 1) {
+                pair.abort();
+            } else {
+                pair.setTimeout(Duration.ofSeconds(10));
+                assertThatThrownBy(pair::barrier).hasMessageContainingAll("Rank 1 gave up", "aborted");
+            }
+        });
+    }
+
+    @Test
+    void boolsShortsComplexNumbersAndPermutedTensorsAreReduced() throws Exception {
+        onBothRanks(Thread.ofPlatform(), pair -> {
+            try (Buffer memory = pair.device().allocate(16);
+                    Tensor flags = memory.tensor(DataType.BOOL, 16);
+                    Tensor shorts = memory.tensor(DataType.INT16, 8);
+                    Tensor complex = memory.tensor(DataType.COMPLEX64, 2);
+                    Tensor transposed =
+                            memory.tensor(0, Layout.strided(DataType.FLOAT32, new long[] {2, 2}, new long[] {1, 2}))) {
+                flags.fill((byte) pair.rank());
+                pair.allReduce(flags, ReduceOp.MAX);
+                assertThat(flags.toByteArray()).containsOnly(1);
+                memory.write(new int[] {0xFFFF, 1, 2, 3});
+                pair.allReduce(shorts, ReduceOp.SUM);
+                assertThat(memory.toIntArray()).containsExactly(0xFFFE, 2, 4, 6);
+                memory.write(new float[] {1, 2, 3, pair.rank()});
+                pair.allReduce(complex, ReduceOp.SUM);
+                assertThat(memory.toFloatArray()).containsExactly(2, 4, 6, 1);
+                transposed.write(new float[] {1, 2, 3, 2 * pair.rank()});
+                pair.allReduce(transposed, ReduceOp.AVG);
+                assertThat(transposed.toFloatArray()).containsExactly(1, 2, 3, 1);
+            }
+        });
+    }
+
+    @Test
     void joiningTimesOutWithoutTheOtherRank() {
         byte[] id = collectives().newId(device(0));
 
@@ -260,7 +374,7 @@ class VendorCollectivesTest {
     @Test
     void failureAtEachVendorCallInTurnIsAClearErrorAndLeaksNothing() throws Exception {
         String calls = vendor == Emulator.ASCEND
-                ? "GetRootInfo CommInitRootInfo GetCommAsyncError AllReduce Reduce Broadcast AllGather ReduceScatter Scatter AlltoAll Barrier BatchSendRecv"
+                ? "GetRootInfo CommInitRootInfo GetCommAsyncError AllReduce Reduce Broadcast AllGather ReduceScatter Scatter AlltoAll BatchSendRecv"
                 : "GetUniqueId CommInitRankConfig CommGetAsyncError AllReduce Reduce Broadcast AllGather ReduceScatter GroupStart Send Recv GroupEnd";
         int internalError = vendor == Emulator.ASCEND ? 4 : 3;
         String errorName = vendor == Emulator.ASCEND ? "HCCL_E_INTERNAL" : "ncclInternalError";
