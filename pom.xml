@@ -81,6 +81,11 @@
       </dependency>
       <dependency>
         <groupId>dev.hotbay</groupId>
+        <artifactId>dev.hotbay.driver.opencl</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.hotbay</groupId>
         <artifactId>dev.hotbay.pinned</artifactId>
         <version>${project.version}</version>
       </dependency>

@@ -67,6 +67,7 @@
     <module>dev.hotbay.driver.cuda</module>
     <module>dev.hotbay.driver.rocm</module>
     <module>dev.hotbay.driver.ascend</module>
+    <module>dev.hotbay.driver.opencl</module>
     <module>dev.hotbay.pinned</module>
     <module>dev.hotbay.collective</module>
     <module>dev.hotbay.collective.shm</module>

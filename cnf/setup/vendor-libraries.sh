@@ -1,5 +1,5 @@
 #!/bin/sh
-# With HOTBAY_TEST_FULL=1, installs the real CUDA, NCCL, cuFile and HIP libraries from conda-forge: 1.4 GB on disk.
+# With HOTBAY_TEST_FULL=1, installs the real CUDA, NVRTC, NCCL, cuFile and HIP libraries from conda-forge: 1.4 GB on disk.
 set -eu
 
 [ "${HOTBAY_TEST_FULL:-}" = 1 ] || exit 0
@@ -20,4 +20,5 @@ install cuda cuda-compat-impl=595.45.04
 install cuda-stub cuda-driver-dev_linux-64
 install cufile libcufile=1.17.0.44
 install nccl nccl=2.32.3.1
+install nvrtc cuda-nvrtc=13.4
 install hip hip-runtime-amd=6.3.3

@@ -13,18 +13,20 @@ lib=$here/target/lib
 headers=${HOTBAY_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/hotbay}/headers
 cc=${CC:-cc}
 
-# Each row: vendor, library, source, shared code, bundle.
+# Each row: vendor, library, source, shared code, bundle. A compiler needs no setting, as it lies beside its driver.
 libraries='cuda libcuda.so.1 cuda - driver.cuda
+cuda libnvrtc.so.13 rtc - -
 cuda libnccl.so.2 nccl collective collective.nccl
 cuda libcufile.so.0 cufile storage storage.cufile
 rocm libamdhip64.so hip - driver.rocm
+rocm libhiprtc.so rtc - -
 rocm librccl.so.1 nccl collective collective.rccl
 rocm libhipfile.so.0 hipfile storage storage.hipfile
 ascend libascendcl.so acl - driver.ascend
 ascend libhccl.so hccl collective collective.hccl'
 
 compile() {
-    "$cc" -std=gnu11 -D_GNU_SOURCE -O1 -fPIC -fno-strict-aliasing -pthread -Wall \
+    "$cc" -std=gnu11 -D_GNU_SOURCE -DEMU_SOURCES="\"$sources\"" -O1 -fPIC -fno-strict-aliasing -pthread -Wall \
         -I"$sources/include" -I"$sources/include/shims" -isystem "$headers/include" "$@"
 }
 
@@ -62,7 +64,7 @@ build() {
         echo "$libraries" | grep "^$vendor " | while read -r _ name source shared bundle; do
             compile -DVENDOR_"$vendor" -c -o "$objects/$vendor-$source.o" "$sources/vendors/$source.c"
             link_library "$lib/$name" "$vendor" "$source" "$shared"
-            echo "$bundle.library=$lib/$name"
+            [ "$bundle" = - ] || echo "$bundle.library=$lib/$name"
             [ "$source" != cufile ] || echo "$bundle.check_kernel_modules=false"
         done >"$lib/$vendor.properties"
     done

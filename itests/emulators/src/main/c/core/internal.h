@@ -69,7 +69,7 @@ bool alive(struct owner owner);
 void lose_device(int device, int code);
 
 /* Handles are never addresses, so a stale or invented one is refused and not followed. */
-enum kind { STREAM = 1, EVENT, GRAPH, EXECUTABLE, PHYSICAL };
+enum kind { STREAM = 1, EVENT, GRAPH, EXECUTABLE, MODULE, FUNCTION, PHYSICAL };
 void *handle_new(enum kind kind, void *object);
 void *handle_find(enum kind kind, void *handle);
 void handle_drop(void *handle);

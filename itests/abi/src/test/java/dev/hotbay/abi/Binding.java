@@ -34,6 +34,8 @@ record Binding(Class<?> type) {
 
     static List<String> symbolsOf(String headerPrefix) {
         List<String> symbols = of(headerPrefix).stream()
+                // hipRTC has HIP's folder of headers, and a library of its own.
+                .filter(binding -> !binding.headers().contains("hip/hiprtc.h"))
                 .flatMap(binding -> binding.symbols().stream())
                 .toList();
         assertThat(symbols).as("the symbols bound from %s", headerPrefix).isNotEmpty();

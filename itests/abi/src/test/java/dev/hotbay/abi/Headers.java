@@ -14,6 +14,8 @@ import java.util.Map;
 enum Headers {
     /** What conda-forge has, and the C library's own. */
     PACKAGED,
+    OPENCL,
+    NVRTC,
     HIP_6,
     HIP_7,
     ASCEND;
@@ -25,13 +27,9 @@ enum Headers {
     List<String> options(Path scratch) throws IOException {
         List<String> options = new ArrayList<>(List.of("-D_GNU_SOURCE", "-I" + scratch));
         switch (this) {
-            case PACKAGED -> {
-                Path headers = Tools.CACHE.resolve("headers/include");
-                if (Files.notExists(headers)) {
-                    return Tools.missing("what cnf/setup/headers.sh installs");
-                }
-                options.addAll(List.of("-I" + headers, "-I" + EMULATORS.resolve("include/shims")));
-            }
+            case PACKAGED -> options.addAll(List.of(installed("headers"), "-I" + EMULATORS.resolve("include/shims")));
+            case OPENCL -> options.addAll(List.of(installed("opencl"), "-DCL_TARGET_OPENCL_VERSION=200"));
+            case NVRTC -> options.add(installed("nvrtc-header"));
             case HIP_6 -> {
                 write(scratch, Map.of("hip/hip_version.h", "#define HIP_VERSION_MAJOR 6"));
                 options.addAll(rocm(scratch, "HIP/include", "clr/hipamd/include"));
@@ -40,6 +38,12 @@ enum Headers {
             case ASCEND -> options.addAll(ascend(scratch));
         }
         return options;
+    }
+
+    /** A script of cnf/setup fills the folder of its own name. */
+    private static String installed(String script) {
+        Path headers = Tools.CACHE.resolve(script).resolve("include");
+        return Files.exists(headers) ? "-I" + headers : Tools.missing("what cnf/setup/" + script + ".sh installs");
     }
 
     private static List<String> rocm(Path scratch, String... hipFolders) throws IOException {

@@ -16,6 +16,7 @@ public enum Live {
     EVENTS,
     /** Open captures, graphs and executable graphs. */
     GRAPHS,
+    MODULES,
     COMMUNICATORS,
     /** Opens of the direct storage driver that have not been closed. */
     FILE_DRIVERS,

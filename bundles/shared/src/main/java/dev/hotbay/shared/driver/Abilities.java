@@ -4,6 +4,7 @@ import dev.hotbay.core.UnavailableException;
 import dev.hotbay.device.spi.BatchedCopies;
 import dev.hotbay.device.spi.BlockingWaits;
 import dev.hotbay.device.spi.Graphs;
+import dev.hotbay.device.spi.Kernels;
 import dev.hotbay.device.spi.PeerCopies;
 import dev.hotbay.device.spi.StreamQueries;
 import dev.hotbay.device.spi.Streams;
@@ -24,7 +25,8 @@ public final class Abilities {
             StridedCopies.class,
             BatchedCopies.class,
             BlockingWaits.class,
-            StreamQueries.class);
+            StreamQueries.class,
+            Kernels.class);
 
     private final NativeLibrary library;
     private final Set<Class<?>> lacking = new HashSet<>();

@@ -10,6 +10,7 @@ import java.lang.annotation.Annotation;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /** Where a driver's library is: at the path of the setting {@code library}, or else where {@link SearchOrder} finds it. */
 final class LibrarySetting {
@@ -17,21 +18,27 @@ final class LibrarySetting {
     private final Class<? extends Annotation> type;
     private final List<String> names;
     private volatile String path = "";
+    private volatile Settings settings;
 
     LibrarySetting(String kind, Class<? extends Annotation> type, List<String> names) {
         this.kind = kind;
         this.type = type;
         this.names = names;
+        this.settings = Settings.defaults(type);
     }
 
     /** Takes new settings, and returns whether the path has changed. Bad ones are logged, and change nothing. */
     boolean update(Map<String, ?> properties) {
         String before = path;
-        Settings.apply(
-                type,
-                properties,
-                settings -> path = settings.path("library").map(Path::toString).orElse(""));
+        Settings.apply(type, properties, given -> {
+            path = given.path("library").map(Path::toString).orElse("");
+            settings = given;
+        });
         return !path.equals(before);
+    }
+
+    Optional<Path> path(String key) {
+        return settings.path(key);
     }
 
     NativeLibrary load() {

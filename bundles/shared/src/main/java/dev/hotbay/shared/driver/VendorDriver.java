@@ -4,9 +4,11 @@ import dev.hotbay.core.HotbayException;
 import dev.hotbay.core.UnavailableException;
 import dev.hotbay.device.spi.DeviceInfo;
 import dev.hotbay.device.spi.Driver;
+import dev.hotbay.device.spi.Kernels;
 import dev.hotbay.device.spi.Streams;
 import dev.hotbay.ffm.NativeLibrary;
 import java.lang.annotation.Annotation;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -41,6 +43,11 @@ public abstract class VendorDriver<R extends VendorRuntime> implements Driver {
 
     /** Withdraws the abilities that the devices turn out to lack, once they have been listed. */
     protected void probe(R runtime, Abilities abilities) {}
+
+    /** The vendor's kernels, which have a class of their own. */
+    protected Optional<Kernels> kernels() {
+        return Optional.empty();
+    }
 
     @Override
     public final String kind() {
@@ -81,7 +88,10 @@ public abstract class VendorDriver<R extends VendorRuntime> implements Driver {
 
     @Override
     public final <T> Optional<T> ability(Class<T> type) {
-        return loaded().abilities.has(type) ? Driver.super.ability(type) : Optional.empty();
+        if (!loaded().abilities.has(type)) {
+            return Optional.empty();
+        }
+        return type == Kernels.class ? kernels().map(type::cast) : Driver.super.ability(type);
     }
 
     @Override
@@ -103,6 +113,11 @@ public abstract class VendorDriver<R extends VendorRuntime> implements Driver {
                             runtime().library(),
                             kind);
         }
+    }
+
+    /** The path that one of the driver's settings holds now. */
+    protected final Optional<Path> path(String key) {
+        return setting.path(key);
     }
 
     /** The vendor's runtime. */

@@ -47,6 +47,13 @@ public abstract class VendorRuntime {
         this.relaxedMode = relaxedMode;
     }
 
+    /** For a vendor without captures. */
+    protected VendorRuntime(NativeLibrary library, String tool) {
+        this.library = library;
+        this.tool = tool;
+        this.relaxedMode = 0;
+    }
+
     /** Initialises the library, which may have been done before, and describes its devices. */
     protected abstract List<DeviceInfo> discover();
 

@@ -83,7 +83,7 @@ class AbsenceTest extends OnEmulators {
     void anUnknownSettingIsReportedWithTheKnownOne() {
         try (CapturedLog log = new CapturedLog()) {
             assertThat(new CudaDriver(Map.of("libary", "x")).kind()).isEqualTo("cuda");
-            assertThat(log.text()).contains("hotbay.driver.cuda", "\"libary\"", "are: library");
+            assertThat(log.text()).contains("hotbay.driver.cuda", "\"libary\"", "are: compiler, library");
         }
     }
 

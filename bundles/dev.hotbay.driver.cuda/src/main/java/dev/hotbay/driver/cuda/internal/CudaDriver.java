@@ -9,6 +9,7 @@ import dev.hotbay.device.spi.DriverTraits;
 import dev.hotbay.device.spi.ExpandableSegments;
 import dev.hotbay.device.spi.Graphs;
 import dev.hotbay.device.spi.HostRegistration;
+import dev.hotbay.device.spi.Kernels;
 import dev.hotbay.device.spi.Owned;
 import dev.hotbay.device.spi.PeerCopies;
 import dev.hotbay.device.spi.StreamQueries;
@@ -19,7 +20,9 @@ import dev.hotbay.ffm.NativeLibrary;
 import dev.hotbay.shared.driver.Abilities;
 import dev.hotbay.shared.driver.ContextGuard;
 import dev.hotbay.shared.driver.VendorDriver;
+import dev.hotbay.shared.kernel.Modules;
 import java.util.Map;
+import java.util.Optional;
 import org.osgi.annotation.bundle.Capability;
 import org.osgi.service.component.annotations.Activate;
 import org.osgi.service.component.annotations.Component;
@@ -51,6 +54,11 @@ public final class CudaDriver extends VendorDriver<CudaRuntime>
                 description = "The path of libcuda.so.1 or its folder; if empty, it is searched for",
                 required = false)
         String library() default "";
+
+        @AttributeDefinition(
+                description = "The path of libnvrtc.so or its folder; if empty, it is searched for",
+                required = false)
+        String compiler() default "";
     }
 
     /** Makes the driver, and loads nothing yet. */
@@ -134,7 +142,13 @@ public final class CudaDriver extends VendorDriver<CudaRuntime>
                 Cuda.MEM_MAP,
                 Cuda.MEM_UNMAP,
                 Cuda.MEM_SET_ACCESS);
+        CudaKernels.declare(abilities);
         return new CudaRuntime(library);
+    }
+
+    @Override
+    protected Optional<Kernels> kernels() {
+        return Optional.of(new CudaKernels(new Modules(runtime(), calls()), this::path));
     }
 
     @Override

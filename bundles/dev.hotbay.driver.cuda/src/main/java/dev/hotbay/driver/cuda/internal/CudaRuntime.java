@@ -128,6 +128,10 @@ final class CudaRuntime extends VendorRuntime {
             case Cuda.CUDA_ERROR_NO_DEVICE -> "No NVIDIA GPU is visible. Check nvidia-smi and CUDA_VISIBLE_DEVICES.";
             case Cuda.CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED ->
                 "Part of the range is pinned already: use it as it is.";
+            case CudaModule.CUDA_ERROR_INVALID_IMAGE, CudaModule.CUDA_ERROR_INVALID_PTX ->
+                "The module's code is damaged or wrong. Build it again, and see what ptxas says of it.";
+            case CudaModule.CUDA_ERROR_NO_BINARY_FOR_GPU, CudaModule.CUDA_ERROR_UNSUPPORTED_PTX_VERSION ->
+                "Build the module for this GPU's architecture, with a toolkit no newer than its driver.";
             default -> super.remedy(code);
         };
     }

@@ -122,6 +122,10 @@ final class HipRuntime extends VendorRuntime {
                         + library() + ".";
             case Hip.HIP_ERROR_HOST_MEMORY_ALREADY_REGISTERED ->
                 "Part of the range is pinned already: use it as it is.";
+            case HipModule.HIP_ERROR_INVALID_IMAGE,
+                    HipModule.HIP_ERROR_INVALID_KERNEL_FILE,
+                    HipModule.HIP_ERROR_NO_BINARY_FOR_GPU ->
+                "Build the module with hipcc --genco, for the architecture that rocminfo gives for this GPU.";
             default -> super.remedy(code);
         };
     }

@@ -6,6 +6,7 @@ import dev.hotbay.device.spi.Driver;
 import dev.hotbay.device.spi.DriverTraits;
 import dev.hotbay.device.spi.Graphs;
 import dev.hotbay.device.spi.HostRegistration;
+import dev.hotbay.device.spi.Kernels;
 import dev.hotbay.device.spi.Owned;
 import dev.hotbay.device.spi.PeerCopies;
 import dev.hotbay.device.spi.StreamQueries;
@@ -16,7 +17,9 @@ import dev.hotbay.ffm.Scratch;
 import dev.hotbay.shared.driver.Abilities;
 import dev.hotbay.shared.driver.CopyBatch;
 import dev.hotbay.shared.driver.VendorDriver;
+import dev.hotbay.shared.kernel.Modules;
 import java.util.Map;
+import java.util.Optional;
 import org.osgi.annotation.bundle.Capability;
 import org.osgi.service.component.annotations.Activate;
 import org.osgi.service.component.annotations.Component;
@@ -47,6 +50,11 @@ public final class RocmDriver extends VendorDriver<HipRuntime>
                 description = "The path of libamdhip64.so or its folder; if empty, it is searched for",
                 required = false)
         String library() default "";
+
+        @AttributeDefinition(
+                description = "The path of libhiprtc.so or its folder; if empty, it is searched for",
+                required = false)
+        String compiler() default "";
     }
 
     /** Makes the driver, and loads nothing yet. */
@@ -117,7 +125,13 @@ public final class RocmDriver extends VendorDriver<HipRuntime>
         abilities.optional(BatchedCopies.class, "batched copies", Hip7.MEMCPY_BATCH_ASYNC);
         abilities.optional(StreamQueries.class, "view of other libraries' captures", Hip.STREAM_IS_CAPTURING);
         abilities.limited("expandable segments", "this driver maps no host pages through HIP.");
+        HipKernels.declare(abilities);
         return new HipRuntime(library);
+    }
+
+    @Override
+    protected Optional<Kernels> kernels() {
+        return Optional.of(new HipKernels(new Modules(runtime(), calls()), this::path));
     }
 
     @Override
