@@ -56,6 +56,7 @@ public final class Lease implements AutoCloseable {
      * @throws IllegalStateException if this lease is closed
      */
     public Lease share() {
+        Lease share = new Lease(first); // First, so that a full heap cannot leave a holder counted that nobody has.
         int all;
         do {
             all = first.state;
@@ -63,7 +64,7 @@ public final class Lease implements AutoCloseable {
                 throw new IllegalStateException("Already closed");
             }
         } while (!STATE.weakCompareAndSet(first, all, Math.addExact(all, HOLDER)));
-        return new Lease(first);
+        return share;
     }
 
     /** {@return whether this lease still holds the resource} */

@@ -4,8 +4,12 @@ import dev.hotbay.core.Scopes;
 import dev.hotbay.core.StatusSource;
 import dev.hotbay.device.Device;
 import dev.hotbay.device.Devices;
+import dev.hotbay.device.internal.driver.Drivers;
+import dev.hotbay.device.internal.driver.VendorContext;
+import dev.hotbay.device.internal.scope.OwnerScope;
 import dev.hotbay.device.spi.Driver;
 import dev.hotbay.device.spi.PinnedCaches;
+import dev.hotbay.shared.settings.Settings;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -29,8 +33,6 @@ import org.osgi.service.component.annotations.Reference;
 import org.osgi.service.component.annotations.ReferenceCardinality;
 import org.osgi.service.component.annotations.ReferencePolicy;
 import org.osgi.service.metatype.annotations.Designate;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Turns {@link Driver} services into {@link Device} services, each seen from the using bundle's scope. */
 @Component(immediate = true, configurationPid = "hotbay.device")
@@ -40,7 +42,6 @@ import org.slf4j.LoggerFactory;
 @Capability(namespace = "osgi.service", attribute = "objectClass:List<String>=dev.hotbay.core.Scopes")
 @Capability(namespace = "osgi.service", attribute = "objectClass:List<String>=dev.hotbay.device.spi.PinnedCaches")
 public final class DeviceComponent {
-    private static final Logger LOG = LoggerFactory.getLogger(DeviceComponent.class);
     /** Above the host's, so that a reference with no target gets the first accelerator. */
     private static final int ACCELERATOR_RANKING = 1000;
 
@@ -61,7 +62,8 @@ public final class DeviceComponent {
         framework = context.getBundle(Constants.SYSTEM_BUNDLE_LOCATION).getBundleContext();
         framework.addBundleListener(bundles);
         services = List.of(
-                context.registerService(Scopes.class, perBundle(user -> runtime.scopes.viewFrom(scopeOf(user))), null),
+                context.registerService(
+                        Scopes.class, perBundle(user -> runtime.scopes().viewFrom(scopeOf(user))), null),
                 context.registerService(
                         Devices.class, perBundle(user -> new DevicesView(runtime, scopeOf(user))), null),
                 context.registerService(PinnedCaches.class, runtime.pinnedCaches(), null),
@@ -72,13 +74,13 @@ public final class DeviceComponent {
     void addDriver(Driver driver, ServiceReference<Driver> reference) {
         Bundle bundle = reference.getBundle();
         if (bundle != null) {
-            runtime.drivers.add(driver, bundle.getVersion());
+            runtime.drivers().add(driver, bundle.getVersion());
         }
     }
 
     /** Its library setting may have changed. */
     void updatedDriver(Driver driver) {
-        runtime.drivers.rescan(driver.kind());
+        runtime.drivers().rescan(driver.kind());
     }
 
     void removeDriver(Driver driver) {
@@ -87,17 +89,13 @@ public final class DeviceComponent {
 
     @Modified
     void configure(Map<String, Object> properties) {
-        try {
-            runtime.configure(properties);
-        } catch (IllegalArgumentException e) {
-            LOG.error("The settings of hotbay.device are unchanged. {}", e.getMessage());
-        }
+        Settings.apply(DeviceSettings.Config.class, properties, runtime::configure);
     }
 
     @Deactivate
     void deactivate() {
         services.forEach(ServiceRegistration::unregister);
-        runtime.drivers.removeAll();
+        runtime.drivers().removeAll();
         if (framework.getBundle().getState() == Bundle.STOPPING) {
             stopListening();
             runtime.close();
@@ -127,7 +125,12 @@ public final class DeviceComponent {
         String name = user.getBundleId() == Constants.SYSTEM_BUNDLE_ID
                 ? "application"
                 : Objects.requireNonNullElse(user.getSymbolicName(), "bundle " + user.getBundleId());
-        return runtime.scopes.ofBundle(user.getBundleId(), name);
+        return runtime.scopes().ofBundle(user.getBundleId(), name);
+    }
+
+    private static int ranking(VendorContext device) {
+        int ofKind = device.isHost() ? 0 : ACCELERATOR_RANKING;
+        return (device.link().traits().defaultCandidate() ? ofKind : -ACCELERATOR_RANKING) - device.ordinal();
     }
 
     private static <S> ServiceFactory<S> perBundle(Function<Bundle, S> view) {
@@ -144,16 +147,16 @@ public final class DeviceComponent {
         };
     }
 
-    private final class Publisher implements Drivers.Listener {
+    private final class Publisher implements Drivers.Listener<DeviceCore> {
         @Override
         public void arrived(DeviceCore device) {
             Map<String, Object> properties = Map.of(
                     Device.ID,
-                    device.id,
+                    device.context().id(),
                     Device.KIND,
-                    device.context.link.kind,
+                    device.context().link().kind(),
                     Constants.SERVICE_RANKING,
-                    (device.host ? 0 : ACCELERATOR_RANKING) - device.ordinal);
+                    ranking(device.context()));
             devices.put(
                     device,
                     context.registerService(

@@ -1,44 +1,35 @@
 package dev.hotbay.device.internal;
 
-import dev.hotbay.core.Completion;
 import dev.hotbay.core.Scopes;
 import dev.hotbay.core.StatusSource;
 import dev.hotbay.device.Devices;
+import dev.hotbay.device.internal.cache.IdleTimer;
+import dev.hotbay.device.internal.driver.DeviceThreads;
+import dev.hotbay.device.internal.driver.Drivers;
+import dev.hotbay.device.internal.scope.OwnerScope;
+import dev.hotbay.device.internal.scope.ScopeRegistry;
 import dev.hotbay.device.spi.Driver;
 import dev.hotbay.device.spi.PinnedCaches;
-import java.util.ArrayList;
-import java.util.List;
+import dev.hotbay.shared.settings.Settings;
 import java.util.Map;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import org.osgi.framework.Version;
 
 /** Everything that this bundle does, without OSGi's services: drivers go in, and devices and scopes come out. */
 public final class DeviceRuntime implements AutoCloseable {
-    final Background background = new Background();
-    final Poller poller = new Poller(background);
-    final ScopeRegistry scopes = new ScopeRegistry(background);
-    final Set<Export> exports = ConcurrentHashMap.newKeySet();
-    /** Devices whose driver has stopped while their queued work goes on. */
-    final Set<DeviceCore> leaving = ConcurrentHashMap.newKeySet();
-
-    final Drivers drivers;
-
-    private volatile DeviceSettings settings = DeviceSettings.read(Map.of());
+    private final DeviceThreads threads = new DeviceThreads();
+    private final ScopeRegistry scopes = new ScopeRegistry(threads.housekeeping());
+    private final Drivers<DeviceCore> drivers;
+    private final IdleTimer idleTimer;
+    private volatile DeviceSettings settings = DeviceSettings.of(Settings.defaults(DeviceSettings.Config.class));
 
     /** For use without a framework. */
     public DeviceRuntime() {
-        this(new Drivers.Listener() {
-            @Override
-            public void arrived(DeviceCore device) {}
-
-            @Override
-            public void leaving(DeviceCore device) {}
-        });
+        this(new Drivers.Listener<>() {});
     }
 
-    DeviceRuntime(Drivers.Listener listener) {
-        drivers = new Drivers(this, listener);
+    DeviceRuntime(Drivers.Listener<DeviceCore> listener) {
+        drivers = new Drivers<>(threads, context -> new DeviceCore(this, context), listener);
+        idleTimer = new IdleTimer(threads.housekeeping(), settings.maxIdleTime(), this::ageCaches);
     }
 
     public void addDriver(Driver driver, String version) {
@@ -71,8 +62,13 @@ public final class DeviceRuntime implements AutoCloseable {
 
     /** Applies all the settings or, if one is wrong, throws and applies none. */
     public void configure(Map<String, ?> properties) {
-        settings = DeviceSettings.read(properties);
-        scopes.tracing = settings.traceAllocations();
+        configure(Settings.read(DeviceSettings.Config.class, properties));
+    }
+
+    void configure(Settings given) {
+        settings = DeviceSettings.of(given);
+        scopes.setTracing(settings.traceAllocations());
+        idleTimer.setIdleTime(settings.maxIdleTime());
         drivers.devices().forEach(DeviceCore::applySettings);
     }
 
@@ -86,29 +82,24 @@ public final class DeviceRuntime implements AutoCloseable {
     /** Lets go of the drivers. What scopes hold stays valid, and the action runs once all of it has been closed. */
     void stop(Runnable whenEmpty) {
         drivers.removeAll();
+        idleTimer.stop();
         scopes.stop(whenEmpty);
-        background.stop();
+        threads.stop();
+    }
+
+    Drivers<DeviceCore> drivers() {
+        return drivers;
+    }
+
+    ScopeRegistry scopes() {
+        return scopes;
     }
 
     DeviceSettings settings() {
         return settings;
     }
 
-    /** Host and pinned memory can be in use on any device's streams. */
-    List<Completion> workOn(Allocation allocation) {
-        List<DeviceCore> devices = new ArrayList<>(drivers.devices());
-        devices.addAll(leaving);
-        List<Completion> found = new ArrayList<>();
-        for (DeviceCore device : devices) {
-            for (WorkQueue queue : device.queues) {
-                for (Work work : queue.pending().reversed()) {
-                    if (work.holds.touches(allocation)) {
-                        found.add(work);
-                        break;
-                    }
-                }
-            }
-        }
-        return found;
+    private void ageCaches() {
+        drivers.devices().forEach(device -> device.memory().caches().forEach(cache -> cache.age(IdleTimer.TICKS)));
     }
 }

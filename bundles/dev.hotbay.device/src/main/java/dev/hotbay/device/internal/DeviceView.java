@@ -14,24 +14,45 @@ import dev.hotbay.device.MemoryCache;
 import dev.hotbay.device.MemoryKind;
 import dev.hotbay.device.Tensor;
 import dev.hotbay.device.internal.cache.CachingAllocator;
+import dev.hotbay.device.internal.driver.VendorContext;
+import dev.hotbay.device.internal.driver.Waits;
+import dev.hotbay.device.internal.graph.PrivatePool;
+import dev.hotbay.device.internal.memory.Allocation;
+import dev.hotbay.device.internal.memory.BufferHandle;
+import dev.hotbay.device.internal.memory.CachedAllocation;
+import dev.hotbay.device.internal.memory.ConsumerStream;
+import dev.hotbay.device.internal.memory.DeviceMemory;
+import dev.hotbay.device.internal.memory.Imports;
+import dev.hotbay.device.internal.memory.MemoryOwner;
+import dev.hotbay.device.internal.memory.TensorHandle;
+import dev.hotbay.device.internal.scope.OwnerScope;
+import dev.hotbay.device.internal.scope.ResourceRecord;
+import dev.hotbay.device.internal.stream.Callback;
+import dev.hotbay.device.internal.stream.WorkQueue;
+import dev.hotbay.device.internal.transfer.BlockingTransfers;
 import dev.hotbay.dlpack.DataType;
 import dev.hotbay.dlpack.DlDevice;
 import dev.hotbay.dlpack.Layout;
 import dev.hotbay.dlpack.ManagedTensor;
 import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A device as one scope sees it. */
-final class DeviceView implements Device {
-    final DeviceCore core;
-    final OwnerScope scope;
+final class DeviceView implements Device, MemoryOwner {
+    private final DeviceCore core;
+    private final VendorContext context;
+    private final OwnerScope scope;
 
     DeviceView(DeviceCore core, OwnerScope scope) {
         this.core = core;
         this.scope = scope;
+        context = core.context();
     }
 
     static DeviceView of(Device device) {
@@ -43,57 +64,60 @@ final class DeviceView implements Device {
 
     @Override
     public String id() {
-        return core.id;
+        return context.id();
     }
 
     @Override
     public String kind() {
-        return core.context.link.kind;
+        return context.link().kind();
     }
 
     @Override
     public int ordinal() {
-        return core.ordinal;
+        return context.ordinal();
     }
 
     @Override
     public String name() {
-        return core.info.name();
+        return context.info().name();
     }
 
     @Override
     public Map<String, String> properties() {
-        return core.info.properties();
+        return context.info().properties();
     }
 
     @Override
     public DlDevice dlpackDevice() {
-        return core.info.memory();
+        return context.info().memory();
     }
 
     @Override
     public boolean isHost() {
-        return core.host;
+        return context.isHost();
     }
 
     @Override
     public DeviceState state() {
-        return core.context.state();
+        return context.state();
     }
 
     @Override
     public long totalMemory() {
-        return core.info.totalMemory();
+        return context.info().totalMemory();
     }
 
     @Override
     public long freeMemory() {
-        core.context.checkReady();
-        return core.context.call((revision, context) -> revision.driver.freeMemory(context));
+        context.checkReady();
+        long reported = context.call((revision, handle) -> revision.driver().freeMemory(handle));
+        return reported >= 0
+                ? reported
+                : Math.max(0, totalMemory() - memory().own().heldBytes());
     }
 
     @Override
-    public Scope scope() {
+    public OwnerScope scope() {
         return scope;
     }
 
@@ -104,7 +128,7 @@ final class DeviceView implements Device {
 
     @Override
     public Buffer allocate(long bytes) {
-        return allocate(core.memory, bytes);
+        return allocate(memory().own(), bytes);
     }
 
     @Override
@@ -120,14 +144,13 @@ final class DeviceView implements Device {
     @Override
     public Tensor allocate(DataType type, long... shape) {
         Layout layout = Layout.dense(type, shape);
-        Allocation allocation = take(core.memory, layout.byteSize());
-        return new TensorHandle(this, allocation, Lease.of(allocation), allocation.address, layout, false);
+        return TensorHandle.of(
+                this, CachedAllocation.take(context, memory().own(), scope, layout.byteSize()), 0, layout, false);
     }
 
     @Override
     public Buffer allocatePinned(long bytes) {
-        PinnedCache pool = core.pinnedPool;
-        return allocate(pool != null ? pool.allocator : core.staging, bytes);
+        return allocate(memory().pinned(), bytes);
     }
 
     @Override
@@ -142,37 +165,39 @@ final class DeviceView implements Device {
 
     @Override
     public DeviceStream newStream() {
-        return new StreamHandle(this, WorkQueue.create(core, scope.name()));
+        return new StreamHandle(this, core.queues().create(scope.name()));
     }
 
     @Override
     public DeviceStream wrapStreamUnchecked(long handle) {
-        if (!core.nativeStreams && handle != 0) {
-            throw new IllegalArgumentException(core.id + " has no vendor streams to wrap. Use newStream().");
-        }
-        return new StreamHandle(this, WorkQueue.wrap(core, scope.name(), handle));
+        return new StreamHandle(this, core.queues().wrap(scope.name(), handle));
     }
 
     @Override
     public GraphPool newGraphPool() {
-        return new PrivatePool(core);
+        return new PrivatePool(context);
     }
 
     @Override
     public void synchronize() {
-        core.queues.forEach(WorkQueue::awaitQueued);
+        core.queues().synchronize();
     }
 
     @Override
     public void runForeign(Runnable call) {
-        core.context.checkReady();
-        core.runtime.background.runOnPlatformThread(() -> withContext(call));
+        context.checkReady();
+        withContext(call);
+    }
+
+    @Override
+    public Runnable asPartOfCurrentWork(Runnable task) {
+        return Callback.propagate(Objects.requireNonNull(task, "task"));
     }
 
     @Override
     public Completion releaseForeign(Runnable release) {
         return Completion.of(CompletableFuture.runAsync(
-                () -> releaseWithContextIfAny(release), task -> core.reaper.foreign(task, false)));
+                () -> releaseWithContextIfAny(release), task -> context.reaper().foreign(task, false)));
     }
 
     @Override
@@ -180,36 +205,65 @@ final class DeviceView implements Device {
         return new MemoryCache() {
             @Override
             public CacheStats stats() {
-                return core.memory.stats();
+                return memory().own().stats();
             }
 
             @Override
             public void emptyCache() {
-                core.memory.emptyCache();
-                core.staging.emptyCache();
+                memory().own().emptyCache();
+                memory().staging().emptyCache();
             }
 
             @Override
             public void resetPeakStats() {
-                core.memory.resetPeakStats();
+                memory().own().resetPeakStats();
             }
 
             @Override
             public void resetAccumulatedStats() {
-                core.memory.resetAccumulatedStats();
+                memory().own().resetAccumulatedStats();
             }
         };
     }
 
     @Override
     public long contextReferences() {
-        return core.references.sum();
+        return context.references().sum();
     }
 
     @Override
     public long outstandingBytes() {
-        core.reaper.awaitQueued();
-        return core.context.outstandingBytes();
+        context.reaper().awaitQueued(Waits.VENDOR_CALL);
+        return context.outstandingBytes();
+    }
+
+    @Override
+    public Device asDevice() {
+        return this;
+    }
+
+    @Override
+    public DeviceMemory memory() {
+        return core.memory();
+    }
+
+    @Override
+    public BlockingTransfers copies() {
+        return core.transfers();
+    }
+
+    /** Host and pinned memory can be in use on any device's streams. */
+    @Override
+    public List<Completion> workOn(Allocation allocation) {
+        List<Completion> found = new ArrayList<>();
+        core.runtime().drivers().working().forEach(device -> device.queues().collectWorkOn(allocation, found));
+        return found;
+    }
+
+    @Override
+    public @Nullable ConsumerStream asConsumer(DeviceStream stream) {
+        WorkQueue queue = StreamHandle.of(stream, core).queue();
+        return queue.isPerThread() ? null : queue;
     }
 
     @Override
@@ -219,44 +273,25 @@ final class DeviceView implements Device {
 
     @Override
     public int hashCode() {
-        return core.id.hashCode();
+        return id().hashCode();
     }
 
     @Override
     public String toString() {
-        return core.id;
+        return id();
+    }
+
+    DeviceCore core() {
+        return core;
     }
 
     BufferHandle allocate(CachingAllocator cache, long bytes) {
-        return new BufferHandle(this, take(cache, bytes));
+        return BufferHandle.of(this, CachedAllocation.take(context, cache, scope, bytes), false);
     }
 
-    Tracked track(AutoCloseable handle, AutoCloseable resource, String what) {
-        return track(handle, resource, what, 0);
-    }
-
-    /** Makes a stream, event, capture or graph the scope's, and one reference to the context. */
-    Tracked track(AutoCloseable handle, AutoCloseable resource, String what, long bytes) {
-        core.references.add(1);
-        Lease once = Lease.of(() -> {
-            OwnerScope.closeLogged(resource);
-            core.references.add(-1);
-        });
-        return scope.track(handle, once, core, what, bytes);
-    }
-
-    void untrack(Tracked record) {
-        if (record.forget()) {
-            OwnerScope.closeLogged(record.resource);
-        }
-    }
-
-    private Allocation take(CachingAllocator cache, long bytes) {
-        AllocationEvent event = new AllocationEvent();
-        event.begin();
-        Allocation allocation = Allocation.cached(core, cache, scope, bytes);
-        event.report(allocation, scope);
-        return allocation;
+    /** Makes a stream, event, capture or graph the scope's. */
+    ResourceRecord track(Object handle, String what, long bytes, AutoCloseable resource) {
+        return scope.track(handle, what, context, bytes, resource);
     }
 
     private Buffer initialized(long bytes, Consumer<Buffer> initialize) {
@@ -271,7 +306,7 @@ final class DeviceView implements Device {
     }
 
     private void withContext(Runnable call) {
-        core.context.run((revision, context, _) -> revision.driver.withContext(context, call), 0, Work.Sort.FOREIGN);
+        context.runForeign((revision, handle, _) -> revision.driver().withContext(handle, call), 0);
     }
 
     private void releaseWithContextIfAny(Runnable release) {
@@ -284,10 +319,5 @@ final class DeviceView implements Device {
             }
             pending.close(); // There is no context to be had, and the release must still run.
         }
-    }
-
-    @Override
-    public Runnable asPartOfCurrentWork(Runnable task) {
-        return Holds.carriedOver(task);
     }
 }

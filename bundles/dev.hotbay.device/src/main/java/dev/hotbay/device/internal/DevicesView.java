@@ -5,33 +5,40 @@ import dev.hotbay.core.UnavailableException;
 import dev.hotbay.device.Device;
 import dev.hotbay.device.Devices;
 import dev.hotbay.device.Holding;
+import dev.hotbay.device.internal.driver.DriverLink;
+import dev.hotbay.device.internal.driver.VendorContext;
+import dev.hotbay.device.internal.memory.Imports;
+import dev.hotbay.device.internal.scope.OwnerScope;
+import dev.hotbay.device.internal.scope.Resource;
+import dev.hotbay.device.internal.scope.ResourceRecord;
+import dev.hotbay.device.internal.stream.Work;
+import dev.hotbay.device.internal.stream.WorkQueue;
+import dev.hotbay.device.spi.DeviceInfo;
 import dev.hotbay.dlpack.DlDevice;
 import dev.hotbay.shared.text.Text;
-import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 
 /** The devices as one scope sees them. */
 record DevicesView(DeviceRuntime runtime, OwnerScope scope) implements Devices {
     @Override
     public List<Device> list() {
-        return runtime.drivers.devices().stream().map(this::view).toList();
+        return runtime.drivers().devices().stream().map(this::view).toList();
     }
 
     @Override
     public Device get(String id) {
-        for (DeviceCore device : runtime.drivers.devices()) {
-            if (device.id.equals(id)) {
+        for (DeviceCore device : runtime.drivers().devices()) {
+            if (device.context().id().equals(id)) {
                 return view(device);
             }
         }
-        String reasons = runtime.drivers.status().stream()
+        String reasons = runtime.status().status().stream()
                 .filter(status -> !status.available() && id.startsWith(status.kind()))
                 .map(status -> " " + status.detail())
                 .collect(Collectors.joining());
@@ -43,13 +50,13 @@ record DevicesView(DeviceRuntime runtime, OwnerScope scope) implements Devices {
     public Optional<Device> find(DlDevice wanted) {
         DlDevice memory = Imports.asDeviceMemory(wanted);
         DeviceCore fallback = null;
-        for (DeviceCore device : runtime.drivers.devices()) {
-            if (device.info.memory().equals(memory)
-                    || (wanted.type() != DlDevice.CPU
-                            && device.info.pinnedMemory().type() == wanted.type())) {
+        for (DeviceCore device : runtime.drivers().devices()) {
+            DeviceInfo info = device.context().info();
+            if (info.memory().equals(memory)
+                    || (wanted.type() != DlDevice.CPU && info.pinnedMemory().type() == wanted.type())) {
                 return Optional.of(view(device));
             }
-            fallback = fallback == null && device.host && wanted.isHost() ? device : fallback;
+            fallback = fallback == null && device.context().isHost() && wanted.isHost() ? device : fallback;
         }
         return Optional.ofNullable(fallback).map(this::view);
     }
@@ -63,49 +70,48 @@ record DevicesView(DeviceRuntime runtime, OwnerScope scope) implements Devices {
         if (!chosen.isEmpty()) {
             return get(chosen);
         }
-        List<DeviceCore> devices = runtime.drivers.devices();
+        List<DeviceCore> devices = runtime.drivers().devices();
         if (devices.isEmpty()) {
             throw new UnavailableException("There is no device. Install a driver, such as dev.hotbay.driver.host. "
-                    + runtime.drivers.status().stream().map(Status::detail).collect(Collectors.joining(" ")));
+                    + runtime.status().status().stream().map(Status::detail).collect(Collectors.joining(" ")));
         }
-        String kind = view(devices.getFirst()).kind();
-        List<Device> alike = devices.stream()
-                .<Device>map(this::view)
-                .filter(device -> device.kind().equals(kind))
+        DriverLink first = devices.getFirst().context().link();
+        if (!first.traits().defaultCandidate()) {
+            throw new UnavailableException("There is no default device. Set device.preferred to one of " + list()
+                    + ", or install dev.hotbay.driver.host.");
+        }
+        List<DeviceCore> alike = devices.stream()
+                .filter(device -> device.context().link() == first)
                 .toList();
-        return alike.get(localRank % alike.size());
+        return view(alike.get(localRank % alike.size()));
     }
 
     @Override
     public List<Holding> holdings() {
-        List<Holding> single = new ArrayList<>();
-        Set<DeviceCore> devices = new HashSet<>(runtime.drivers.devices());
-        for (OwnerScope owner : runtime.scopes.all()) {
-            for (Tracked record : owner.records()) {
-                if (record.device != null) {
-                    single.add(holding(record.device, owner.name(), record.what, record.bytes));
-                }
-            }
-        }
-        for (Export export : runtime.exports) {
-            single.add(holding(export.allocation.device, export.scope, "export", export.bytes));
-        }
-        devices.addAll(runtime.leaving);
-        for (DeviceCore device : devices) {
-            device.retireFinishedWork();
-            for (WorkQueue queue : device.queues) {
-                for (Work work : queue.pending()) {
-                    if (!work.hasEnded()) {
-                        single.add(holding(device, queue.scope, "queued work", work.holds.bytes()));
-                    }
-                }
-            }
-        }
         Map<Holding, Holding> sums = new TreeMap<>(Comparator.comparing(Holding::device)
                 .thenComparing(Holding::state)
                 .thenComparing(Holding::scope)
                 .thenComparing(Holding::what));
-        single.forEach(one -> sums.merge(one, one, DevicesView::sum));
+        Consumer<Holding> add = one -> sums.merge(one, one, DevicesView::sum);
+        for (DeviceCore device : runtime.drivers().working()) {
+            device.retireFinishedWork();
+            for (WorkQueue queue : device.queues().busy()) {
+                for (Work work : queue.pending()) {
+                    add.accept(holding(
+                            device.context(),
+                            queue.scope(),
+                            "queued work",
+                            work.holds().bytes()));
+                }
+            }
+        }
+        for (ResourceRecord record : runtime.scopes().records()) {
+            Resource resource = record.resource();
+            VendorContext device = resource.device();
+            if (device != null) {
+                add.accept(holding(device, record.scope().name(), resource.what(), resource.bytes()));
+            }
+        }
         return List.copyOf(sums.values());
     }
 
@@ -113,8 +119,8 @@ record DevicesView(DeviceRuntime runtime, OwnerScope scope) implements Devices {
         return new DeviceView(device, scope);
     }
 
-    private static Holding holding(DeviceCore device, String scope, String what, long bytes) {
-        return new Holding(device.id, device.context.state(), scope, what, 1, bytes);
+    private static Holding holding(VendorContext device, String scope, String what, long bytes) {
+        return new Holding(device.id(), device.state(), scope, what, 1, bytes);
     }
 
     private static Holding sum(Holding one, Holding other) {

@@ -2,6 +2,11 @@ package dev.hotbay.device.internal;
 
 import dev.hotbay.core.Lease;
 import dev.hotbay.device.DeviceEvent;
+import dev.hotbay.device.internal.driver.VendorContext;
+import dev.hotbay.device.internal.scope.ResourceRecord;
+import dev.hotbay.device.internal.stream.Holds;
+import dev.hotbay.device.internal.stream.Work;
+import dev.hotbay.device.internal.stream.WorkQueue;
 import dev.hotbay.device.spi.Owned;
 import java.time.Duration;
 import java.util.concurrent.CompletionStage;
@@ -9,56 +14,52 @@ import java.util.concurrent.atomic.AtomicLong;
 
 /** A timed event: the vendor's, or on a software stream a reading of the host's clock. */
 final class EventHandle implements DeviceEvent {
-    final Work work;
-
-    private final DeviceView view;
+    private final VendorContext context;
+    private final boolean software;
+    private final Work work;
     private final Lease lease;
+
     /** The vendor's handle, or the time at which a software stream passed. */
-    private final AtomicLong value;
+    private final AtomicLong value = new AtomicLong();
 
-    private final Tracked tracked;
+    private final ResourceRecord record;
 
-    private EventHandle(DeviceView view, Work work, Lease lease, AtomicLong value) {
-        this.view = view;
-        this.work = work;
-        this.lease = lease;
-        this.value = value;
-        tracked = view.track(this, lease, "event");
+    private EventHandle(DeviceView view, WorkQueue queue) {
+        VendorContext device = queue.context();
+        context = device;
+        software = queue.isSoftware();
+        if (software) {
+            AtomicLong time = value;
+            lease = Lease.of(() -> {});
+            work = Work.host(() -> time.set(System.nanoTime()), Holds.NONE);
+        } else {
+            Owned event =
+                    device.create(0, (revision, handle) -> revision.streams().createEvent(handle, true));
+            value.set(event.handle());
+            lease = Lease.of(() -> device.reaper().later(event.release()));
+            work = Work.marker(
+                    (revision, handle, stream) -> revision.streams().recordEvent(handle, event.handle(), stream),
+                    Holds.sharing(lease));
+        }
+        record = view.track(this, "event", 0, lease);
     }
 
     static EventHandle record(DeviceView view, WorkQueue queue) {
-        DeviceCore device = view.core;
-        device.context.checkReady();
-        AtomicLong value = new AtomicLong();
-        Work work;
-        Lease lease;
-        if (queue.software) {
-            work = Work.host(() -> value.set(System.nanoTime()), Holds.NONE);
-            lease = Lease.of(() -> {});
-        } else {
-            Owned event = device.context.create(
-                    0, (revision, context) -> revision.streams().createEvent(context, true));
-            value.set(event.handle());
-            lease = Lease.of(() -> device.reaper.later(event.release()));
-            work = Work.of(Operation.NOTHING, Holds.NONE);
-            work.event = event;
-        }
-        EventHandle handle = new EventHandle(view, work, lease, value);
+        queue.context().checkReady();
+        EventHandle event = new EventHandle(view, queue);
         try {
-            work.eventLease = lease.share();
-            queue.submit(work);
-            return handle;
-        } catch (RuntimeException e) {
-            handle.close();
+            queue.submit(event.work);
+            return event;
+        } catch (RuntimeException | Error e) {
+            event.close();
             throw e;
         }
     }
 
     @Override
     public Duration elapsedSince(DeviceEvent start) {
-        DeviceCore device = view.core;
-        if (!(start instanceof EventHandle earlier && earlier.view.core == device)) {
-            throw new IllegalArgumentException("Both events must be of " + device.id + ".");
+        if (!(start instanceof EventHandle earlier && earlier.context == context)) {
+            throw new IllegalArgumentException("Both events must be of " + context.id() + ".");
         }
         try (Lease _ = lease.share();
                 Lease _ = earlier.lease.share()) {
@@ -67,10 +68,10 @@ final class EventHandle implements DeviceEvent {
             long from = earlier.value.get();
             long to = value.get();
             return Duration.ofNanos(
-                    device.nativeStreams
-                            ? device.context.call(
-                                    (revision, context) -> revision.streams().elapsedNanos(context, from, to))
-                            : to - from);
+                    software
+                            ? to - from
+                            : context.call(
+                                    (revision, handle) -> revision.streams().elapsedNanos(handle, from, to)));
         }
     }
 
@@ -91,6 +92,10 @@ final class EventHandle implements DeviceEvent {
 
     @Override
     public void close() {
-        view.untrack(tracked);
+        record.close();
+    }
+
+    Work work() {
+        return work;
     }
 }

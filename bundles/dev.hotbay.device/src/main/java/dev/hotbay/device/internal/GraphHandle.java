@@ -3,26 +3,29 @@ package dev.hotbay.device.internal;
 import dev.hotbay.core.Completion;
 import dev.hotbay.device.DeviceStream;
 import dev.hotbay.device.Graph;
+import dev.hotbay.device.internal.graph.RecordedGraph;
+import dev.hotbay.device.internal.scope.ResourceRecord;
 import java.lang.ref.Reference;
 
-/** A graph. */
+/** A graph as its scope sees it. Dropping it resets the graph. */
 final class GraphHandle implements Graph {
     private final DeviceView view;
-    private final GraphCore graph;
-    private final Tracked tracked;
+    private final RecordedGraph graph;
+    private final ResourceRecord record;
 
-    GraphHandle(DeviceView view, GraphCore graph) {
+    GraphHandle(DeviceView view, RecordedGraph graph) {
         this.view = view;
         this.graph = graph;
-        tracked = view.track(this, graph::reset, "graph", graph.bytes());
+        record = view.track(this, "graph", graph.bytes(), graph::reset);
     }
 
     @Override
     public Completion replay(DeviceStream stream) {
         try {
-            return graph.replay(StreamHandle.of(stream, graph.device));
+            return graph.replay(StreamHandle.of(stream, view.core()).queue());
         } finally {
             Reference.reachabilityFence(this);
+            Reference.reachabilityFence(stream);
         }
     }
 
@@ -33,6 +36,6 @@ final class GraphHandle implements Graph {
 
     @Override
     public void reset() {
-        view.untrack(tracked);
+        record.close();
     }
 }

@@ -5,37 +5,54 @@ import dev.hotbay.core.Leasable;
 import dev.hotbay.core.Lease;
 import dev.hotbay.device.Buffer;
 import dev.hotbay.device.Capture;
+import dev.hotbay.device.CopyRange;
 import dev.hotbay.device.Device;
 import dev.hotbay.device.DeviceEvent;
 import dev.hotbay.device.DeviceState;
 import dev.hotbay.device.DeviceStream;
 import dev.hotbay.device.GraphPool;
 import dev.hotbay.device.Memory;
+import dev.hotbay.device.internal.driver.Operation;
+import dev.hotbay.device.internal.driver.VendorContext;
+import dev.hotbay.device.internal.graph.CaptureSession;
+import dev.hotbay.device.internal.graph.PrivatePool;
+import dev.hotbay.device.internal.memory.Allocation;
+import dev.hotbay.device.internal.memory.BufferHandle;
+import dev.hotbay.device.internal.memory.MemoryHandle;
+import dev.hotbay.device.internal.scope.ResourceRecord;
+import dev.hotbay.device.internal.stream.Callback;
+import dev.hotbay.device.internal.stream.Holds;
+import dev.hotbay.device.internal.stream.StreamOrderedReuse;
+import dev.hotbay.device.internal.stream.Work;
+import dev.hotbay.device.internal.stream.WorkQueue;
+import dev.hotbay.device.internal.transfer.QueuedTransfers;
 import java.lang.ref.Reference;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.LongConsumer;
 
-/** A stream: it checks what it is asked to do, and turns that into work for its queue. */
+/** A stream as its scope sees it: it checks what it is asked to do, and turns that into work for its queue. */
 final class StreamHandle implements DeviceStream {
-    final WorkQueue queue;
-
     private final DeviceView view;
-    private final DeviceCore device;
-    private final Tracked tracked;
+    private final WorkQueue queue;
+    private final VendorContext context;
+    private final QueuedTransfers transfers;
+    private final ResourceRecord record;
 
     StreamHandle(DeviceView view, WorkQueue queue) {
         this.view = view;
         this.queue = queue;
-        device = view.core;
-        tracked = view.track(this, queue, "stream");
+        context = queue.context();
+        transfers = new QueuedTransfers(queue, view.copies());
+        record = view.track(this, "stream", 0, queue);
     }
 
     static StreamHandle of(DeviceStream stream, DeviceCore device) {
-        if (stream instanceof StreamHandle handle && handle.device == device) {
+        if (stream instanceof StreamHandle handle && handle.context == device.context()) {
             return handle;
         }
-        throw new IllegalArgumentException("A stream of " + device.id + " is needed here, not a " + stream + ".");
+        throw new IllegalArgumentException(
+                "A stream of " + device.context().id() + " is needed here, not a " + stream + ".");
     }
 
     @Override
@@ -46,158 +63,110 @@ final class StreamHandle implements DeviceStream {
     @Override
     public Buffer allocate(long bytes) {
         queue.checkOpen();
-        device.context.checkReady();
-        BufferHandle reused = isCapturing() ? null : StreamOrderedReuse.find(queue, view, bytes);
-        return reused != null ? reused : keepIfCapturing(view.allocate(device.memory, bytes));
-    }
-
-    /** Puts a new buffer in the graph's private pool. */
-    BufferHandle keepIfCapturing(BufferHandle buffer) {
-        Recording capture = queue.recording();
-        if (capture != null) {
-            capture.keep(buffer);
+        context.checkReady();
+        if (queue.capture() instanceof CaptureSession capture) {
+            return capture.allocate(bytes);
         }
-        return buffer;
+        Allocation reused = StreamOrderedReuse.find(queue, view.scope(), bytes);
+        return reused != null ? BufferHandle.of(view, reused, false) : view.allocate(bytes);
     }
 
     @Override
     public Completion copy(Memory source, Memory target) {
-        MemoryHandle from = contiguous(source);
-        MemoryHandle to = contiguous(target);
-        Copies.check(from, to);
-        checkSameVendor(from);
-        checkSameVendor(to);
-        if (Copies.deviceOf(from.allocation) != device && Copies.deviceOf(to.allocation) != device) {
-            checkReachable(from);
-            checkReachable(to);
-        }
-        if (!queue.software && isCapturing() && Copies.hasPageableEnd(from, to)) {
-            throw new IllegalStateException("A copy of pageable host memory cannot be captured. Use pinned memory.");
-        }
-        CopyEvent event = new CopyEvent();
-        event.begin();
-        Operation operation = Copies.between(device, from, to);
-        Completion end = operation != null
-                ? submit(Copies.work(operation, from, to, Holds.take(from, to)))
-                : enqueueHost(List.of(from, to), () -> Transfers.copy(from, to));
-        event.report(from, to, true);
-        return end;
+        return whileReachable(transfers.copy(MemoryHandle.of(source), MemoryHandle.of(target)));
+    }
+
+    @Override
+    public Completion copy(Buffer source, Buffer target, List<CopyRange> ranges) {
+        return whileReachable(
+                transfers.copy((BufferHandle) MemoryHandle.of(source), (BufferHandle) MemoryHandle.of(target), ranges));
     }
 
     @Override
     public Completion fill(Memory target, byte value) {
-        MemoryHandle to = contiguous(target);
-        to.checkWritable();
-        checkReachable(to);
-        if (to.kind().isHostAccessible() && !device.host) {
-            return enqueueHost(List.of(to), () -> Transfers.fill(to, value));
-        }
-        return submit(Work.of(Copies.fill(to.address, value, to.byteSize), Holds.take(to)));
+        return whileReachable(transfers.fill(MemoryHandle.of(target), value));
     }
 
     @Override
     public Completion enqueueForeign(List<? extends Leasable> held, LongConsumer work) {
         Objects.requireNonNull(work, "work");
-        Leasable[] named = held.toArray(new Leasable[0]);
-        for (Leasable each : named) {
-            if (each instanceof MemoryHandle memory) {
-                checkSameVendor(memory);
-            }
-        }
-        Holds holds = Holds.take(named);
-        Background background = device.runtime.background;
-        return submit(Work.foreign(
-                (revision, context, stream) -> background.runOnPlatformThread(
-                        () -> revision.driver.withContext(context, () -> holds.runCallback(() -> work.accept(stream)))),
-                holds));
+        Holds holds = Holds.of(held.toArray(new Leasable[0]));
+        holds.forEachAccess(access -> transfers.checkSameVendor(access.memory()));
+        Operation callback = (revision, device, stream) ->
+                revision.driver().withContext(device, () -> Callback.run(holds, () -> work.accept(stream)));
+        return whileReachable(queue.submit(Work.foreign(callback, holds)));
     }
 
     @Override
     public Completion enqueueHost(List<? extends Leasable> held, Runnable task) {
         Objects.requireNonNull(task, "task");
-        refuseInCapture("Java code, file I/O or a host transport");
-        if (!queue.software) {
-            mark(); // The task waits for this, and so for what other libraries have put on the vendor's stream.
-        }
-        return submit(Work.host(task, Holds.take(held.toArray(new Leasable[0]))));
+        return whileReachable(queue.submitHost(Holds.of(held.toArray(new Leasable[0])), task));
     }
 
     @Override
     public void waitFor(Completion other) {
         queue.checkOpen();
-        Completion awaited = other instanceof EventHandle event ? event.work : other;
-        boolean inOrderAnyway = awaited instanceof Work work
-                ? work.queue() == queue || work.hasEnded()
-                : awaited instanceof Recording.Recorded && isCapturing();
-        if (inOrderAnyway) {
-            return;
+        Completion awaited = other instanceof EventHandle event ? event.work() : other;
+        if (!queue.follows(awaited) && !(isCapturing() && awaited.isDone())) {
+            queue.refuseInCapture("A wait for other work");
+            queue.waitFor(awaited);
         }
-        if (isCapturing() && awaited.isDone()) {
-            return;
-        }
-        refuseInCapture("A wait for other work");
-        if (awaited instanceof Work work
-                && work.queue().device == device
-                && work.queue().shareEventOf(work) instanceof InFlight.SharedEvent(long event, Lease lease)) {
-            try (lease) {
-                submit(Work.of(
-                        (revision, context, stream) -> revision.streams().waitForEvent(context, stream, event),
-                        Holds.sharing(lease)));
-            }
-        } else if (!awaited.isDone()) {
-            submit(Work.host(awaited::await, Holds.NONE));
-        }
+        whileReachable(awaited);
     }
 
     @Override
     public Completion mark() {
-        return submit(Work.of(Operation.NOTHING, Holds.NONE));
+        return whileReachable(queue.submit(Work.marker(Operation.NOTHING, Holds.NONE)));
     }
 
     @Override
     public DeviceEvent record() {
-        refuseInCapture("An event");
-        return EventHandle.record(view, queue);
+        queue.refuseInCapture("An event");
+        return whileReachable(EventHandle.record(view, queue));
     }
 
     @Override
     public void synchronize() {
         queue.checkOpen();
-        refuseInCapture("Waiting for the stream");
-        if (!queue.software && device.context.state() == DeviceState.READY) {
-            mark();
+        queue.refuseInCapture("Waiting for the stream");
+        queue.checkNotInOwnCallback();
+        if (queue.isShared() && context.state() == DeviceState.READY) {
+            mark(); // For what other libraries have put on the vendor's stream.
         }
         queue.awaitQueued();
-        RuntimeException failure = queue.takeFailure();
+        RuntimeException failure = whileReachable(queue).takeFailure();
         if (failure != null) {
             throw failure;
         }
-        device.context.checkNotLost();
+        context.checkNotLost();
     }
 
     @Override
     public long handle() {
         queue.checkOpen();
-        queue.awaitIssued();
-        return queue.handle;
+        return queue.exposeHandle();
     }
 
     @Override
     public Capture beginCapture() {
-        return beginCapture(new PrivatePool(device));
+        return beginCapture(view.newGraphPool());
     }
 
     @Override
     public Capture beginCapture(GraphPool pool) {
-        if (!(pool instanceof PrivatePool own && own.device == device)) {
-            throw new IllegalArgumentException("A capture on " + device.id + " needs a graph pool of that device.");
+        if (!(pool instanceof PrivatePool own && own.isOf(context))) {
+            throw new IllegalArgumentException("A capture on " + context.id() + " needs a graph pool of that device.");
         }
-        return new CaptureHandle(view, this, Recording.begin(queue, own));
+        if (view.core().hasExpandablePool()) {
+            throw new IllegalStateException("A capture cannot begin on " + context.id() + " while the setting "
+                    + "pin_memory_expandable_segments is on. Turn it off in the configuration hotbay.pinned.");
+        }
+        return new CaptureHandle(view, this, CaptureSession.begin(queue, view, own));
     }
 
     @Override
     public boolean isCapturing() {
-        return queue.recording() != null;
+        return queue.capture() != null;
     }
 
     @Override
@@ -207,75 +176,30 @@ final class StreamHandle implements DeviceStream {
 
     @Override
     public void close() {
-        view.untrack(tracked);
+        record.close();
     }
 
     @Override
     public String toString() {
-        return "stream on " + device.id;
+        return "stream on " + context.id();
     }
 
-    /** Queues work, after whatever an earlier owner of its memory still has running on another stream. */
-    Completion submit(Work work) {
-        try {
-            for (Leasable held : work.holds.named) {
-                Work earlier = held instanceof MemoryHandle memory ? memory.allocation.readyAfter : null;
-                if (earlier != null && !earlier.hasEnded()) {
-                    work.holds.releaseOnFailure(() -> orderAfter(earlier));
-                }
-            }
-            return queue.submit(work);
-        } finally {
-            Reference.reachabilityFence(this);
+    WorkQueue queue() {
+        return queue;
+    }
+
+    /** Puts a new pinned buffer in the graph's private pool. */
+    BufferHandle keepIfCapturing(BufferHandle buffer) {
+        if (queue.capture() instanceof CaptureSession capture) {
+            capture.keep(buffer);
         }
+        return buffer;
     }
 
-    void refuseInCapture(String what) {
-        if (isCapturing()) {
-            throw Recording.cannotCapture(what);
-        }
-    }
-
-    private void orderAfter(Work earlier) {
-        Recording capture = queue.recording();
-        if (capture != null) {
-            capture.graph.replayAfter(earlier);
-        } else {
-            waitFor(earlier);
-        }
-    }
-
-    private static MemoryHandle contiguous(Memory memory) {
-        MemoryHandle handle = MemoryHandle.of(memory);
-        if (!handle.isContiguous()) {
-            throw new IllegalArgumentException("A stream copies and fills contiguous memory only, not a " + handle
-                    + ". Use copyTo or fill on it.");
-        }
-        return handle;
-    }
-
-    private void checkSameVendor(MemoryHandle memory) {
-        DeviceCore owner = Copies.deviceOf(memory.allocation);
-        if (owner != null && owner.context.link != device.context.link) {
-            throw wrongDevice(memory);
-        }
-    }
-
-    private void checkReachable(MemoryHandle memory) {
-        DeviceCore owner = Copies.deviceOf(memory.allocation);
-        if (owner != null && owner != device) {
-            throw wrongDevice(memory);
-        }
-    }
-
-    private IllegalArgumentException wrongDevice(MemoryHandle memory) {
-        return new IllegalArgumentException(
-                "A %s cannot use a %s. Use a stream of that device, or move the data with copyTo."
-                        .formatted(this, memory));
-    }
-
-    @Override
-    public Completion copy(Buffer source, Buffer target, List<dev.hotbay.device.CopyRange> ranges) {
-        throw new UnsupportedOperationException();
+    /** A dropped stream is closed, which must not happen in the middle of its last call. */
+    @SuppressWarnings("ReachabilityFenceUsage") // Nothing is left to protect when the call has thrown.
+    private <T> T whileReachable(T result) {
+        Reference.reachabilityFence(this);
+        return result;
     }
 }

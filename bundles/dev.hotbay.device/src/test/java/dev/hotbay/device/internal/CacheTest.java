@@ -21,6 +21,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class CacheTest {
@@ -50,7 +51,7 @@ class CacheTest {
             try (Buffer all = test.device.allocate(4 * MIB)) {
                 stream.enqueueHost(
                         List.of(all),
-                        () -> TestDevice.eventually(() -> test.gpu().count("full") == 2));
+                        () -> TestDevice.eventually(() -> test.gpu().count("full") >= 3));
             }
             test.device.allocate(3 * MIB).close();
             assertThat(test.gpu().count("allocate")).isEqualTo(2);
@@ -88,15 +89,19 @@ class CacheTest {
     @Test
     void idleDeviceMemoryStaysWithinItsCapAndTheStalestGoesFirst() {
         try (TestDevice test = new TestDevice(Sort.GPU)) {
-            test.runtime.configure(Map.of("max_cached_bytes", "5MiB"));
-            test.device.allocate(3 * MIB).close();
-            test.device.allocate(MIB).close();
-            test.device.allocate(2 * MIB).close();
-            assertThat(test.device.outstandingBytes()).isEqualTo(3 * MIB);
-            test.device.allocate(6 * MIB).close();
-            assertThat(test.device.outstandingBytes()).isEqualTo(3 * MIB);
-            test.device.allocate(MIB).close();
-            assertThat(test.gpu().count("allocate")).isEqualTo(4);
+            test.runtime.configure(Map.of("max_cached_bytes", "10MiB"));
+            List<Buffer> buffers = Stream.of(6, 7, 11)
+                    .map(size -> test.device.allocate((long) size * MIB))
+                    .toList();
+            buffers.get(0).close();
+            buffers.get(1).close();
+            assertThat(test.device.outstandingBytes()).isEqualTo((7 + 11) * MIB);
+            buffers.get(2).close();
+            assertThat(test.device.outstandingBytes())
+                    .as("one past the cap displaces no other")
+                    .isEqualTo(7 * MIB);
+            test.device.allocate(5 * MIB).close();
+            assertThat(test.gpu().count("allocate")).isEqualTo(3);
         }
     }
 

@@ -2,12 +2,15 @@ package dev.hotbay.device.internal;
 
 import dev.hotbay.core.HotbayException;
 import dev.hotbay.core.MemoryExhaustedException;
+import dev.hotbay.device.spi.BatchedCopies;
 import dev.hotbay.device.spi.CopyKind;
 import dev.hotbay.device.spi.DeviceInfo;
 import dev.hotbay.device.spi.Driver;
 import dev.hotbay.device.spi.Graphs;
 import dev.hotbay.device.spi.Owned;
+import dev.hotbay.device.spi.StreamQueries;
 import dev.hotbay.device.spi.Streams;
+import dev.hotbay.device.spi.StridedCopies;
 import dev.hotbay.dlpack.DlDevice;
 import dev.hotbay.ffm.NativeMemory;
 import java.lang.foreign.Arena;
@@ -22,12 +25,14 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BooleanSupplier;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 
 /**
  * A deterministic accelerator. Its addresses are not the host's, its streams run only when asked about and not at all
  * while paused, and it notes every call that a vendor would punish. Revisions share one {@link Hardware}.
  */
-class FakeGpu implements Driver, Streams, Graphs {
+class FakeGpu implements Driver, Streams, Graphs, StridedCopies, BatchedCopies, StreamQueries {
     static final class Hardware {
         final List<String> violations = new ArrayList<>();
         final List<String> calls = new ArrayList<>();
@@ -39,7 +44,11 @@ class FakeGpu implements Driver, Streams, Graphs {
         final Map<Long, Mark> events = new HashMap<>();
         final Set<Long> paused = new HashSet<>();
         long capacity = Long.MAX_VALUE;
+        final Set<Long> invalid = new HashSet<>();
+        final Set<Thread> synchronizers = new HashSet<>();
+        final Set<Thread> callers = new HashSet<>();
         long used;
+        long bytesOverTheBus;
         long next = 1L << 60;
         int objects;
     }
@@ -118,6 +127,7 @@ class FakeGpu implements Driver, Streams, Graphs {
     public Runnable synchronizer(long context) {
         return () -> {
             synchronized (gpu) {
+                gpu.synchronizers.add(Thread.currentThread());
                 call("synchronize");
                 require(gpu.captures.isEmpty(), "synchronize during a capture");
                 run();
@@ -163,7 +173,68 @@ class FakeGpu implements Driver, Streams, Graphs {
 
     @Override
     public void copy(long context, CopyKind kind, long source, long target, long bytes, long stream) {
-        enqueue("copy", stream, () -> at(target, bytes).copyFrom(at(source, bytes)) != null);
+        enqueue("copy", stream, () -> move(kind, source, target, bytes));
+    }
+
+    @Override
+    public boolean copyRows(
+            long context,
+            CopyKind kind,
+            long source,
+            long sourcePitch,
+            long target,
+            long targetPitch,
+            long width,
+            long rows,
+            long stream) {
+        require(Math.min(sourcePitch, targetPitch) >= width, "rows that overlap");
+        enqueue(
+                "copyRows",
+                stream,
+                () -> LongStream.range(0, rows)
+                        .allMatch(row -> move(kind, source + row * sourcePitch, target + row * targetPitch, width)));
+        return true;
+    }
+
+    @Override
+    public boolean fillRows(long context, long target, long pitch, byte value, long width, long rows, long stream) {
+        require(pitch >= width, "rows that overlap");
+        enqueue(
+                "fillRows",
+                stream,
+                () -> LongStream.range(0, rows)
+                        .allMatch(row -> at(target + row * pitch, width).fill(value) != null));
+        return true;
+    }
+
+    @Override
+    public boolean copyBatch(long context, CopyKind kind, long[] sources, long[] targets, long[] sizes, long stream) {
+        long[][] batch = {sources.clone(), targets.clone(), sizes.clone()};
+        synchronized (gpu) {
+            require(!gpu.captures.containsKey(stream), "batch in a capture");
+            // Backwards, as a batch promises no order.
+            enqueue(
+                    "copyBatch",
+                    stream,
+                    () -> IntStream.range(0, batch[2].length)
+                            .map(index -> batch[2].length - 1 - index)
+                            .allMatch(index -> move(kind, batch[0][index], batch[1][index], batch[2][index])));
+        }
+        return true;
+    }
+
+    @Override
+    public boolean isPerThread(long stream) {
+        return stream == 2;
+    }
+
+    @Override
+    public CaptureStatus captureStatus(long context, long stream) {
+        synchronized (gpu) {
+            return gpu.invalid.contains(stream)
+                    ? CaptureStatus.INVALIDATED
+                    : gpu.captures.containsKey(stream) ? CaptureStatus.ACTIVE : CaptureStatus.NONE;
+        }
     }
 
     @Override
@@ -280,6 +351,7 @@ class FakeGpu implements Driver, Streams, Graphs {
     private void enqueue(String name, long stream, BooleanSupplier step) {
         synchronized (gpu) {
             call(name);
+            require(!gpu.invalid.contains(stream), "invalid stream used");
             if (stream == 0) {
                 step.getAsBoolean();
             } else if (gpu.captures.containsKey(stream)) {
@@ -288,6 +360,12 @@ class FakeGpu implements Driver, Streams, Graphs {
                 gpu.streams.get(stream).add(step);
             }
         }
+    }
+
+    private boolean move(CopyKind kind, long source, long target, long bytes) {
+        gpu.bytesOverTheBus += kind == CopyKind.DEVICE_TO_DEVICE ? 0 : bytes;
+        at(target, bytes).copyFrom(at(source, bytes));
+        return true;
     }
 
     private void run() {
@@ -341,6 +419,7 @@ class FakeGpu implements Driver, Streams, Graphs {
 
     private void call(String name) {
         gpu.calls.add(name);
+        gpu.callers.add(Thread.currentThread());
         require(!Thread.currentThread().isVirtual(), name + " on a virtual thread, which can lose its context");
         RuntimeException failure = gpu.failNext.remove(name);
         if (failure != null) {

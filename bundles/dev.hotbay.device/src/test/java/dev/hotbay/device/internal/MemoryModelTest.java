@@ -193,9 +193,14 @@ class MemoryModelTest {
         private void emptyCache() {
             test.pool.emptyCache();
             CacheStats stats = test.pool.stats();
-            assertThat(stats.get("allocations.current")).isEqualTo(busy.size());
-            assertThat(stats.get("allocated_bytes.current")).isEqualTo(stats.get("active_bytes.current"));
-            assertThat(stats.get("num_host_alloc") - stats.get("num_host_free")).isEqualTo(busy.size());
+            // All its blocks are small, and those of whole pages are kept apart from the others.
+            long segments = busy.stream()
+                    .map(block -> (block.size + 255) / 256 % 16 == 0)
+                    .distinct()
+                    .count();
+            assertThat(stats.get("allocations.current")).isEqualTo(segments);
+            assertThat(stats.get("allocated_bytes.current")).isEqualTo(segments * (2 << 20));
+            assertThat(stats.get("num_host_alloc") - stats.get("num_host_free")).isEqualTo(segments);
         }
 
         private void close(Block block) {

@@ -18,6 +18,7 @@ import dev.hotbay.device.DeviceEvent;
 import dev.hotbay.device.DeviceState;
 import dev.hotbay.device.DeviceStream;
 import dev.hotbay.device.internal.TestDevice.Sort;
+import dev.hotbay.shared.concurrent.Backoff;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.List;
@@ -242,7 +243,7 @@ class StreamTest {
         try (TestDevice test = new TestDevice(Sort.HOST);
                 DeviceStream stream = test.device.newStream();
                 DeviceEvent start = stream.record()) {
-            stream.enqueueHost(List.of(), () -> Waits.polling(() -> false, Duration.ofMillis(10)));
+            stream.enqueueHost(List.of(), () -> Backoff.SLEEPING.until(() -> false, Duration.ofMillis(10)));
             try (DeviceEvent end = stream.record()) {
                 assertThat(end.elapsedSince(start)).isGreaterThanOrEqualTo(Duration.ofMillis(10));
             }

@@ -167,19 +167,27 @@ class TensorTest {
     }
 
     @Test
-    void anExportedBlockIsReusedOnlyAfterASynchronisationThatFollowsItsDeleter() {
+    void anExportedBlockIsReusedOnlyAfterACallersSynchronisationThatFollowsItsDeleter() {
         try (TestDevice test = new TestDevice(Sort.GPU)) {
-            ManagedTensor export;
+            long address;
             try (Tensor tensor = test.device.allocate(DataType.UINT8, 64)) {
-                export = tensor.toDlpack(Abi.VERSIONED);
+                address = tensor.address();
+                tensor.toDlpack(Abi.VERSIONED).close();
             }
+            assertThat(test.device.cache().stats().get("active_requests.current"))
+                    .isZero();
+            try (Buffer next = test.device.allocate(64)) {
+                assertThat(next.address()).isNotEqualTo(address);
+            }
+            assertThat(test.device.outstandingBytes()).isPositive();
             assertThat(test.gpu().count("synchronize")).isZero();
+
             test.gpu().failNext("synchronize", new IllegalStateException("Not this time."));
-            export.close();
-            eventually(() -> test.device.cache().stats().get("active_requests.current") == 0);
-            assertThat(test.gpu().count("synchronize"))
-                    .as("one that failed, and one that did not")
-                    .isEqualTo(2);
+            test.device.cache().emptyCache();
+            assertThat(test.device.outstandingBytes()).isPositive();
+            test.device.cache().emptyCache();
+            assertThat(test.device.outstandingBytes()).isZero();
+            assertThat(test.gpu().gpu.synchronizers).containsExactly(Thread.currentThread());
         }
     }
 

@@ -6,16 +6,21 @@ import dev.hotbay.core.Scopes;
 import dev.hotbay.device.Device;
 import dev.hotbay.device.DeviceStream;
 import dev.hotbay.device.Devices;
+import dev.hotbay.device.spi.BatchedCopies;
 import dev.hotbay.device.spi.Driver;
 import dev.hotbay.device.spi.Graphs;
 import dev.hotbay.device.spi.PinnedCaches;
+import dev.hotbay.device.spi.StreamQueries;
 import dev.hotbay.device.spi.Streams;
+import dev.hotbay.device.spi.StridedCopies;
 import dev.hotbay.driver.host.internal.HostDriver;
 import dev.hotbay.pinned.PinnedPool;
+import dev.hotbay.shared.concurrent.Backoff;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 
 /** One device with its pool. Closing it checks that nothing leaked, and that the driver was not misused. */
@@ -38,12 +43,19 @@ final class TestDevice implements AutoCloseable {
     final PinnedPool pool;
 
     TestDevice(Sort sort) {
-        driver = switch (sort) {
-            case HOST -> new HostDriver();
-            case GPU -> new FakeGpu();
-            case GPU_WITHOUT_GRAPHS -> FakeGpu.without(Graphs.class);
-            case GPU_WITHOUT_STREAMS -> FakeGpu.without(Streams.class, Graphs.class);
-        };
+        this(
+                switch (sort) {
+                    case HOST -> new HostDriver();
+                    case GPU -> new FakeGpu();
+                    case GPU_WITHOUT_GRAPHS ->
+                        FakeGpu.without(Graphs.class, StridedCopies.class, BatchedCopies.class, StreamQueries.class);
+                    case GPU_WITHOUT_STREAMS ->
+                        FakeGpu.without(Streams.class, Graphs.class, StridedCopies.class, BatchedCopies.class);
+                });
+    }
+
+    TestDevice(Driver driver) {
+        this.driver = driver;
         runtime.addDriver(driver, "1.0.0");
         device = devices.preferred();
         poolControls = runtime.pinnedCaches().open(device, new PinnedCaches.Policy(1L << 30, Duration.ZERO, false));
@@ -77,12 +89,17 @@ final class TestDevice implements AutoCloseable {
     }
 
     static void eventually(BooleanSupplier condition) {
-        assertThat(Waits.polling(condition, PATIENCE)).as("came true in time").isTrue();
+        assertThat(Backoff.SLEEPING.until(condition, PATIENCE))
+                .as("came true in time")
+                .isTrue();
     }
 
     @Override
     public void close() {
-        device.synchronize();
+        // A test that has failed may have left a stream stopped, and must not hang here.
+        CompletableFuture.runAsync(device::synchronize, Thread.ofPlatform().daemon()::start)
+                .orTimeout(PATIENCE.toSeconds(), TimeUnit.SECONDS)
+                .join();
         long references = device.contextReferences();
         runtime.close();
         assertThat(references).as("references to the context").isZero();

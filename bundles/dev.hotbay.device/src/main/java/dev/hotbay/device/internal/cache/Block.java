@@ -1,57 +1,64 @@
 package dev.hotbay.device.internal.cache;
 
-import dev.hotbay.device.spi.Owned;
+import org.jspecify.annotations.Nullable;
 
-/** One allocation of the driver's. It is idle in its cache, or has exactly one user. */
+/**
+ * A range of a segment. It is <em>free</em> in its pool's lists, <em>active</em> with one owner, or <em>set aside</em>:
+ * counted as cached, but not to be reused yet. Its pool's monitor guards it.
+ */
 public final class Block {
-    final CachingAllocator cache;
-    final Owned memory;
-    final long size;
+    final Segment segment;
+    long address;
+
+    /** With any padding. */
+    long extent;
+
+    boolean free;
+
+    /** What the figures count for it while it is active, else 0. */
+    long counted;
 
     long requested;
-    /** Its last user's. It returns there, whichever thread lets go of it. */
-    int stripe;
-    /** How far the cache had grown when it fell idle; the stalest goes first. */
-    long idleSince;
 
-    // Its neighbours while it is idle; otherwise itself.
-    Block older = this;
-    Block newer = this;
+    /** Who may give it back. That makes a second try harmless, after an error has cut the first one short. */
+    @Nullable
+    Object owner;
 
-    Block(CachingAllocator cache, Owned memory, long size) {
-        this.cache = cache;
-        this.memory = memory;
-        this.size = size;
+    // The addresses between which it may hold an isolated scope's bytes. The range is empty if they are out of order.
+    long secretFrom = Long.MAX_VALUE;
+    long secretTo = Long.MIN_VALUE;
+
+    // Its neighbours in the segment.
+    @Nullable
+    Block below;
+
+    @Nullable
+    Block above;
+
+    // Its neighbours in a free list.
+    @Nullable
+    Block previous;
+
+    @Nullable
+    Block next;
+
+    Block(Segment segment, long address, long extent) {
+        this.segment = segment;
+        this.address = address;
+        this.extent = extent;
     }
 
     public long address() {
-        return memory.handle();
+        return address;
     }
 
-    public boolean isFrom(CachingAllocator allocator) {
-        return cache == allocator;
+    void markSecret() {
+        secretFrom = address;
+        secretTo = address + extent;
     }
 
-    /** Makes it available again. Nothing may still be using it. */
-    public void giveBack() {
-        int home = stripe;
-        Stripes.lock(home);
-        boolean kept = giveBackLocked();
-        Stripes.unlock(home);
-        settle(kept);
-    }
-
-    /** The first half of {@link #giveBack()}, under its last user's stripe. */
-    public boolean giveBackLocked() {
-        return cache.shelveLocked(this);
-    }
-
-    /** The second half, with the first's result and without the lock. */
-    public void settle(boolean kept) {
-        if (kept) {
-            cache.trimIfOver();
-        } else {
-            cache.free(this);
-        }
+    /** For its owner: passes it on without going through the pool. */
+    public void passTo(Object successor) {
+        owner = successor;
     }
 }

@@ -1,26 +1,38 @@
 package dev.hotbay.device.internal.cache;
 
-/** Block sizes: eight to each doubling, so rounding wastes at most 12.5% from 4 KiB up, and never 2 MiB. */
-final class SizeClass {
-    static final int BINS = 128;
+/**
+ * Which segments serve a request. The classes are kept apart, so that a small block that lives long does not keep a large
+ * segment from the driver.
+ */
+enum SizeClass {
+    /** Below 32 KiB, and no whole number of pages. */
+    TINY(256),
+    /** Up to 1 MiB, in whole pages, as direct I/O needs them. */
+    SMALL(4096),
+    LARGE(4096);
 
-    private static final int SMALLEST_STEP_BITS = 9;
-    private static final int LARGEST_STEP_BITS = 21;
+    static final long SMALL_SEGMENT = 2L << 20;
 
-    private SizeClass() {}
+    private static final long LARGEST_SMALL = 1L << 20;
 
-    static long round(long bytes) {
-        long step = 1L << stepBits(bytes);
-        return (bytes + step - 1) & -step;
+    /** From here on, rounding to pages wastes an eighth at most. */
+    private static final long SMALLEST_PAGED = 32L << 10;
+
+    private final long granule;
+
+    SizeClass(long granule) {
+        this.granule = granule;
     }
 
-    /** One bin for each size, but for the last, which all the largest sizes share. */
-    static int bin(long size) {
-        int bits = stepBits(size);
-        return (int) Math.min(BINS - 1, 8L * (bits - SMALLEST_STEP_BITS) + (size >>> bits));
+    /** The class of a request that also needs some padding. */
+    static SizeClass of(long bytes, long padding) {
+        if (bytes + padding > LARGEST_SMALL) {
+            return LARGE;
+        }
+        return bytes >= SMALLEST_PAGED || TINY.round(bytes) % SMALL.granule == 0 ? SMALL : TINY;
     }
 
-    private static int stepBits(long bytes) {
-        return Math.clamp(60 - Long.numberOfLeadingZeros(bytes - 1), SMALLEST_STEP_BITS, LARGEST_STEP_BITS);
+    long round(long bytes) {
+        return (bytes + granule - 1) & -granule;
     }
 }

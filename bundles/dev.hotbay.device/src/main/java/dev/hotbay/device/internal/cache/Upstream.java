@@ -1,24 +1,16 @@
 package dev.hotbay.device.internal.cache;
 
-import java.time.Duration;
-
-/** What a cache needs from the device beneath it. */
+/** What a cache needs from the rest of its device. */
 public interface Upstream {
-    /** Has the reaper run a native free. */
-    void releaseLater(Runnable release);
-
-    /** Waits for the frees handed over so far, unless a capture defers them. */
-    void awaitReleases();
-
-    /** Whether frees are being deferred. */
-    boolean isCapturing();
-
     /** Lets go of what finished work still holds, without waiting. */
     void retireFinishedWork();
 
-    /** Waits that long at most for queued work. */
-    void awaitQueuedWork(Duration limit);
+    /** Whether no work is queued, so that a free has nothing of Hotbay's to wait for. */
+    boolean isIdle();
 
     /** Empties every cache of the device. */
     void emptyCaches();
+
+    /** Zeroes device memory and waits for that, even while the driver is stopping. */
+    void clear(long address, long bytes);
 }

@@ -1,4 +1,10 @@
-/** The caching allocator behind device and pinned memory. It knows nothing of streams or scopes. */
+/**
+ * Segments from the driver, and blocks carved from them. It knows nothing of streams or scopes: leases decide when a
+ * block comes back.
+ *
+ * <p>One monitor, a {@code SegmentPool}'s, guards its segments, blocks and figures. It is a leaf, and no driver is
+ * called under it. An allocator's lock for growth comes before it.
+ */
 @NullMarked
 package dev.hotbay.device.internal.cache;
 

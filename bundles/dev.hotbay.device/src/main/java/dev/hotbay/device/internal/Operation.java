@@ -1,8 +1,0 @@
-package dev.hotbay.device.internal;
-
-/** Driver calls for one piece of work. It keeps addresses, never a driver, so that it survives an upgrade. */
-interface Operation {
-    Operation NOTHING = (_, _, _) -> {};
-
-    void issue(Revision revision, long context, long stream);
-}

@@ -1,0 +1,35 @@
+package dev.hotbay.device.internal.driver;
+
+import dev.hotbay.shared.concurrent.PlatformThreads;
+import java.util.concurrent.Executor;
+
+/** Every platform thread of this bundle. Their number does not grow with callers, streams or scopes. */
+public final class DeviceThreads {
+    private static final int CORES = Runtime.getRuntime().availableProcessors();
+
+    private final PlatformThreads workers = new PlatformThreads("hotbay-device", Math.max(32, 4 * CORES));
+    private final PlatformThreads driverCalls = new PlatformThreads("hotbay-device-call", Math.max(2, CORES));
+    private final PlatformThreads housekeeping = new PlatformThreads("hotbay-device-housekeeping", Integer.MAX_VALUE);
+
+    /** For applications' code, which may block: callbacks, stages and deleters. */
+    public PlatformThreads workers() {
+        return workers;
+    }
+
+    /** For virtual threads' short calls to a driver. */
+    public PlatformThreads driverCalls() {
+        return driverCalls;
+    }
+
+    /** For loops of which each device has a fixed number, such as its poller and its reaper. */
+    public Executor housekeeping() {
+        return housekeeping;
+    }
+
+    /** Ends idle threads. Memory can outlive the bundle, so later releases still get a thread. */
+    public void stop() {
+        workers.stop();
+        driverCalls.stop();
+        housekeeping.stop();
+    }
+}

@@ -1,0 +1,266 @@
+package dev.hotbay.device.internal.driver;
+
+import dev.hotbay.core.DeviceLostException;
+import dev.hotbay.core.Status;
+import dev.hotbay.core.StatusSource;
+import dev.hotbay.device.spi.Driver;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.osgi.framework.Version;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Decides which installed revision of each driver serves: the newest that works and reads the handles in use.
+ *
+ * <p>A candidate is tried outside the lock, and installed under it only if it is still the best. So neither a driver
+ * that is slow to load nor an application that is slow to activate holds anyone else up.
+ *
+ * @param <D> what is built on each device's context
+ */
+public final class Drivers<D extends ManagedDevice> implements StatusSource {
+    private static final Logger LOG = LoggerFactory.getLogger(Drivers.class);
+
+    /** Learns of devices. One that is leaving still works while the listener runs, and may be announced twice. */
+    public interface Listener<D> {
+        default void arrived(D device) {}
+
+        default void leaving(D device) {}
+    }
+
+    private final DeviceThreads threads;
+    private final Function<VendorContext, D> factory;
+    private final Listener<D> listener;
+    private final List<Installed> installed = new CopyOnWriteArrayList<>();
+    private final Map<String, DriverStack<D>> stacks = new ConcurrentSkipListMap<>();
+
+    /** Also those whose driver has stopped while their queued work goes on. */
+    private final List<D> working = new CopyOnWriteArrayList<>();
+
+    private volatile List<D> devices = List.of();
+
+    public Drivers(DeviceThreads threads, Function<VendorContext, D> factory, Listener<D> listener) {
+        this.threads = threads;
+        this.factory = factory;
+        this.listener = listener;
+    }
+
+    /** The devices whose driver is running: accelerators, then the host, then those that are never the default. */
+    public List<D> devices() {
+        return devices;
+    }
+
+    /** The devices that may have queued work. */
+    public List<D> working() {
+        return Collections.unmodifiableList(working);
+    }
+
+    public void add(Driver driver, Version version) {
+        Installed candidate = new Installed(driver, driver.kind(), version);
+        installed.add(candidate);
+        choose(candidate.kind);
+    }
+
+    /** Returns when the driver's classes are no longer needed, or after a bounded wait. */
+    public void remove(Driver driver) {
+        Installed gone = installed.stream()
+                .filter(each -> each.driver.equals(driver))
+                .findFirst()
+                .orElse(null);
+        synchronized (this) {
+            if (gone == null || !installed.remove(gone)) {
+                return;
+            }
+        }
+        if (isServing(gone)) {
+            rescan(gone.kind);
+        }
+        DriverStack<D> orphaned = unlistIfServedBy(gone);
+        Revision revision = gone.revision.get();
+        if (orphaned != null) {
+            orphaned.devices().forEach(listener::leaving);
+            orphaned.leave(() -> working.removeAll(orphaned.devices()));
+            rescan(gone.kind); // A revision that could not take over can start afresh.
+        } else if (revision != null) {
+            DriverStack.drain(revision);
+        }
+    }
+
+    public void removeAll() {
+        // Those on standby first, so that none takes over only to leave.
+        installed.stream().filter(each -> !isServing(each)).forEach(each -> remove(each.driver));
+        installed.forEach(each -> remove(each.driver));
+    }
+
+    @Override
+    public void rescan() {
+        installed.stream().map(each -> each.kind).distinct().forEach(this::rescan);
+    }
+
+    public void rescan(String kind) {
+        newestFirst(kind).forEach(each -> each.refusal = null);
+        choose(kind);
+    }
+
+    @Override
+    public List<Status> status() {
+        return installed.stream()
+                .map(each -> each.kind)
+                .distinct()
+                .sorted()
+                .map(this::status)
+                .toList();
+    }
+
+    private void choose(String kind) {
+        for (Installed best = best(kind); best != null && !isServing(best); best = best(kind)) {
+            tryToServe(best);
+        }
+    }
+
+    private @Nullable Installed best(String kind) {
+        return newestFirst(kind).stream()
+                .filter(each -> each.refusal == null || isServing(each))
+                .findFirst()
+                .orElse(null);
+    }
+
+    private void tryToServe(Installed candidate) {
+        DriverStack<D> running = stacks.get(candidate.kind);
+        Revision revision;
+        try {
+            revision = threads.workers().call(() -> open(candidate, running));
+        } catch (RuntimeException | LinkageError e) {
+            candidate.refusal = e.getMessage() != null ? e.getMessage() : e.toString();
+            if (running != null) {
+                LOG.warn("The {} driver {} cannot take over. {}", candidate.kind, candidate.version, candidate.refusal);
+            }
+            return;
+        }
+        DriverStack<D> stack =
+                running != null ? running : new DriverStack<>(candidate.kind, revision, threads, factory);
+        synchronized (this) {
+            if (best(candidate.kind) != candidate || stacks.get(candidate.kind) != running) {
+                return;
+            }
+            stack.handOverTo(revision);
+            if (running == null) {
+                working.addAll(stack.devices());
+                stacks.put(candidate.kind, stack);
+                listDevices();
+            }
+        }
+        if (running != null) {
+            LOG.info("The {} driver {} has taken over.", candidate.kind, candidate.version);
+        } else {
+            announce(stack);
+        }
+    }
+
+    private void announce(DriverStack<D> stack) {
+        for (D device : stack.devices()) {
+            if (devices.contains(device)) {
+                listener.arrived(device);
+            }
+            if (!devices.contains(device)) { // Its driver was removed while the listener ran.
+                listener.leaving(device);
+            }
+        }
+    }
+
+    private static Revision open(Installed candidate, @Nullable DriverStack<?> running) {
+        if (candidate.revision.get() == null) {
+            candidate.revision.compareAndSet(null, new Revision(candidate.driver));
+        }
+        Revision revision = Objects.requireNonNull(candidate.revision.get());
+        if (running != null) {
+            running.checkSuccessor(revision);
+        }
+        return revision;
+    }
+
+    private synchronized @Nullable DriverStack<D> unlistIfServedBy(Installed gone) {
+        if (!isServing(gone)) {
+            return null;
+        }
+        DriverStack<D> stack = stacks.remove(gone.kind);
+        listDevices();
+        return stack;
+    }
+
+    private boolean isServing(Installed candidate) {
+        DriverStack<D> stack = stacks.get(candidate.kind);
+        return stack != null && stack.isServedBy(candidate.revision.get());
+    }
+
+    private void listDevices() {
+        devices = stacks.values().stream()
+                .flatMap(stack -> stack.devices().stream())
+                .sorted(Comparator.comparing(
+                                (D device) -> !device.context().link().traits().defaultCandidate())
+                        .thenComparing(device -> device.context().isHost()))
+                .toList();
+    }
+
+    /** Of equal versions, the one that serves comes first, and so stays. */
+    private synchronized List<Installed> newestFirst(String kind) {
+        return installed.stream()
+                .filter(each -> each.kind.equals(kind))
+                .sorted(Comparator.comparing((Installed each) -> each.version)
+                        .thenComparing(this::isServing)
+                        .reversed())
+                .toList();
+    }
+
+    private Status status(String kind) {
+        List<Installed> revisions = newestFirst(kind);
+        boolean available = revisions.stream().anyMatch(this::isServing);
+        List<String> sentences = new ArrayList<>();
+        for (Installed each : revisions) {
+            String name = "Revision " + each.version;
+            String refusal = each.refusal;
+            if (isServing(each)) {
+                sentences.addFirst(name + " is serving.");
+                sentences.addAll(each.driver.limitations());
+            } else if (refusal == null) {
+                sentences.add(name + " is on standby.");
+            } else {
+                sentences.add(available ? name + " was refused. " + refusal : refusal);
+            }
+        }
+        for (D device : devices) {
+            DeviceLostException lost = device.context().lost();
+            if (lost != null && device.context().link().kind().equals(kind)) {
+                sentences.add(String.valueOf(lost.getMessage()));
+            }
+        }
+        return new Status(
+                "driver",
+                kind,
+                available,
+                String.join(" ", sentences.stream().distinct().toList()));
+    }
+
+    private static final class Installed {
+        final Driver driver;
+        final String kind;
+        final Version version;
+        final AtomicReference<@Nullable Revision> revision = new AtomicReference<>();
+        volatile @Nullable String refusal;
+
+        Installed(Driver driver, String kind, Version version) {
+            this.driver = driver;
+            this.kind = kind;
+            this.version = version;
+        }
+    }
+}

@@ -1,0 +1,8 @@
+package dev.hotbay.device.internal.driver;
+
+/** Driver calls for one piece of work. It keeps addresses, never a driver, so that it survives an upgrade. */
+public interface Operation {
+    Operation NOTHING = (_, _, _) -> {};
+
+    void issue(Revision revision, long context, long stream);
+}

@@ -1,0 +1,243 @@
+package dev.hotbay.device.internal.memory;
+
+import dev.hotbay.core.Lease;
+import dev.hotbay.device.MemoryKind;
+import dev.hotbay.device.internal.driver.VendorContext;
+import dev.hotbay.device.internal.scope.OwnerScope;
+import dev.hotbay.dlpack.DlDevice;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** The bytes behind a buffer and all its views. */
+public abstract class Allocation {
+    private final VendorContext context;
+    private final MemoryKind kind;
+    private final long bytes;
+    private final Claim first;
+    private @Nullable Claim latest;
+
+    /** While it is not, there is one claim, and dropping that needs no lock. */
+    private volatile boolean retained;
+
+    private volatile boolean secret;
+    private volatile boolean seenByUnknownStreams;
+    private volatile @Nullable Prerequisite readyAfter;
+    private volatile @Nullable Consumers consumers;
+
+    @SuppressWarnings("this-escape") // The claim only keeps the reference.
+    protected Allocation(VendorContext context, MemoryKind kind, long bytes, @Nullable OwnerScope scope) {
+        this.context = context;
+        this.kind = kind;
+        this.bytes = bytes;
+        first = new Claim(this, scope);
+        latest = first;
+        if (scope != null && scope.isIsolated()) {
+            secret = true;
+        }
+    }
+
+    /** Its first byte; 0 if it is empty, or was imported with a null pointer. */
+    public abstract long address();
+
+    /** Gives the bytes up. An error may cut it short, so it must bear being called again. */
+    protected abstract void release();
+
+    public final VendorContext context() {
+        return context;
+    }
+
+    public final MemoryKind kind() {
+        return kind;
+    }
+
+    public final long bytes() {
+        return bytes;
+    }
+
+    /** The hold that it was made with, which its maker passes on to a handle or closes. */
+    public final Lease firstLease() {
+        return first.lease;
+    }
+
+    /** Whether a device's streams can reach it without the vendor staging it. */
+    public final boolean isPageableFor(VendorContext device) {
+        return kind == MemoryKind.HOST || (kind == MemoryKind.PINNED && context.link() != device.link());
+    }
+
+    /** The allocation whose identity stands for these bytes, which for a registration is another. */
+    public Allocation root() {
+        return this;
+    }
+
+    /** Whether an isolated scope has had it, so that it, and any copy on the way, must be cleared. */
+    public final boolean isSecret() {
+        return storage().secret;
+    }
+
+    public final void markSecret() {
+        storage().secret = true;
+    }
+
+    /**
+     * Says who is about to use its address. Only a capture's temporary cares, as it may not have a final one yet.
+     *
+     * @param capture the capture that records the use, or null for any other use
+     * @param overwritesAll whether the use does not depend on what the bytes were
+     */
+    public void place(@Nullable Object capture, boolean overwritesAll) {}
+
+    /**
+     * What later use must wait for: an earlier owner's work, and what consumers have queued on their streams by now.
+     *
+     * @param stream the identity of the stream that will use it, which needs no wait for itself
+     */
+    public final List<Prerequisite> prerequisites(@Nullable Object stream) {
+        Prerequisite earlier = earlierOwnersWork();
+        Consumers known = root().consumers;
+        if (earlier == null && known == null) {
+            return List.of();
+        }
+        List<Prerequisite> all = known == null ? new ArrayList<>() : known.marks(stream);
+        if (earlier != null) {
+            all.add(earlier);
+        }
+        return all;
+    }
+
+    /**
+     * Passes the bytes to a new allocation of that scope and size, if it can. The caller knows that only one stream's
+     * queued work holds this one.
+     *
+     * @param last the newest of that work
+     */
+    public @Nullable Allocation passOn(OwnerScope scope, long size, Prerequisite last) {
+        return null;
+    }
+
+    /** The holders of its lease that are the earlier owner's work, where a stream has reused it. */
+    public int inheritedHolders() {
+        return 0;
+    }
+
+    /** The allocation that owns the block and the charge. */
+    protected Allocation storage() {
+        return this;
+    }
+
+    /** Learns of a new handle on it, and may give a lease for that to close. */
+    protected @Nullable Lease handleOpened() {
+        return null;
+    }
+
+    /** Moves the charge. With {@code withinQuota} it throws, and changes nothing, if the scope has no room. */
+    void chargeTo(OwnerScope scope, boolean withinQuota) {}
+
+    DlDevice dlpackDevice() {
+        return switch (kind) {
+            case DEVICE -> context.info().memory();
+            case PINNED -> context.info().pinnedMemory();
+            case HOST -> new DlDevice(DlDevice.CPU, 0);
+        };
+    }
+
+    /** Runs a step that closes leases on behalf of a caller who asked for just that. */
+    void closeExplicitly(Runnable step) {
+        step.run();
+    }
+
+    final @Nullable Prerequisite earlierOwnersWork() {
+        Prerequisite earlier = readyAfter;
+        if (earlier != null && earlier.hasEnded()) {
+            readyAfter = null;
+            return null;
+        }
+        return earlier;
+    }
+
+    final void setEarlierOwnersWork(Prerequisite last) {
+        readyAfter = last;
+    }
+
+    /** Whether it has only ever had its first claim, and no DLPack consumer's stream. */
+    final boolean isPrivate() {
+        return !retained && !seenByUnknownStreams && consumers == null;
+    }
+
+    final boolean isSeenByUnknownStreams() {
+        return seenByUnknownStreams;
+    }
+
+    final void markSeenByUnknownStreams() {
+        storage().seenByUnknownStreams = true;
+    }
+
+    final synchronized Consumers consumers() {
+        Consumers known = consumers;
+        if (known == null) {
+            known = new Consumers();
+            consumers = known;
+        }
+        return known;
+    }
+
+    final Claim firstClaim() {
+        return first;
+    }
+
+    /** Adds a claim, which is charged from now on. The caller holds an earlier one. */
+    final synchronized Claim claimFor(OwnerScope scope) {
+        Claim claim = new Claim(this, scope);
+        storage().chargeTo(scope, true);
+        retained = true;
+        if (scope.isIsolated()) {
+            markSecret();
+        }
+        claim.earlier = latest;
+        Objects.requireNonNull(latest).later = claim;
+        latest = claim;
+        return claim;
+    }
+
+    /** Gives the charge to the latest open scope that has a claim, if there is one. */
+    final void settleCharge() {
+        if (retained) {
+            synchronized (this) {
+                Claim payer = latest;
+                while (payer != null && (payer.scope == null || !payer.scope.isOpen())) {
+                    payer = payer.earlier;
+                }
+                if (payer != null) {
+                    storage().chargeTo(Objects.requireNonNull(payer.scope), false);
+                }
+            }
+        }
+    }
+
+    final void drop(Claim claim) {
+        if (!retained || unlink(claim)) {
+            release();
+        } else {
+            settleCharge();
+        }
+    }
+
+    /** Says whether no claim is left. */
+    private synchronized boolean unlink(Claim claim) {
+        if (!claim.dropped) {
+            claim.dropped = true;
+            if (claim.earlier != null) {
+                claim.earlier.later = claim.later;
+            }
+            if (claim.later != null) {
+                claim.later.earlier = claim.earlier;
+            } else {
+                latest = claim.earlier;
+            }
+            claim.earlier = null;
+            claim.later = null;
+        }
+        return latest == null;
+    }
+}

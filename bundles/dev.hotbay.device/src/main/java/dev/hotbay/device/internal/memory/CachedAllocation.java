@@ -1,0 +1,149 @@
+package dev.hotbay.device.internal.memory;
+
+import dev.hotbay.core.Lease;
+import dev.hotbay.core.MemoryExhaustedException;
+import dev.hotbay.device.MemoryKind;
+import dev.hotbay.device.internal.cache.Block;
+import dev.hotbay.device.internal.cache.CachingAllocator;
+import dev.hotbay.device.internal.driver.VendorContext;
+import dev.hotbay.device.internal.scope.OwnerScope;
+import org.jspecify.annotations.Nullable;
+
+/** A block from one of Hotbay's caches, and the charge for it. Its monitor guards both. */
+public final class CachedAllocation extends Allocation {
+    /** Far above any memory, and far enough below 2^63 that sums of sizes cannot overflow. */
+    private static final long LARGEST = 1L << 55;
+
+    private final CachingAllocator cache;
+    private long address;
+    private @Nullable Block block;
+    private @Nullable OwnerScope payer;
+    private boolean counted;
+
+    /** Where a stream has reused the block: the earlier allocation's hold on this one, and this one's on the next. */
+    private @Nullable Lease heldByPredecessor;
+
+    private @Nullable Lease successor;
+
+    private CachedAllocation(VendorContext context, CachingAllocator cache, long bytes, @Nullable OwnerScope scope) {
+        super(context, cache.kind(), bytes, scope);
+        this.cache = cache;
+    }
+
+    /** Takes a block, charged to a scope unless it is for Hotbay's own brief use. */
+    public static Allocation take(
+            VendorContext context, CachingAllocator cache, @Nullable OwnerScope scope, long bytes) {
+        if (bytes < 0) {
+            throw new IllegalArgumentException("Cannot allocate " + bytes + " bytes: a size is never negative.");
+        }
+        if (bytes > LARGEST) {
+            throw new MemoryExhaustedException("Cannot allocate " + bytes + " bytes: no machine has that much.");
+        }
+        context.checkReady();
+        CachedAllocation allocation = new CachedAllocation(context, cache, bytes, scope);
+        try {
+            allocation.acquire(scope);
+            return allocation;
+        } catch (RuntimeException | Error e) {
+            allocation.release();
+            throw e;
+        }
+    }
+
+    @Override
+    public long address() {
+        return address;
+    }
+
+    @Override
+    public synchronized @Nullable Allocation passOn(OwnerScope scope, long size, Prerequisite last) {
+        if (block == null || size != bytes() || payer != scope || kind() == MemoryKind.PINNED || !isPrivate()) {
+            return null;
+        }
+        CachedAllocation next = new CachedAllocation(context(), cache, size, scope);
+        next.setEarlierOwnersWork(last);
+        successor = next.firstLease().share();
+        next.heldByPredecessor = successor;
+        next.address = address;
+        next.block = block;
+        next.payer = payer;
+        next.counted = counted;
+        block.passTo(next);
+        block = null;
+        payer = null;
+        counted = false;
+        return next;
+    }
+
+    @Override
+    public int inheritedHolders() {
+        Lease inherited = heldByPredecessor;
+        return inherited != null && inherited.isOpen() ? 1 : 0;
+    }
+
+    @Override
+    synchronized void chargeTo(OwnerScope next, boolean withinQuota) {
+        OwnerScope before = payer;
+        if (before != null && before != next) {
+            if (withinQuota) {
+                next.charge(bytes());
+            } else {
+                next.chargeBack(bytes());
+            }
+            payer = next;
+            before.refund(bytes());
+            next.notePeak();
+        }
+    }
+
+    @Override
+    protected void release() {
+        Lease next;
+        synchronized (this) {
+            if (block != null) {
+                giveBack(block);
+                block = null;
+            }
+            if (payer != null) {
+                payer.refund(bytes());
+                payer = null;
+            }
+            if (counted) {
+                context().references().decrement();
+                counted = false;
+            }
+            next = successor;
+            successor = null;
+        }
+        if (next != null) {
+            next.close();
+        }
+    }
+
+    private void acquire(@Nullable OwnerScope scope) {
+        AllocationEvent event = new AllocationEvent();
+        event.begin();
+        if (scope != null) {
+            scope.charge(bytes());
+            payer = scope;
+        }
+        if (bytes() > 0) {
+            block = cache.take(bytes(), this, isSecret());
+            address = block.address();
+        }
+        context().references().increment();
+        counted = true;
+        if (scope != null) {
+            scope.notePeak();
+            event.report(this, scope);
+        }
+    }
+
+    private void giveBack(Block mine) {
+        if (isSeenByUnknownStreams() && !context().isHost()) {
+            cache.quarantine(mine, this, isSecret());
+        } else {
+            cache.giveBack(mine, this, isSecret());
+        }
+    }
+}

@@ -1,0 +1,59 @@
+package dev.hotbay.device.internal.memory;
+
+import dev.hotbay.core.Lease;
+import dev.hotbay.device.MemoryKind;
+import dev.hotbay.device.internal.driver.Reaper;
+import dev.hotbay.dlpack.DlDevice;
+import org.jspecify.annotations.Nullable;
+
+/** Memory that something else allocated, with that party's deleter. */
+final class ForeignAllocation extends Allocation {
+    private static final ScopedValue<Boolean> EXPLICIT_CLOSE = ScopedValue.newInstance();
+
+    private final long address;
+    private final DlDevice origin;
+    private final Runnable deleter;
+    private final Lease once = Lease.of(this::delete);
+
+    ForeignAllocation(
+            MemoryOwner owner, MemoryKind kind, long address, long bytes, @Nullable DlDevice origin, Runnable deleter) {
+        super(owner.memory().context(), kind, bytes, owner.scope());
+        this.address = address;
+        this.origin = origin != null ? origin : super.dlpackDevice();
+        this.deleter = deleter;
+        context().references().increment();
+    }
+
+    @Override
+    public long address() {
+        return address;
+    }
+
+    @Override
+    protected void release() {
+        once.close();
+    }
+
+    @Override
+    DlDevice dlpackDevice() {
+        return origin;
+    }
+
+    @Override
+    void closeExplicitly(Runnable step) {
+        ScopedValue.where(EXPLICIT_CLOSE, true).run(step);
+    }
+
+    /** A deleter may take its own locks, such as Python's, so it never borrows a thread that did not ask. */
+    private void delete() {
+        context().references().decrement();
+        boolean now = EXPLICIT_CLOSE.isBound();
+        if (kind() != MemoryKind.HOST) {
+            context().reaper().foreign(deleter, now);
+        } else if (now) {
+            Reaper.runLogged(deleter);
+        } else {
+            context().threads().workers().execute(() -> Reaper.runLogged(deleter));
+        }
+    }
+}

@@ -1,0 +1,240 @@
+package dev.hotbay.device.internal.scope;
+
+import dev.hotbay.core.Lease;
+import dev.hotbay.core.QuotaExceededException;
+import dev.hotbay.core.Scope;
+import dev.hotbay.device.internal.driver.VendorContext;
+import dev.hotbay.shared.text.Text;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A scope: its open handles, and the bytes charged to it. Any thread may use it. */
+public final class OwnerScope implements Scope {
+    private static final Logger LOG = LoggerFactory.getLogger(OwnerScope.class);
+
+    private final ScopeRegistry registry;
+
+    /** Its name for a named scope, its bundle's id for a bundle's. */
+    private final Object key;
+
+    private final String name;
+    private final boolean isolated;
+    private final RecordList handles = new RecordList();
+    private final Map<String, AutoCloseable> kept = new LinkedHashMap<>();
+    private final AtomicLong used = new AtomicLong();
+    private final AtomicLong peak = new AtomicLong();
+    private volatile long quota = Long.MAX_VALUE;
+    private volatile boolean open = true;
+
+    OwnerScope(ScopeRegistry registry, Object key, String name, boolean isolated) {
+        this.registry = registry;
+        this.key = key;
+        this.name = name;
+        this.isolated = isolated;
+    }
+
+    public static OwnerScope of(Scope scope) {
+        if (scope instanceof OwnerScope own) {
+            return own;
+        }
+        throw new IllegalArgumentException("The scope " + scope + " is not from this Hotbay's Scopes service.");
+    }
+
+    @Override
+    public String name() {
+        return name;
+    }
+
+    @Override
+    public long usedBytes() {
+        return used.get();
+    }
+
+    @Override
+    public long peakBytes() {
+        return Math.max(peak.get(), used.get());
+    }
+
+    @Override
+    public OptionalLong quota() {
+        long limit = quota;
+        return limit == Long.MAX_VALUE ? OptionalLong.empty() : OptionalLong.of(limit);
+    }
+
+    @Override
+    public void setQuota(long bytes) {
+        if (bytes < 0) {
+            throw new IllegalArgumentException("A quota is never negative, but was " + bytes + ".");
+        }
+        quota = bytes;
+    }
+
+    @Override
+    public void keep(String key, AutoCloseable resource) {
+        AutoCloseable replaced;
+        synchronized (this) {
+            checkOpen();
+            replaced = kept.put(key, resource);
+        }
+        if (replaced != null && !replaced.equals(resource)) {
+            closeLogged(replaced);
+        }
+    }
+
+    @Override
+    public synchronized <T extends AutoCloseable> Optional<T> kept(String key, Class<T> type) {
+        return Optional.ofNullable(type.cast(kept.get(key)));
+    }
+
+    @Override
+    public Lease adopt(AutoCloseable resource) {
+        return Lease.of(track(resource, Resource.of(resource.toString(), null, 0, resource))::forget);
+    }
+
+    @Override
+    public boolean isOpen() {
+        return open;
+    }
+
+    @Override
+    public boolean isIsolated() {
+        return isolated;
+    }
+
+    @Override
+    public void close() {
+        if (!isNamed()) {
+            throw new IllegalStateException(
+                    "The scope of " + this + " closes when its bundle stops. Use a named scope to close one by hand.");
+        }
+        end();
+    }
+
+    @Override
+    public String toString() {
+        return Text.printable(name);
+    }
+
+    /** Charges bytes within the quota, or throws. */
+    public void charge(long bytes) {
+        long before;
+        do {
+            before = used.get();
+            if (bytes > 0 && bytes > quota - before) {
+                throw new QuotaExceededException(
+                        "The scope %s cannot have %d more bytes: it uses %d of its quota of %d. %s"
+                                .formatted(this, bytes, before, quota, "Close buffers, or raise the quota."));
+            }
+        } while (!used.compareAndSet(before, before + bytes));
+    }
+
+    /** Charges memory that this scope holds already, whatever its quota. */
+    public void chargeBack(long bytes) {
+        used.addAndGet(bytes);
+    }
+
+    /** Lets a charge count towards the peak, once the memory is really there. */
+    public void notePeak() {
+        long now = used.get();
+        for (long seen = peak.get(); now > seen && !peak.compareAndSet(seen, now); ) {
+            seen = peak.get();
+        }
+    }
+
+    public void refund(long bytes) {
+        used.addAndGet(-bytes);
+    }
+
+    /** Records an open handle. If this scope is closed, it releases the resource and throws. */
+    public ResourceRecord track(Object handle, Resource resource) {
+        ResourceRecord record = new ResourceRecord(handles, this, handle, resource, registry.origin());
+        if (!handles.add(record)) {
+            resource.release();
+            checkOpen();
+        }
+        return record;
+    }
+
+    /** Makes a stream, event, capture or graph this scope's, and one reference to its device's context. */
+    public ResourceRecord track(Object handle, String what, VendorContext device, long bytes, AutoCloseable resource) {
+        Lease once = Lease.of(() -> {
+            closeLogged(resource);
+            device.references().decrement();
+        });
+        device.references().increment();
+        try {
+            return track(handle, Resource.of(what, device, bytes, once));
+        } catch (RuntimeException | Error e) {
+            once.close();
+            throw e;
+        }
+    }
+
+    /**
+     * Lists a hold of code outside Hotbay under this scope's name. It outlives the scope, and is never released for its
+     * holder, who may have given the address to native code.
+     *
+     * @param handle reported if it is dropped before the record is forgotten; null if there is none to watch
+     */
+    public ResourceRecord trackOutside(@Nullable Object handle, Resource resource) {
+        ResourceRecord record = new ResourceRecord(registry.outside(), this, handle, resource, registry.origin());
+        record.list.add(record);
+        return record;
+    }
+
+    /** Closes everything. What a bundle left open is a leak; a named scope is closed for just this purpose. */
+    public void end() {
+        List<AutoCloseable> resources;
+        synchronized (this) {
+            resources = List.copyOf(kept.values());
+            open = false;
+            kept.clear();
+        }
+        registry.remove(key, this);
+        resources.reversed().forEach(OwnerScope::closeLogged);
+        handles.seal();
+        List<ResourceRecord> left = handles.toList();
+        left.forEach(ResourceRecord::close);
+        if (!isNamed()) {
+            LeakReports.leftOpen(this, left, registry.outside().toList());
+        }
+    }
+
+    public static void closeLogged(AutoCloseable resource) {
+        try {
+            resource.close();
+        } catch (Exception | LinkageError e) {
+            LOG.warn("Could not close {}", resource, e);
+        }
+    }
+
+    ScopeRegistry registry() {
+        return registry;
+    }
+
+    RecordList handles() {
+        return handles;
+    }
+
+    /** Nobody can look these up any more, so those that nobody else holds may be reclaimed. */
+    synchronized void forgetKept() {
+        kept.clear();
+    }
+
+    private boolean isNamed() {
+        return key instanceof String;
+    }
+
+    public void checkOpen() {
+        if (!open) {
+            throw new IllegalStateException("The scope " + this + " is closed, and can own nothing more.");
+        }
+    }
+}

@@ -1,0 +1,488 @@
+package dev.hotbay.device.internal.stream;
+
+import dev.hotbay.core.DeviceLostException;
+import dev.hotbay.core.Lease;
+import dev.hotbay.device.DeviceState;
+import dev.hotbay.device.internal.driver.DeviceThreads;
+import dev.hotbay.device.internal.driver.Operation;
+import dev.hotbay.device.internal.driver.Reaper;
+import dev.hotbay.device.internal.driver.RunningWork;
+import dev.hotbay.device.internal.driver.VendorContext;
+import dev.hotbay.device.internal.driver.Waits;
+import dev.hotbay.device.spi.StreamQueries;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A stream of the vendor's. Work skips the backlog, and is handed over on the thread that queues it, unless Java code or
+ * a gate is ahead of it. It is then <em>in flight</em> until a poll sees its end. One thread at a time polls.
+ */
+final class VendorQueue extends WorkQueue {
+    /** A busy producer retires work itself this often, which keeps memory coming back. */
+    private static final int RETIRE_EVERY = 128;
+
+    /** Polls that fail for this long may mean a fault that sticks, though the driver does not know its code as one. */
+    private static final Duration HOPELESS = Duration.ofSeconds(30);
+
+    /** How long an abort has to get a stream moving again. Not every vendor has one. */
+    private static final Duration ABORT = Duration.ofSeconds(1);
+
+    private final VendorStream stream;
+    private final EventTrail trail;
+    private final Object identity;
+    private final Stall failingPolls = new Stall();
+    private final Stall unprobed = new Stall();
+    private final Stall doomed = new Stall();
+
+    /** The newest work that someone waits for. */
+    private volatile long wanted;
+
+    /** The last work on a vendor stream that was replaced, which later work must not overtake. */
+    private long replacedAfter;
+
+    private boolean polling;
+    private boolean watched;
+
+    VendorQueue(DeviceQueues device, String scope, VendorStream stream) {
+        super(device, scope);
+        this.stream = stream;
+        trail = new EventTrail(context, stream, device.events());
+        identity = new Identity(context, stream.handle());
+    }
+
+    @Override
+    public long handle() {
+        return stream.handle();
+    }
+
+    @Override
+    public long exposeHandle() {
+        synchronized (this) {
+            if (capture() != null || RunningWork.current() != null) {
+                stream.expose();
+                return handle();
+            }
+            Work newest = backlog.isEmpty() ? active : backlog.last();
+            if (newest != null) {
+                await(() -> newest.state == Work.State.IN_FLIGHT || newest.hasEnded(), Waits.FOREVER);
+            }
+        }
+        if (!stream.isShared()) {
+            stream.expose();
+            if (context.state() == DeviceState.READY && !trail.isCovered(Long.MAX_VALUE)) {
+                poll(Long.MAX_VALUE); // Which records an event ahead of what the caller will queue.
+            }
+        }
+        return handle();
+    }
+
+    @Override
+    public Object identity() {
+        return identity;
+    }
+
+    @Override
+    public boolean isShared() {
+        return stream.isShared();
+    }
+
+    @Override
+    public boolean isPerThread() {
+        return stream.isPerThread();
+    }
+
+    /** On HIP, a stream whose capture failed stays invalid. */
+    @Override
+    public boolean recoverFromCapture() {
+        if (stream.captureStatus() == StreamQueries.CaptureStatus.NONE) {
+            return true;
+        }
+        if (!stream.isWrapped()) {
+            stream.replace();
+            synchronized (this) {
+                Work last = inFlight.last();
+                replacedAfter = last != null ? last.sequence : 0;
+            }
+        }
+        return !stream.isWrapped();
+    }
+
+    @Override
+    void poll(long needed) {
+        synchronized (this) {
+            // Vendors forbid asking about a stream that is being captured.
+            if (polling || inFlight.isEmpty() || capture() != null) {
+                return;
+            }
+            polling = true;
+        }
+        List<Work> settled = List.of();
+        try {
+            query(needed);
+            settled = retire();
+            if (settled.isEmpty()) {
+                settled = giveUpIfStuck();
+            }
+        } finally {
+            synchronized (this) {
+                polling = false;
+                advance();
+            }
+            settled.forEach(Work::wakeWaiters);
+        }
+    }
+
+    @Override
+    synchronized void expedite(long needed) {
+        wanted = Math.max(wanted, needed);
+        if (isAwaited()) {
+            device.poller().expedite(this);
+        }
+    }
+
+    @Override
+    boolean startsOnCaller(Work work) {
+        boolean now = (work.sort == Work.Sort.DRIVER || work.sort == Work.Sort.FOREIGN)
+                && !work.deferred
+                && active == null
+                && backlog.isEmpty()
+                && !hasInFlightUpTo(replacedAfter);
+        stream.checkThread(now);
+        return now;
+    }
+
+    @Override
+    boolean mayStart(Work work) {
+        long mustHaveEnded = work.sort == Work.Sort.HOST ? work.sequence : replacedAfter;
+        if (hasInFlightUpTo(mustHaveEnded)) {
+            if (wanted < mustHaveEnded) {
+                expedite(mustHaveEnded);
+            }
+            return false;
+        }
+        return capture() == null;
+    }
+
+    @Override
+    void start(Work work, boolean onCaller) {
+        if (work.sort == Work.Sort.HOST || work.sort == Work.Sort.GATE) {
+            runHere(work);
+        } else if (work.failure != null) {
+            skip(work);
+        } else if (context.isCallableHere()) {
+            issue(work, onCaller);
+        } else {
+            issueFromVirtualThread(work);
+        }
+    }
+
+    @Override
+    void repair() {
+        if (active != null && active.orphaned) {
+            moveInFlight(active, true);
+        }
+        if (!watched && !inFlight.isEmpty()) {
+            device.poller().watch(this);
+            watched = true;
+        }
+    }
+
+    @Override
+    boolean waitOnDevice(Work other) {
+        if (!(other.queue() instanceof VendorQueue source) || !canWaitForEventsOf(source.context)) {
+            return false;
+        }
+        synchronized (this) {
+            if (active != null || !backlog.isEmpty()) {
+                return false; // By the time that it was handed over, the other stream might be capturing.
+            }
+        }
+        EventPool.Event event = source.shareEventAfter(other);
+        if (event == null) {
+            return other.hasEnded();
+        }
+        try (Lease held = event.lease()) {
+            Operation wait = (revision, context, on) -> revision.streams().waitForEvent(context, on, event.handle());
+            submit(Work.single(wait, Long.MAX_VALUE, Holds.sharing(held)));
+            return true;
+        }
+    }
+
+    @Override
+    boolean isQuiet() {
+        return !polling && (active == null || active.sort == Work.Sort.HOST);
+    }
+
+    @Override
+    void beforeCapture() {
+        trail.awaitRecording();
+        stream.checkNotCapturedByOthers();
+        trail.cover();
+    }
+
+    @Override
+    boolean isFrozenByThisThread() {
+        Recorder recorder = capture();
+        return recorder != null && recorder.wasBegunByThisThread();
+    }
+
+    @Override
+    void destroy() {
+        stream.destroy();
+    }
+
+    long wanted() {
+        return wanted;
+    }
+
+    /** For the poller: runs the action, under the monitor, unless someone still waits for work in flight. */
+    synchronized void ifNotAwaited(Runnable action) {
+        if (!isAwaited()) {
+            action.run();
+        }
+    }
+
+    /** For the poller: runs the action, under the monitor, if nothing is in flight. It is then not watched. */
+    synchronized void ifNothingInFlight(Runnable action) {
+        if (inFlight.isEmpty()) {
+            watched = false;
+            action.run();
+        }
+    }
+
+    /** Lends the event that this stream will pass next. */
+    EventPool.@Nullable Event shareNextEvent() {
+        return capture() == null ? trail.shareOldest() : null;
+    }
+
+    private boolean isAwaited() {
+        return hasInFlightUpTo(wanted);
+    }
+
+    private boolean hasInFlightUpTo(long sequence) {
+        Work oldest = inFlight.first();
+        return oldest != null && oldest.sequence <= sequence;
+    }
+
+    private boolean canWaitForEventsOf(VendorContext other) {
+        return other == context
+                || (other.link() == context.link() && context.link().traits().eventsSpanDevices());
+    }
+
+    /** HIP refuses a wait for an event of a stream that has since begun to capture. */
+    private EventPool.@Nullable Event shareEventAfter(Work work) {
+        if (work.state != Work.State.IN_FLIGHT || work.failure != null || capture() != null) {
+            return null;
+        }
+        return trail.share(
+                work.sequence,
+                () -> capture() == null
+                        && (!stream.isShared() || stream.captureStatus() == StreamQueries.CaptureStatus.NONE));
+    }
+
+    private void issueFromVirtualThread(Work work) {
+        DeviceThreads threads = context.threads();
+        (work.sort == Work.Sort.FOREIGN ? threads.workers() : threads.driverCalls()).run(() -> issue(work, true));
+    }
+
+    private void issue(Work work, boolean onCaller) {
+        Throwable refusal = null;
+        boolean started = false;
+        try {
+            stream.checkNotCapturedByOthers();
+            if (work.lengthy) {
+                trail.coverIfCheap();
+            }
+            if (work.sort == Work.Sort.FOREIGN && !work.holds.members().isEmpty()) {
+                work.freesHeldBack = context.reaper().holdFreesBack();
+            }
+            started = !work.atomic;
+            execute(work, handle());
+        } catch (Throwable e) {
+            refusal = e;
+        }
+        try {
+            started |= refusal == null;
+            // A wrapped stream's owner may destroy or capture it at any time after this work, so it gets its event now.
+            if (started && (work.marker || stream.isWrapped())) {
+                trail.coverNew(work.sequence);
+            }
+        } catch (Throwable e) {
+            refusal = refusal != null ? refusal : e;
+        }
+        try {
+            if (refusal != null && !onCaller) {
+                work.failure = new Failure(refusal);
+            }
+        } finally {
+            if (started) {
+                launch(work, true);
+            } else {
+                skip(work);
+            }
+        }
+        if (refusal != null && onCaller) {
+            throw Work.unchecked(refusal);
+        }
+    }
+
+    /** Ends active work that the vendor was not given, in its turn: memory may have been reused in the stream's order. */
+    private void skip(Work work) {
+        boolean first;
+        synchronized (this) {
+            first = inFlight.isEmpty();
+        }
+        if (first) {
+            endActive(work);
+        } else {
+            launch(work, false);
+        }
+    }
+
+    private void launch(Work work, boolean onDevice) {
+        boolean crowded;
+        synchronized (this) {
+            moveInFlight(work, onDevice);
+            noteAnyFailure(work);
+            advance();
+            if (work.sequence <= wanted && inFlight.size() == 1) {
+                device.poller().expedite(this);
+            }
+            crowded = inFlight.size() % RETIRE_EVERY == 0;
+        }
+        if (crowded) {
+            poll(0);
+        }
+    }
+
+    private void moveInFlight(Work work, boolean onDevice) {
+        if (onDevice) {
+            trail.noteIssued(work.sequence);
+        }
+        inFlight.add(work);
+        work.onDevice = onDevice;
+        work.state = Work.State.IN_FLIGHT;
+        active = null;
+    }
+
+    private void query(long needed) {
+        try {
+            if (context.lost() == null) {
+                context.run((revision, device, _) -> trail.query(revision.streams(), device, needed), 0);
+                failingPolls.end();
+                unprobed.end();
+                return;
+            }
+        } catch (RuntimeException e) {
+            noteFailedPoll(e);
+        }
+        DeviceLostException lost = context.lost();
+        if (lost != null) {
+            Failure failure = new Failure(lost);
+            synchronized (this) {
+                for (Work work = inFlight.first(); work != null; work = work.next) {
+                    work.failure = failure;
+                }
+                trail.passAll();
+            }
+        }
+    }
+
+    /** The work may still be running, so it keeps what it holds, and reports this when it ends. */
+    private void noteFailedPoll(RuntimeException cause) {
+        failingPolls.hasLasted(ABORT);
+        synchronized (this) {
+            Work oldest = Objects.requireNonNull(inFlight.first());
+            if (oldest.failure == null) {
+                oldest.failure = new Failure(cause);
+            }
+        }
+        if (unprobed.hasLasted(HOPELESS)) {
+            unprobed.end();
+            context.probe();
+        }
+    }
+
+    /** Ends the work that the stream has passed, and gives it. */
+    private List<Work> retire() {
+        List<Work> ended = new ArrayList<>();
+        synchronized (this) {
+            long passed = trail.passed();
+            for (Work work = inFlight.first();
+                    work != null && (work.sequence <= passed || !work.onDevice);
+                    work = work.next) {
+                ended.add(work);
+                work.state = Work.State.ENDING;
+            }
+        }
+        if (ended.isEmpty()) {
+            return ended;
+        }
+        doomed.end();
+        boolean anyFailed = false;
+        for (Work work : ended) {
+            Reaper.runLogged(work::askMembers);
+            anyFailed |= work.failure != null;
+        }
+        if (anyFailed) {
+            spreadFailures();
+        }
+        ended.forEach(Work::letGo);
+        synchronized (this) {
+            for (Work work : ended) {
+                inFlight.remove(work);
+                work.markEnded();
+            }
+            advance();
+        }
+        return ended;
+    }
+
+    /** The vendor has later work already, which cannot be taken back. What depends on the failure fails with it. */
+    private synchronized void spreadFailures() {
+        for (Work work = inFlight.first(); work != null; work = work.next) {
+            if (work.failure == null && work.onDevice) {
+                work.failure = failedRanges.pass(work);
+            }
+            noteAnyFailure(work);
+        }
+        if (active != null && active.failure == null) {
+            active.failure = failedRanges.pass(active);
+        }
+    }
+
+    /** Fails all the work for its waiters, if the oldest is known to have failed and the stream has still not moved. */
+    private List<Work> giveUpIfStuck() {
+        Work oldest;
+        synchronized (this) {
+            oldest = Objects.requireNonNull(inFlight.first());
+        }
+        Failure failure = failingPolls.isGoing() || oldest.isGivenUp() ? oldest.failure : null;
+        if (failure == null && oldest.sort == Work.Sort.FOREIGN) {
+            RuntimeException cause = oldest.holds.memberFailure();
+            failure = cause == null ? null : new Failure(cause);
+        }
+        if (failure == null) {
+            doomed.end();
+        }
+        if (failure == null || !doomed.hasLasted(ABORT)) {
+            return List.of();
+        }
+        synchronized (this) {
+            List<Work> stuck = pending();
+            stuck.removeIf(Work::isGivenUp);
+            // Work that came after the failure was reported fails anew.
+            Failure shared = failure.thrownBySynchronize ? new Failure(failure.cause) : failure;
+            for (Work work : stuck.reversed()) {
+                work.giveUp(shared);
+                noteAnyFailure(work);
+            }
+            return stuck;
+        }
+    }
+
+    private record Identity(VendorContext context, long handle) {}
+}
