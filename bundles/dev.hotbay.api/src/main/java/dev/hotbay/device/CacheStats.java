@@ -8,7 +8,7 @@ import java.util.TreeMap;
  * A cache's figures, under the names that PyTorch's host allocator uses.
  *
  * <ul>
- *   <li>{@code allocations} and {@code allocated_bytes}: blocks held from the driver, idle ones included;
+ *   <li>{@code allocations} and {@code allocated_bytes}: segments held from the driver, idle ones included;
  *       {@code active_requests} and {@code active_bytes}: blocks in use; {@code requested_bytes}: what their users
  *       asked for, before rounding. Each has {@code .current}, {@code .peak}, {@code .allocated} and {@code .freed}.
  *   <li>{@code num_host_alloc} and {@code num_host_free}: calls to the driver.

@@ -26,7 +26,8 @@ public interface DeviceStream extends Leasable, AutoCloseable {
     /**
      * Allocates device memory for use on this stream, without clearing it. It may be a closed buffer's that only this
      * stream's queued work still holds; then any use of it from elsewhere waits for that work. During a capture it
-     * belongs to the graph's pool.
+     * belongs to the graph's pool, and may share the block of one that was closed in the same capture if its first use
+     * overwrites all of it.
      *
      * @param bytes its length
      * @return the buffer

@@ -184,7 +184,8 @@ public sealed interface Memory extends Leasable, AutoCloseable permits Buffer, T
 
     /**
      * Gives contiguous host memory as a segment that any thread may use, and that dies when this is closed. It makes
-     * closing take tens of microseconds, so prefer {@link #withSegment} on a hot path.
+     * closing take tens of microseconds, so prefer {@link #withSegment} on a hot path. If this is dropped
+     * unclosed, the segment itself keeps it from being reclaimed, but a slice of the segment does not.
      *
      * @return the same segment on every call
      * @throws IllegalStateException for device memory, or a tensor with gaps

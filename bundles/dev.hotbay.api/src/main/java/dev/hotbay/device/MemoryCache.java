@@ -2,15 +2,15 @@ package dev.hotbay.device;
 
 import org.osgi.annotation.versioning.ProviderType;
 
-/** Blocks that are kept for reuse, since a vendor's allocator is slow. */
+/** Segments that blocks are carved from, and that are kept for reuse, since a vendor's allocator is slow. */
 @ProviderType
 public interface MemoryCache {
     /** {@return its figures at this moment} */
     CacheStats stats();
 
     /**
-     * Gives every idle block back to the driver. Blocks that a buffer, queued work, a graph or an export holds stay.
-     * While a capture is open on the device, the blocks go back when it ends.
+     * Gives every wholly idle segment back to the driver. One stays while a buffer, queued work, a graph or an export
+     * holds a block of it. During a capture on the device, or a vendor's collective, they go back when that ends.
      */
     void emptyCache();
 
