@@ -144,8 +144,11 @@ final class DeviceView implements Device, MemoryOwner {
     @Override
     public Tensor allocate(DataType type, long... shape) {
         Layout layout = Layout.dense(type, shape);
-        return TensorHandle.of(
-                this, CachedAllocation.take(context, memory().own(), scope, layout.byteSize()), 0, layout, false);
+        return CachedAllocation.take(
+                this,
+                memory().own(),
+                layout.byteSize(),
+                allocation -> TensorHandle.of(this, allocation, 0, layout, false));
     }
 
     @Override
@@ -286,7 +289,7 @@ final class DeviceView implements Device, MemoryOwner {
     }
 
     BufferHandle allocate(CachingAllocator cache, long bytes) {
-        return BufferHandle.of(this, CachedAllocation.take(context, cache, scope, bytes), false);
+        return CachedAllocation.take(this, cache, bytes, allocation -> BufferHandle.of(this, allocation, false));
     }
 
     /** Makes a stream, event, capture or graph the scope's. */

@@ -49,12 +49,13 @@ class CacheTest {
                 DeviceStream stream = test.device.newStream()) {
             test.gpu().gpu.capacity = 4 * MIB;
             try (Buffer all = test.device.allocate(4 * MIB)) {
+                long refusals = test.gpu().count("full");
                 stream.enqueueHost(
                         List.of(all),
-                        () -> TestDevice.eventually(() -> test.gpu().count("full") >= 3));
+                        () -> TestDevice.eventually(() -> test.gpu().count("full") == refusals + 3));
             }
             test.device.allocate(3 * MIB).close();
-            assertThat(test.gpu().count("allocate")).isEqualTo(2);
+            assertThat(test.gpu().count("allocate")).isOne();
         }
     }
 

@@ -8,7 +8,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.hotbay.core.Completion;
 import dev.hotbay.core.HotbayException;
-import dev.hotbay.core.Lease;
 import dev.hotbay.device.Buffer;
 import dev.hotbay.device.Capture;
 import dev.hotbay.device.DeviceStream;
@@ -17,7 +16,6 @@ import dev.hotbay.device.GraphPool;
 import dev.hotbay.device.MemoryKind;
 import dev.hotbay.device.Tensor;
 import dev.hotbay.device.internal.TestDevice.Sort;
-import dev.hotbay.device.spi.GraphMember;
 import dev.hotbay.dlpack.Abi;
 import dev.hotbay.dlpack.DataType;
 import dev.hotbay.dlpack.ManagedTensor;
@@ -139,7 +137,7 @@ class GraphTest {
                 DeviceStream stream = test.device.newStream();
                 Buffer buffer = test.device.allocate(4);
                 Capture capture = stream.beginCapture()) {
-            Member member = new Member();
+            TestMember member = new TestMember();
             stream.enqueueForeign(List.of(member, buffer), _ -> {});
             stream.enqueueForeign(List.of(member), _ -> {});
             try (Graph graph = capture.end()) {
@@ -163,31 +161,49 @@ class GraphTest {
         }
     }
 
-    private static final class Member implements GraphMember {
-        final Lease held = Lease.of(() -> {});
-        final AtomicInteger replays = new AtomicInteger();
-        Consumer<String> invalidate;
-        volatile RuntimeException failure;
-
-        @Override
-        public Lease lease() {
-            return held.share();
+    @ParameterizedTest
+    @EnumSource
+    void aBlockThatAnythingButTheCapturesOwnWorkTouchedStaysApart(Sort sort) {
+        try (TestDevice test = new TestDevice(sort);
+                DeviceStream stream = test.device.newStream();
+                DeviceStream other = test.device.newStream()) {
+            List<Consumer<Buffer>> touches = List.of(
+                    buffer -> buffer.write(bytes(8, 1)),
+                    Buffer::address,
+                    buffer -> buffer.lease().close(),
+                    buffer -> other.fill(buffer, (byte) 1).await());
+            GraphPool pool = test.device.newGraphPool();
+            try (Capture _ = stream.beginCapture(pool)) {
+                for (Consumer<Buffer> touch : touches) {
+                    try (Buffer temporary = stream.allocate(8)) {
+                        stream.fill(temporary, (byte) 2);
+                        touch.accept(temporary);
+                    }
+                }
+                assertThat(pool.heldBytes()).isEqualTo(8L * touches.size());
+            }
         }
+    }
 
-        @Override
-        public Lease joinGraph(Consumer<String> invalidator) {
-            invalidate = invalidator;
-            return held.share();
-        }
-
-        @Override
-        public void replayed(Completion replay) {
-            replays.incrementAndGet();
-        }
-
-        @Override
-        public RuntimeException failure() {
-            return failure;
+    @ParameterizedTest
+    @EnumSource
+    void anInputThatIsAllocatedAfterATemporaryIsNotWipedOutByIt(Sort sort) {
+        try (TestDevice test = new TestDevice(sort);
+                DeviceStream stream = test.device.newStream();
+                Buffer result = test.device.allocateZeroed(8);
+                Capture capture = stream.beginCapture()) {
+            try (Buffer temporary = stream.allocate(8)) {
+                stream.fill(temporary, (byte) 2);
+            }
+            try (Buffer input = stream.allocate(8);
+                    Tensor view = input.tensor(DataType.UINT8, 8)) {
+                stream.copy(view, result);
+                try (Graph graph = capture.end()) {
+                    input.write(bytes(8, 5));
+                    graph.replay(stream).await();
+                }
+            }
+            assertThat(result.toByteArray()).isEqualTo(bytes(8, 5));
         }
     }
 }

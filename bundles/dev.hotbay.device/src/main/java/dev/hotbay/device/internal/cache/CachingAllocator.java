@@ -274,6 +274,10 @@ public final class CachingAllocator implements MemoryCache {
             }
             if (attempt == 1) {
                 Backoff.SLEEPING.until(upstream::isIdle, policy.maxWait());
+                Block freed = pool.takeAnywhere(bytes, owner);
+                if (freed != null) {
+                    return freed;
+                }
             }
             upstream.emptyCaches();
         }

@@ -7,6 +7,8 @@ import dev.hotbay.device.internal.cache.Block;
 import dev.hotbay.device.internal.cache.CachingAllocator;
 import dev.hotbay.device.internal.driver.VendorContext;
 import dev.hotbay.device.internal.scope.OwnerScope;
+import java.lang.invoke.VarHandle;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** A block from one of Hotbay's caches, and the charge for it. Its monitor guards both. */
@@ -30,8 +32,39 @@ public final class CachedAllocation extends Allocation {
         this.cache = cache;
     }
 
-    /** Takes a block, charged to a scope unless it is for Hotbay's own brief use. */
+    /** Takes a block that has no handle, charged to a scope unless it is for Hotbay's own brief use. */
     public static Allocation take(
+            VendorContext context, CachingAllocator cache, @Nullable OwnerScope scope, long bytes) {
+        CachedAllocation allocation = empty(context, cache, scope, bytes);
+        try {
+            allocation.acquire(scope);
+            return allocation;
+        } catch (RuntimeException | Error e) {
+            allocation.release();
+            throw e;
+        }
+    }
+
+    /** Takes a block for a new handle. That is made first, so its scope can undo whatever an error leaves half done. */
+    public static <T extends MemoryHandle> T take(
+            MemoryOwner owner, CachingAllocator cache, long bytes, Function<Allocation, T> firstHandle) {
+        CachedAllocation allocation = empty(owner.memory().context(), cache, owner.scope(), bytes);
+        T handle = firstHandle.apply(allocation);
+        try {
+            allocation.acquire(owner.scope());
+            VarHandle.fullFence(); // Either a scope that closes meanwhile sees the block, or this sees it close.
+            if (!handle.isOpen()) {
+                owner.scope().checkOpen();
+            }
+            return handle;
+        } catch (RuntimeException | Error e) {
+            allocation.release();
+            handle.close();
+            throw e;
+        }
+    }
+
+    private static CachedAllocation empty(
             VendorContext context, CachingAllocator cache, @Nullable OwnerScope scope, long bytes) {
         if (bytes < 0) {
             throw new IllegalArgumentException("Cannot allocate " + bytes + " bytes: a size is never negative.");
@@ -40,14 +73,7 @@ public final class CachedAllocation extends Allocation {
             throw new MemoryExhaustedException("Cannot allocate " + bytes + " bytes: no machine has that much.");
         }
         context.checkReady();
-        CachedAllocation allocation = new CachedAllocation(context, cache, bytes, scope);
-        try {
-            allocation.acquire(scope);
-            return allocation;
-        } catch (RuntimeException | Error e) {
-            allocation.release();
-            throw e;
-        }
+        return new CachedAllocation(context, cache, bytes, scope);
     }
 
     @Override
@@ -128,8 +154,9 @@ public final class CachedAllocation extends Allocation {
             payer = scope;
         }
         if (bytes() > 0) {
-            block = cache.take(bytes(), this, isSecret());
-            address = block.address();
+            Block taken = cache.take(bytes(), this, isSecret());
+            address = taken.address();
+            block = taken;
         }
         context().references().increment();
         counted = true;
