@@ -27,23 +27,29 @@ final class CallWork {
     private static final int COUNTED_FILLS = 201;
 
     private final DeviceStream stream;
+
+    /** A stream of the peer's own, as Hotbay must watch one whose handle is out for other libraries' captures. */
+    private final DeviceStream peerStream;
+
     private final Buffer buffer;
     private final long rawStream;
     private final MemorySegment out = Arena.ofAuto().allocate(JAVA_LONG, 8);
     private long context;
     private long event;
 
-    private CallWork(DeviceStream stream, Buffer buffer) {
+    private CallWork(DeviceStream stream, DeviceStream peerStream, Buffer buffer) {
         this.stream = stream;
+        this.peerStream = peerStream;
         this.buffer = buffer;
-        rawStream = stream.handle();
+        rawStream = peerStream.handle();
     }
 
     static void run(Worker worker) {
         Device device = worker.device();
         try (DeviceStream stream = device.newStream();
+                DeviceStream peerStream = device.newStream();
                 Buffer buffer = device.allocateZeroed(BYTES)) {
-            new CallWork(stream, buffer).compare(worker.sampler());
+            new CallWork(stream, peerStream, buffer).compare(worker.sampler());
         } catch (Throwable e) {
             throw new IllegalStateException(e.getMessage(), e);
         }
@@ -58,16 +64,17 @@ final class CallWork {
         event = out.get(JAVA_LONG, 0);
         Native.check((int) Cuda.POP.invokeExact(out.address()));
 
+        int lookups = callsInOneFill("cuCtxGetCurrent");
         int visits = callsInOneFill("cuCtxPushCurrent");
         int records = callsInOneFill("cuEventRecord");
         int all = callsInOneFill("");
         Worker.verify(
-                visits > 0 && visits <= 1 + records && records <= 1 && all == 2 * visits + 1 + records,
+                visits > 0 && visits <= 1 + records && records <= 1 && all == lookups + 2 * visits + 1 + records,
                 "the peer cannot repeat Hotbay's " + all + " vendor calls");
         Sampler.note("calls", String.valueOf(all));
         Sampler.Batch bare = calls -> {
             for (int call = 0; call < calls; call++) {
-                fillBare((byte) call, records > 0, visits > 1);
+                fillBare((byte) call, lookups, records > 0, visits > 1);
             }
         };
         verifyFills(this::fill, bare);
@@ -84,7 +91,10 @@ final class CallWork {
         stream.synchronize();
     }
 
-    private void fillBare(byte value, boolean record, boolean inOwnVisit) throws Throwable {
+    private void fillBare(byte value, int lookups, boolean record, boolean inOwnVisit) throws Throwable {
+        for (int lookup = 0; lookup < lookups; lookup++) {
+            Native.check((int) Cuda.CURRENT.invokeExact(out.address()));
+        }
         Native.check((int) Cuda.PUSH.invokeExact(context));
         Native.check((int) Cuda.FILL.invokeExact(buffer.address(), value, (long) BYTES, rawStream));
         if (inOwnVisit) {
@@ -116,7 +126,7 @@ final class CallWork {
         for (Sampler.Batch batch : batches) {
             buffer.fill((byte) 0);
             batch.run(8);
-            stream.mark().await();
+            peerStream.mark().await();
             for (byte each : buffer.toByteArray()) {
                 Worker.verify(each == 7, "a filled byte");
             }
@@ -128,6 +138,7 @@ final class CallWork {
         static final int NO_TIMING = 2;
         static final SymbolLookup LIBRARY = Native.loaded("libcuda.so");
         static final MethodHandle RETAIN = Native.function(LIBRARY, "cuDevicePrimaryCtxRetain", JAVA_LONG, JAVA_INT);
+        static final MethodHandle CURRENT = Native.function(LIBRARY, "cuCtxGetCurrent", JAVA_LONG);
         static final MethodHandle PUSH = Native.function(LIBRARY, "cuCtxPushCurrent_v2", JAVA_LONG);
         static final MethodHandle POP = Native.function(LIBRARY, "cuCtxPopCurrent_v2", JAVA_LONG);
         static final MethodHandle CREATE_EVENT = Native.function(LIBRARY, "cuEventCreate", JAVA_LONG, JAVA_INT);
