@@ -104,8 +104,18 @@ public final class PlatformThreads implements Executor {
     }
 
     private void work() {
-        while (runNext()) {
-            Thread.interrupted(); // A task's interrupt is not the next one's.
+        try {
+            while (runNext()) {
+                Thread.interrupted(); // A task's interrupt is not the next one's.
+            }
+        } catch (RuntimeException | Error e) {
+            synchronized (this) {
+                threads--;
+                if (!queue.isEmpty()) {
+                    addThread();
+                }
+            }
+            throw e;
         }
     }
 
@@ -115,11 +125,7 @@ public final class PlatformThreads implements Executor {
         if (task == null) {
             return false;
         }
-        try {
-            task.run();
-        } catch (Throwable e) {
-            Thread.currentThread().getUncaughtExceptionHandler().uncaughtException(Thread.currentThread(), e);
-        }
+        task.run();
         return true;
     }
 

@@ -15,7 +15,7 @@ public final class IdleTimer {
 
     private final Runnable tick;
     private Duration idleTime;
-    private boolean stopped;
+    private volatile boolean stopped;
 
     /** Starts it. */
     public IdleTimer(Executor thread, Duration idleTime, Runnable tick) {
@@ -35,8 +35,14 @@ public final class IdleTimer {
     }
 
     private void run() {
-        while (awaitTick()) {
-            Reaper.runLogged(tick);
+        Runnable step = () -> {
+            if (awaitTick()) {
+                tick.run();
+            }
+        };
+        while (!stopped) {
+            Reaper.runLogged(step);
+            Thread.interrupted();
         }
     }
 

@@ -98,7 +98,11 @@ public final class Reaper {
     }
 
     public static void logFailure(Throwable failure) {
-        LOG.warn("A release action failed", failure);
+        try {
+            LOG.warn("A release action failed", failure);
+        } catch (VirtualMachineError | LinkageError ignored) {
+            // There was no room even to log, and later releases must still run.
+        }
     }
 
     /** Runs a call on this thread, during which no capture begins, and says whether it could. */
@@ -174,11 +178,7 @@ public final class Reaper {
                 release = lane.tasks.remove();
                 running++;
             }
-            try {
-                runLogged(release);
-            } catch (OutOfMemoryError ignored) {
-                // There was no room even to log, and later releases must still run.
-            }
+            runLogged(release);
             synchronized (this) {
                 lane.finished++;
                 running--;

@@ -3,6 +3,7 @@ package dev.hotbay.device.internal.scope;
 import dev.hotbay.core.Lease;
 import dev.hotbay.core.QuotaExceededException;
 import dev.hotbay.core.Scope;
+import dev.hotbay.device.internal.driver.Reaper;
 import dev.hotbay.device.internal.driver.VendorContext;
 import dev.hotbay.shared.text.Text;
 import java.util.LinkedHashMap;
@@ -203,7 +204,8 @@ public final class OwnerScope implements Scope {
         List<ResourceRecord> left = handles.toList();
         left.forEach(ResourceRecord::close);
         if (!isNamed()) {
-            LeakReports.leftOpen(this, left, registry.outside().toList());
+            Reaper.runLogged(
+                    () -> LeakReports.leftOpen(this, left, registry.outside().toList()));
         }
     }
 

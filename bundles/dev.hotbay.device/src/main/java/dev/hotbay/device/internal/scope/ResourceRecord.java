@@ -45,9 +45,12 @@ public final class ResourceRecord extends WeakReference<Object> {
 
     /** Forgets it and releases its resource, unless that has been done. */
     public void close() {
-        if (forget()) {
-            resource.release();
-        }
+        end(true);
+    }
+
+    /** The same for a handle that was dropped. It says whether this call did it. */
+    boolean reclaim() {
+        return end(false);
     }
 
     @Nullable
@@ -63,5 +66,22 @@ public final class ResourceRecord extends WeakReference<Object> {
                 + (resource.bytes() > 0 ? " of " + resource.bytes() + " bytes" : "")
                 + (device != null ? " on " + device.id() : "")
                 + (origin != null ? ", made" + origin : "");
+    }
+
+    private boolean end(boolean explicit) {
+        if (!forget()) {
+            return false;
+        }
+        try {
+            if (explicit) {
+                resource.release();
+            } else {
+                resource.reclaim();
+            }
+            return true;
+        } catch (Error e) {
+            list.add(this); // Its scope tries again when it closes.
+            throw e;
+        }
     }
 }

@@ -2,7 +2,6 @@ package dev.hotbay.device.internal.scope;
 
 import dev.hotbay.core.Scope;
 import dev.hotbay.core.Scopes;
-import dev.hotbay.device.internal.driver.Reaper;
 import java.lang.ref.ReferenceQueue;
 import java.lang.ref.WeakReference;
 import java.util.LinkedHashMap;
@@ -139,8 +138,9 @@ public final class ScopeRegistry {
             } catch (InterruptedException e) {
                 Thread.currentThread().interrupt();
                 return;
-            } catch (OutOfMemoryError ignored) {
-                // One report is lost, and later handles must still be reclaimed.
+            } catch (RuntimeException | Error ignored) {
+                // The heap is full. One report is lost, and later handles must still be reclaimed.
+
             }
         }
         afterStop.run();
@@ -161,12 +161,10 @@ public final class ScopeRegistry {
                 && record.list.contains(record)
                 && record.list.add(
                         new ResourceRecord(record.list, record.scope(), heir, record.resource(), record.origin()));
-        if (record.forget() && !inherited) {
-            try {
-                LeakReports.dropped(record, true);
-            } finally {
-                Reaper.runLogged(record.resource()::reclaim);
-            }
+        if (inherited) {
+            record.forget();
+        } else if (record.reclaim()) {
+            LeakReports.dropped(record, true);
         }
     }
 }

@@ -72,10 +72,8 @@ final class Poller {
                     long end = System.nanoTime();
                     nextSweep = end + Math.max(SWEEP_NANOS, REST_PER_SWEEP * (end - now));
                 }
-            } catch (OutOfMemoryError ignored) {
-                // Every waiter depends on this thread, and the next round may find room.
             } catch (RuntimeException | Error e) {
-                Reaper.logFailure(e);
+                Reaper.logFailure(e); // Every waiter depends on this thread.
             }
             Thread.interrupted();
             WHILE_AWAITED.pause(awaited.isEmpty() ? Long.MAX_VALUE : System.nanoTime() - lastRequest);
