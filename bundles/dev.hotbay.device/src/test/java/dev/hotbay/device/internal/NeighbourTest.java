@@ -30,6 +30,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
 
 /** Living with other libraries' streams, and with what vendors do differently. */
@@ -122,6 +123,19 @@ class NeighbourTest {
             later.await(PATIENCE);
             assertThat(stream.handle()).isNotEqualTo(old);
             assertThat(buffer.toByteArray()).isEqualTo(bytes(4, 2));
+        }
+    }
+
+    @Test
+    void synchronizeWaitsForALibraryThatKeptTheHandleFromACallback() {
+        try (TestDevice test = new TestDevice(Sort.GPU);
+                DeviceStream stream = test.device.newStream();
+                Buffer buffer = test.device.allocateZeroed(4)) {
+            AtomicLong kept = new AtomicLong();
+            stream.enqueueForeign(List.of(), kept::set).await(PATIENCE);
+            test.gpu().fill(0, buffer.address(), (byte) 1, 4, kept.get());
+            stream.synchronize();
+            assertThat(test.gpu().gpu.streams.get(kept.get())).isEmpty();
         }
     }
 

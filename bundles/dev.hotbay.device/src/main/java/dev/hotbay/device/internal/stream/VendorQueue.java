@@ -43,6 +43,9 @@ final class VendorQueue extends WorkQueue {
     /** The last work on a vendor stream that was replaced, which later work must not overtake. */
     private long replacedAfter;
 
+    /** A callback has had the handle, and its library may have kept it, as cuBLAS does. */
+    private volatile boolean seenByCallback;
+
     private boolean polling;
     private boolean watched;
 
@@ -86,7 +89,7 @@ final class VendorQueue extends WorkQueue {
 
     @Override
     public boolean isShared() {
-        return stream.isShared();
+        return stream.isShared() || seenByCallback;
     }
 
     @Override
@@ -298,6 +301,9 @@ final class VendorQueue extends WorkQueue {
             }
             if (work.sort == Work.Sort.FOREIGN && !work.holds.members().isEmpty()) {
                 work.freesHeldBack = context.reaper().holdFreesBack();
+            }
+            if (work.sort == Work.Sort.FOREIGN && !seenByCallback) {
+                seenByCallback = true;
             }
             started = !work.atomic;
             execute(work, handle());
