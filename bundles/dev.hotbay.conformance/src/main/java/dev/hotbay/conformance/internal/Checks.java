@@ -15,8 +15,10 @@ final class Checks {
         checks.addAll(DriverAbilityChecks.all());
         checks.addAll(BufferChecks.all());
         checks.addAll(CacheChecks.all());
+        checks.addAll(SegmentChecks.all());
         checks.addAll(SafetyChecks.all());
         checks.addAll(StreamChecks.all());
+        checks.addAll(LayoutChecks.all());
         checks.addAll(PendingWorkChecks.all());
         checks.addAll(GraphChecks.all());
         checks.addAll(PinnedChecks.all());

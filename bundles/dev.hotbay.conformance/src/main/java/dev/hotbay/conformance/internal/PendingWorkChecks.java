@@ -43,7 +43,13 @@ final class PendingWorkChecks {
                 Check.alone("pending.foreign-work-is-waited-for", trial -> new PendingWorkChecks(trial).foreignWork()),
                 Check.alone(
                         "pending.export-is-not-reused-under-its-consumer",
-                        trial -> new PendingWorkChecks(trial).lateConsumer()));
+                        trial -> new PendingWorkChecks(trial).lateConsumer(false)),
+                Check.alone(
+                        "pending.export-is-not-reused-under-its-consumers-stream",
+                        trial -> new PendingWorkChecks(trial).lateConsumer(true)),
+                Check.alone(
+                        "pending.export-is-ordered-with-its-consumers-stream",
+                        trial -> new PendingWorkChecks(trial).orderedExport()));
     }
 
     private void waits() {
@@ -151,9 +157,10 @@ final class PendingWorkChecks {
     }
 
     /** As PyTorch does, the consumer calls the deleter while its own work on the tensor is still queued. */
-    private void lateConsumer() {
+    private void lateConsumer(boolean namesItsStream) {
         RawDevice consumer = trial.raw();
         long handle = foreignStream(consumer);
+        DeviceStream wrapped = trial.own(device.wrapStreamUnchecked(handle));
         var seen = consumer.pinned(MIB);
         trial.emptyCaches();
         Backlog.lengthen(copies -> {
@@ -162,7 +169,7 @@ final class PendingWorkChecks {
             try (Tensor tensor = device.allocate(DataType.UINT8, MIB)) {
                 tensor.fill((byte) 0x11);
                 address = tensor.address();
-                export = tensor.toDlpack(Abi.VERSIONED);
+                export = namesItsStream ? tensor.toDlpack(Abi.VERSIONED, wrapped) : tensor.toDlpack(Abi.VERSIONED);
             }
             Witness work = consumer.backlog(handle, copies);
             consumer.download(address, seen, handle);
@@ -179,6 +186,33 @@ final class PendingWorkChecks {
             consumer.finish(handle);
             expectFilled("What a late consumer read", 0x11, RawDevice.bytes(seen));
             return pending;
+        });
+    }
+
+    /** The consumer reads what Hotbay has yet to write, and Hotbay then reads what the consumer has yet to write. */
+    private void orderedExport() {
+        RawDevice consumer = trial.raw();
+        long handle = foreignStream(consumer);
+        DeviceStream wrapped = trial.own(device.wrapStreamUnchecked(handle));
+        var seen = consumer.pinned(MIB);
+        Backlog.lengthen(copies -> {
+            try (Tensor tensor = device.allocate(DataType.UINT8, MIB)) {
+                tensor.fill((byte) 0);
+                long address = tensor.address();
+                Witness produced = backlog.queue(stream, copies);
+                stream.fill(tensor, (byte) 0x11);
+                try (ManagedTensor _ = tensor.toDlpack(Abi.VERSIONED, wrapped)) {
+                    boolean pending = produced.isPending();
+                    consumer.download(address, seen, wrapped.handle());
+                    Witness consumed = consumer.backlog(handle, copies);
+                    consumer.fill(address, 0x22, MIB, handle);
+                    pending &= consumed.isPending();
+                    expectFilled("A read after the consumer queued a write", 0x22, tensor);
+                    consumer.finish(handle);
+                    expectFilled("What the consumer read", 0x11, RawDevice.bytes(seen));
+                    return pending;
+                }
+            }
         });
     }
 

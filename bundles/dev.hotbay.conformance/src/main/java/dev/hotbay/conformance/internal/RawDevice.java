@@ -28,8 +28,8 @@ import org.jspecify.annotations.Nullable;
  * <p>Whatever is made through it is released when it closes, once its streams have ended their work.
  */
 final class RawDevice implements AutoCloseable {
-    /** How long a query may go on saying no after the work's last byte has arrived. */
-    private static final Duration QUERY_LAG = Duration.ofSeconds(3);
+    /** How long a query and the bytes that it speaks of may disagree. */
+    private static final Duration QUERY_LAG = Duration.ofSeconds(2);
 
     private final Driver driver;
     private final DeviceInfo info;
@@ -45,6 +45,7 @@ final class RawDevice implements AutoCloseable {
     private long backlogTarget;
     private long ones;
     private long nextSlot;
+    private boolean stuck;
 
     RawDevice(Driver driver, int ordinal) {
         this.driver = driver;
@@ -201,9 +202,12 @@ final class RawDevice implements AutoCloseable {
         expect(Backoff.SLEEPING.until(query, QUERY_LAG), otherwise);
     }
 
-    /** If work is stuck this throws and releases nothing, as the device may still write to the memory. */
+    /** If work is stuck this releases nothing, as the device may still write to the memory. */
     @Override
     public void close() {
+        if (stuck) {
+            return;
+        }
         createdStreams.forEach(this::drain);
         if (!createdStreams.isEmpty()) {
             driver.synchronizer(context).run();
@@ -214,7 +218,14 @@ final class RawDevice implements AutoCloseable {
     }
 
     private void drain(long stream) {
-        // Some runtimes submit a batch of work only when they are asked about it.
-        witness(stream).await(() -> ability(Streams.class).isStreamIdle(context, stream));
+        Streams queries = ability(Streams.class);
+        Witness end = witness(stream);
+        stuck = true;
+        // Asking also helps a runtime that submits its batch of work only then.
+        end.await(() -> expect(
+                !queries.isStreamIdle(context, stream) || Backoff.SLEEPING.until(end::hasArrived, QUERY_LAG),
+                "A copy of " + Witness.BYTES + " bytes to the device and back has not arrived, though isStreamIdle is "
+                        + "true: copies end early or are lost, or the stream is not idle."));
+        stuck = false;
     }
 }

@@ -149,6 +149,9 @@ final class Team {
             int count = (int) tensor.shape()[0];
             ByteBuffer wanted = ByteBuffer.wrap(encode(type, count, value)).order(ByteOrder.nativeOrder());
             ByteBuffer found = ByteBuffer.wrap(tensor.toByteArray()).order(ByteOrder.nativeOrder());
+            if (wanted.equals(found)) {
+                return;
+            }
             for (int i = 0; i < count; i++) {
                 Number expected = decode(type, wanted);
                 Number actual = decode(type, found);
@@ -174,9 +177,10 @@ final class Team {
 
         static byte[] encode(DataType type, int count, IntUnaryOperator value) {
             ByteBuffer bytes = ByteBuffer.allocate((int) type.byteSize(count)).order(ByteOrder.nativeOrder());
+            String name = type.name();
             for (int i = 0; i < count; i++) {
                 int number = value.applyAsInt(i);
-                switch (type.name()) {
+                switch (name) {
                     case "int8", "uint8" -> bytes.put((byte) number);
                     case "int32", "uint32" -> bytes.putInt(number);
                     case "int64", "uint64" -> bytes.putLong(number);

@@ -33,7 +33,9 @@ class OutsideTheCheckoutTest {
         Path source = Files.writeString(folder.resolve("App.java"), "void main() { IO.println(6 * 7); }");
 
         assertThat(bare(home, "demo").succeeds().out()).contains("on the vector path", "All checks passed");
-        assertThat(bare(home, "verify").succeeds().out()).contains("host:0", " 0 failed");
+        assertThat(bare(home, "verify", "--report", "report.json").succeeds().out())
+                .contains("host:0", " 0 failed");
+        assertThat(folder.resolve("report.json")).content().contains(home + "/runtime/lib/server/libjvm.so");
         assertThat(bare(home, "run", source.toString()).succeeds().out()).isEqualTo("42\n");
         assertThat(bare(home, "devices", "--emulate", "cuda").refusal()).contains("only in a checkout");
     }

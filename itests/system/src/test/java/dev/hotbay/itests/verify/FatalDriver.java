@@ -73,9 +73,8 @@ public final class FatalDriver extends FakeDriver implements BundleActivator {
     }
 
     @Override
-    public void fill(long context, long target, byte value, long bytes, long stream) {
-        super.fill(context, target, value, bytes + 1, stream);
-    }
+    public void copyBetween(
+            long context, long sourceContext, long source, long targetContext, long target, long bytes, long stream) {}
 
     @Override
     public long granularity(long context) {

@@ -31,9 +31,9 @@ class VerifyReportTest {
                         "--bundle=" + jar,
                         "--device=fake:0",
                         "--set=pinned.max_bytes=1GiB",
-                        "--timeout=4",
+                        "--timeout=3",
                         "--check=driver.exhaustion",
-                        "--check=driver.fills-exactly",
+                        "--check=driver.describes",
                         "--check=driver.commits",
                         "--check=driver.copies-between")
                 .env("TMPDIR", temporary)
@@ -48,18 +48,18 @@ class VerifyReportTest {
         assertThat(run.json("checks"))
                 .allSatisfy(check -> assertThat(check).containsOnlyKeys("device", "name", "status", "detail"))
                 .extracting(check -> check.get("status"))
-                .containsExactly("failed", "failed", "failed", "passed");
+                .containsExactly("passed", "failed", "failed", "failed");
         Command.Result report = read(file);
         List<Map<String, Object>> checks = report.json("checks");
-        assertThat(text(checks.get(0), "detail")).contains("The JVM crashed: SIGSEGV", "libc");
-        assertThat(text(checks.get(0), "crash")).contains("FatalDriver.allocate", "DriverMemoryChecks");
-        assertThat(text(checks.get(0), "log")).contains("Last words of the driver");
-        assertThat(text(checks.get(1), "detail")).contains("first differs at index 260");
-        assertThat(text(checks.get(1), "stack")).contains("DriverMemoryChecks.fills");
-        assertThat(text(checks.get(1), "log")).doesNotContain("Last words");
-        assertThat(text(checks.get(2), "detail")).contains("No end after 4 s");
+        assertThat(text(checks.get(1), "detail")).contains("The JVM crashed: SIGSEGV", "libc");
+        assertThat(text(checks.get(1), "crash")).contains("FatalDriver.allocate", "DriverMemoryChecks");
+        assertThat(text(checks.get(1), "log")).contains("Last words of the driver");
+        assertThat(text(checks.get(3), "detail")).contains("first differs at index 3");
+        assertThat(text(checks.get(3), "stack")).contains("DriverAbilityChecks.copiesBetween");
+        assertThat(text(checks.get(3), "log")).doesNotContain("Last words");
+        assertThat(text(checks.get(2), "detail")).contains("No end after 3 s");
         assertThat(text(checks.get(2), "threads")).contains("FatalDriver.granularity", "Native threads");
-        assertThat(checks.get(3)).containsEntry("route", "the fake driver alone");
+        assertThat(checks.get(0)).containsEntry("route", "the fake driver alone");
 
         Map<String, Object> facts = report.json();
         assertThat(facts).containsEntry("finished", true);
