@@ -15,6 +15,7 @@ final class OpenDevice implements AutoCloseable {
     final long context;
     final long stream;
 
+    private final Vendor vendor;
     private final Emulator emulator;
     private final Deque<Runnable> releases = new ArrayDeque<>();
 
@@ -23,6 +24,7 @@ final class OpenDevice implements AutoCloseable {
     }
 
     OpenDevice(Vendor vendor, Driver driver, int ordinal) {
+        this.vendor = vendor;
         this.emulator = vendor.emulator;
         this.driver = driver;
         this.streams = ability(Streams.class);
@@ -60,6 +62,16 @@ final class OpenDevice implements AutoCloseable {
         work.run();
         long graph = keep(graphs.endCapture(context, stream));
         return () -> graphs.launch(context, graph, stream);
+    }
+
+    /** Captures the stream as PyTorch would, while another thread acts. It throws if that breaks the capture. */
+    void duringGlobalCapture(Runnable action) {
+        driver.withContext(context, () -> vendor.beginGlobalCapture(stream));
+        try {
+            OnEmulators.onNewThread(action);
+        } finally {
+            keep(ability(Graphs.class).endCapture(context, stream));
+        }
     }
 
     /** Reads memory once the device is idle. */
