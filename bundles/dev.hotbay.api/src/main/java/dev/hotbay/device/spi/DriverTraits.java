@@ -20,6 +20,11 @@ public interface DriverTraits {
         return false;
     }
 
+    /** {@return whether {@link Streams#isEventDone} breaks a capture that the event's stream began later; by default not} */
+    default boolean pollsBreakCaptures() {
+        return false;
+    }
+
     /**
      * {@return whether {@link Graphs} records what other libraries queue on a capturing stream, as by default} If not,
      * Hotbay keeps the calls of a capture that has such work, and makes them again on each replay.

@@ -83,7 +83,7 @@ class StalledStreamTest extends OnEmulators {
                 Buffer result = rig.device().allocate(BYTES)) {
             Device device = rig.device();
             PinnedPool pool = rig.pinned(device);
-            Buffer idle = device.allocate(4 * BYTES);
+            Buffer idle = device.allocate(32 * BYTES); // Large enough for a segment of its own.
             emulator.stall(stalled.handle());
             try (Buffer pending = device.allocate(BYTES)) {
                 stalled.fill(pending, (byte) 1);

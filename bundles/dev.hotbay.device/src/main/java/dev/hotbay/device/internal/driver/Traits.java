@@ -8,6 +8,7 @@ public record Traits(
         long blockPadding,
         boolean capturesSpanDevices,
         boolean eventsSpanDevices,
+        boolean pollsBreakCaptures,
         boolean capturesForeignWork,
         boolean defaultCandidate) {
     static Traits of(Driver driver) {
@@ -16,6 +17,7 @@ public record Traits(
                 given.blockPadding(),
                 given.capturesSpanDevices(),
                 given.eventsSpanDevices(),
+                given.pollsBreakCaptures(),
                 given.capturesForeignWork(),
                 given.isDefaultCandidate());
     }

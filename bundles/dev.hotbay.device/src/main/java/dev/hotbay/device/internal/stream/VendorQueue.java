@@ -1,6 +1,7 @@
 package dev.hotbay.device.internal.stream;
 
 import dev.hotbay.core.DeviceLostException;
+import dev.hotbay.core.HotbayException;
 import dev.hotbay.core.Lease;
 import dev.hotbay.device.DeviceState;
 import dev.hotbay.device.internal.driver.DeviceThreads;
@@ -211,6 +212,9 @@ final class VendorQueue extends WorkQueue {
             Operation wait = (revision, context, on) -> revision.streams().waitForEvent(context, on, event.handle());
             submit(Work.single(wait, Long.MAX_VALUE, Holds.sharing(held)));
             return true;
+        } catch (HotbayException refused) {
+            context.checkNotLost();
+            return false; // Another library has begun to capture that stream unseen, and the host can still wait.
         }
     }
 
@@ -278,6 +282,9 @@ final class VendorQueue extends WorkQueue {
     /** HIP refuses a wait for an event of a stream that has since begun to capture. */
     private EventPool.@Nullable Event shareEventAfter(Work work) {
         if (work.state != Work.State.IN_FLIGHT || work.failure != null || capture() != null) {
+            return null;
+        }
+        if (!isClosed() && stream.isCapturedByOthers()) {
             return null;
         }
         return trail.share(
@@ -376,6 +383,9 @@ final class VendorQueue extends WorkQueue {
 
     private void query(long needed) {
         try {
+            if (context.link().traits().pollsBreakCaptures() && stream.isCapturedByOthers()) {
+                return;
+            }
             if (context.lost() == null) {
                 context.run((revision, device, _) -> trail.query(revision.streams(), device, needed), 0);
                 failingPolls.end();

@@ -1,5 +1,6 @@
 package dev.hotbay.device.internal.stream;
 
+import dev.hotbay.core.HotbayException;
 import dev.hotbay.device.internal.driver.VendorContext;
 import dev.hotbay.device.spi.Owned;
 import dev.hotbay.device.spi.StreamQueries;
@@ -82,6 +83,15 @@ final class VendorStream {
             case INVALIDATED ->
                 throw new IllegalStateException("A failed capture has left this stream of " + context.id()
                         + " invalid. End that capture if it is still open, or else use a new stream.");
+        }
+    }
+
+    /** False too if the vendor no longer knows the stream, which its owner may destroy once the work on it has ended. */
+    boolean isCapturedByOthers() {
+        try {
+            return isShared() && context.lost() == null && captureStatus() == StreamQueries.CaptureStatus.ACTIVE;
+        } catch (HotbayException _) {
+            return false;
         }
     }
 

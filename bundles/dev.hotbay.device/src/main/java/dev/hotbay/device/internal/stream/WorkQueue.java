@@ -294,6 +294,10 @@ public abstract sealed class WorkQueue implements ConsumerStream, AutoCloseable 
         }
     }
 
+    final boolean isClosed() {
+        return closed;
+    }
+
     /** Under the monitor. */
     final List<Work> newest(int limit) {
         List<Work> all = new ArrayList<>();

@@ -20,6 +20,8 @@ final class HipRuntime extends VendorRuntime {
     /** ROCm 6 renumbered its enumerations. */
     private static final int OLDEST_MAJOR = 6;
 
+    private volatile int majorVersion;
+
     HipRuntime(NativeLibrary library) {
         super(library, "amd-smi", Hip.THREAD_EXCHANGE_STREAM_CAPTURE_MODE, Hip.HIP_STREAM_CAPTURE_MODE_RELAXED);
     }
@@ -29,6 +31,7 @@ final class HipRuntime extends VendorRuntime {
         call(Hip.INIT, 0);
         int number = getInt(Hip.RUNTIME_GET_VERSION);
         int major = number / 10_000_000;
+        majorVersion = major;
         String version = major + "." + number / 100_000 % 100;
         if (major < OLDEST_MAJOR) {
             throw new UnavailableException(library() + " is HIP " + version + ". Install ROCm 6 or later.");
@@ -36,6 +39,10 @@ final class HipRuntime extends VendorRuntime {
         return IntStream.range(0, getInt(Hip.GET_DEVICE_COUNT))
                 .mapToObj(ordinal -> describe(ordinal, version))
                 .toList();
+    }
+
+    int majorVersion() {
+        return majorVersion;
     }
 
     /** There is no reference to take, and a reset would destroy other libraries' memory. */

@@ -145,6 +145,12 @@ public final class RocmDriver extends VendorDriver<HipRuntime>
         return true;
     }
 
+    /** HIP 6 takes any event of a capturing stream for a captured one, and invalidates the capture. */
+    @Override
+    public boolean pollsBreakCaptures() {
+        return runtime().majorVersion() == 6;
+    }
+
     @Override
     public Runnable synchronizer(long context) {
         return calls().synchronizer(context);
