@@ -55,6 +55,10 @@
     </dependency>
     <dependency>
       <groupId>dev.hotbay</groupId>
+      <artifactId>dev.hotbay.driver.opencl</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.hotbay</groupId>
       <artifactId>dev.hotbay.pinned</artifactId>
     </dependency>
     <dependency>

@@ -69,6 +69,11 @@
     </dependency>
     <dependency>
       <groupId>dev.hotbay</groupId>
+      <artifactId>dev.hotbay.driver.opencl</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.hotbay</groupId>
       <artifactId>dev.hotbay.pinned</artifactId>
       <scope>runtime</scope>
     </dependency>

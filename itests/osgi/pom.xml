@@ -66,6 +66,11 @@
     </dependency>
     <dependency>
       <groupId>dev.hotbay</groupId>
+      <artifactId>dev.hotbay.driver.opencl</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.hotbay</groupId>
       <artifactId>dev.hotbay.pinned</artifactId>
       <scope>test</scope>
     </dependency>

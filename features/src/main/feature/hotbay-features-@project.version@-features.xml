@@ -44,6 +44,11 @@
     <bundle start-level="70">mvn:dev.hotbay/dev.hotbay.collective.hccl/${project.version}</bundle>
   </feature>
 
+  <feature name="hotbay-opencl" version="${project.version}" description="OpenCL devices that have shared virtual memory">
+    <feature version="${project.version}">hotbay-core</feature>
+    <bundle start-level="70">mvn:dev.hotbay/dev.hotbay.driver.opencl/${project.version}</bundle>
+  </feature>
+
   <feature name="hotbay-mpi" version="${project.version}" description="Collectives over MPI">
     <feature version="${project.version}">hotbay-core</feature>
     <bundle start-level="70">mvn:dev.hotbay/dev.hotbay.collective.mpi/${project.version}</bundle>

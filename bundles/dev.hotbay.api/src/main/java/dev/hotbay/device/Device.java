@@ -28,7 +28,7 @@ public interface Device {
     /** {@return its kind and ordinal, such as {@code cuda:0}} */
     String id();
 
-    /** {@return its driver's kind: {@code host}, {@code cuda}, {@code rocm}, {@code ascend} or a third party's} */
+    /** {@return its driver's kind: {@code host}, {@code cuda}, {@code rocm}, {@code ascend}, {@code opencl} or a third party's} */
     String kind();
 
     /** {@return its number among its driver's devices} */
@@ -153,6 +153,27 @@ public interface Device {
      */
     DeviceStream wrapStreamUnchecked(long handle);
 
+    /**
+     * Compiles kernels for this device, and loads them. It blocks while the compiler runs, which can take seconds.
+     *
+     * @param source CUDA C++, HIP or OpenCL C, as the device's {@link #kind()} has it
+     * @param options the vendor's compiler's, such as {@code -DTILE=16}; Hotbay adds the device's architecture
+     * @return a module that belongs to this view's scope
+     * @throws CompilationException with the compiler's log, if that refuses the source or an option
+     * @throws dev.hotbay.core.UnavailableException if the device has no kernels, or its compiler is not installed
+     */
+    KernelModule compile(String source, String... options);
+
+    /**
+     * Loads kernels that are compiled already.
+     *
+     * @param image for CUDA, PTX, a cubin or a fatbin; for ROCm, a code object or a bundle of them
+     * @return a module that belongs to this view's scope
+     * @throws IllegalArgumentException if the bytes are none of these, or are cut short
+     * @throws dev.hotbay.core.UnavailableException if the device has no kernels, or takes only source, as OpenCL does
+     */
+    KernelModule loadModule(byte[] image);
+
     /** {@return a new pool for several captures on this device to share} */
     GraphPool newGraphPool();
 
@@ -187,7 +208,7 @@ public interface Device {
     /** {@return the cache that this device's memory comes from, shared by all scopes} */
     MemoryCache cache();
 
-    /** {@return how many things hold its context: one for each live allocation, stream, event and graph} */
+    /** {@return how many things hold its context: one for each live allocation, stream, event, graph and module} */
     long contextReferences();
 
     /** {@return the bytes of device and pinned memory that Hotbay has from the driver, cached ones included} */

@@ -63,6 +63,25 @@ public interface DeviceStream extends Leasable, AutoCloseable {
     Completion fill(Memory target, byte value);
 
     /**
+     * Queues a kernel. It holds its module and its memory until it has run, and it can be captured. Nothing can check
+     * what the kernel does: a stray access can lose the device or, where that is the CPU, crash the JVM.
+     *
+     * <p>Memory is passed as the address of its first element, without its size or strides. Like a callback's, it counts
+     * as read and, if it is writable, as written, unless it is given by {@link Memory#forReading()} or
+     * {@link Memory#forWriting()}.
+     *
+     * @param kernel of this stream's device
+     * @param shape its grid, its block and its shared memory
+     * @param arguments one for each parameter: device memory, or a {@code boolean}, {@code byte}, {@code short},
+     *     {@code int}, {@code long}, {@code float} or {@code double} of just that parameter's size
+     * @return its end
+     * @throws IllegalArgumentException for memory that is not this device's, a shape past the kernel's limits, or
+     *     arguments that do not match its parameters, where the vendor can tell those
+     * @throws IllegalStateException if the module or any of the memory is closed
+     */
+    Completion launchUnchecked(Kernel kernel, LaunchShape shape, Object... arguments);
+
+    /**
      * Lets another library, such as cuBLAS, queue work on this stream. It can be captured.
      *
      * <p>The callback gets the vendor's stream, on a platform thread with the context current: before this call

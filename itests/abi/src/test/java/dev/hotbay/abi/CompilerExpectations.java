@@ -9,6 +9,7 @@ import dev.hotbay.shared.kernel.ImageFormat;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.BiFunction;
@@ -32,6 +33,9 @@ public final class CompilerExpectations {
             byte[] start = Arrays.copyOf(image, length);
             assertThatIllegalArgumentException().isThrownBy(() -> ImageFormat.check(start, elf));
         }
+
+        Path demo = Tools.ROOT.resolve("bundles/dev.hotbay.demo/src/main/resources/dev/hotbay/demo/internal/scale.cl");
+        ImageFormat.check(compiler.apply(Files.readString(demo), List.of()), elf);
 
         // Such variables have sections far larger than the file.
         ImageFormat.check(compiler.apply("""

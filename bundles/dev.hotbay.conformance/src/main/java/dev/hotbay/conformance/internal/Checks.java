@@ -21,6 +21,7 @@ final class Checks {
         checks.addAll(LayoutChecks.all());
         checks.addAll(PendingWorkChecks.all());
         checks.addAll(GraphChecks.all());
+        checks.addAll(KernelChecks.all());
         checks.addAll(PinnedChecks.all());
         checks.addAll(PinnedSettingsChecks.all());
         checks.addAll(PinnedCaptureChecks.all());

@@ -5,8 +5,10 @@ import dev.hotbay.collective.ReduceOp;
 import dev.hotbay.device.Buffer;
 import dev.hotbay.device.Tensor;
 import dev.hotbay.shared.text.Sizes;
+import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.util.Map;
+import java.util.Optional;
 
 /** Gives each rank its tensors times rank + 1, sums them in place over the ranks, and checks every element. */
 final class Summation {
@@ -14,22 +16,28 @@ final class Summation {
     private static final int PIECE_BYTES = 1 << 20;
 
     private final Communicator world;
+    private final Optional<Scaling> kernels;
     private final MemorySegment before = MemorySegment.ofArray(new byte[PIECE_BYTES]);
     private final MemorySegment after = MemorySegment.ofArray(new byte[PIECE_BYTES]);
     private int tensors;
     private long bytes;
     private double millis;
 
-    private Summation(Communicator world) {
+    private Summation(Communicator world, Optional<Scaling> kernels) {
         this.world = world;
+        this.kernels = kernels;
     }
 
-    static void run(Map<String, Tensor> tensors, Communicator world, Report report) {
+    static void run(Map<String, Tensor> tensors, Communicator world, Report report) throws IOException {
         Communicator.Route route = world.route();
         Report.check(route.vectorized() || !world.device().isHost(), "the host reduces with the Vector API");
-        Summation summation = new Summation(world);
-        tensors.forEach(
-                (name, tensor) -> FloatType.of(tensor.dataType()).ifPresent(type -> summation.sum(name, tensor, type)));
+        Summation summation = new Summation(world, Scaling.compile(world.device(), report));
+        try {
+            tensors.forEach((name, tensor) ->
+                    FloatType.of(tensor.dataType()).ifPresent(type -> summation.sum(name, tensor, type)));
+        } finally {
+            summation.kernels.ifPresent(Scaling::close);
+        }
         report.step(
                 "All-reduced %d floating-point tensors (%s) in place over %s%s, in %.0f ms from a cold start: every sum is right, and no address moved.",
                 summation.tensors,
@@ -58,6 +66,10 @@ final class Summation {
 
     private void scale(Buffer values, FloatType type) {
         int factor = world.rank() + 1;
+        if (kernels.isPresent()) {
+            kernels.get().scale(values, type, factor);
+            return;
+        }
         for (long offset = 0; offset < values.byteSize(); offset += PIECE_BYTES) {
             MemorySegment piece = read(values, offset, before);
             for (long i = 0, count = type.count(piece); i < count; i++) {

@@ -10,6 +10,7 @@ import dev.hotbay.device.Device;
 import dev.hotbay.device.DeviceState;
 import dev.hotbay.device.DeviceStream;
 import dev.hotbay.device.GraphPool;
+import dev.hotbay.device.KernelModule;
 import dev.hotbay.device.MemoryCache;
 import dev.hotbay.device.MemoryKind;
 import dev.hotbay.device.Tensor;
@@ -17,6 +18,7 @@ import dev.hotbay.device.internal.cache.CachingAllocator;
 import dev.hotbay.device.internal.driver.VendorContext;
 import dev.hotbay.device.internal.driver.Waits;
 import dev.hotbay.device.internal.graph.PrivatePool;
+import dev.hotbay.device.internal.kernel.ModuleHandle;
 import dev.hotbay.device.internal.memory.Allocation;
 import dev.hotbay.device.internal.memory.BufferHandle;
 import dev.hotbay.device.internal.memory.CachedAllocation;
@@ -174,6 +176,16 @@ final class DeviceView implements Device, MemoryOwner {
     @Override
     public DeviceStream wrapStreamUnchecked(long handle) {
         return new StreamHandle(this, core.queues().wrap(scope.name(), handle));
+    }
+
+    @Override
+    public KernelModule compile(String source, String... options) {
+        return ModuleHandle.compile(this, context, source, List.of(options));
+    }
+
+    @Override
+    public KernelModule loadModule(byte[] image) {
+        return ModuleHandle.load(this, context, image);
     }
 
     @Override

@@ -11,11 +11,14 @@ import dev.hotbay.device.DeviceEvent;
 import dev.hotbay.device.DeviceState;
 import dev.hotbay.device.DeviceStream;
 import dev.hotbay.device.GraphPool;
+import dev.hotbay.device.Kernel;
+import dev.hotbay.device.LaunchShape;
 import dev.hotbay.device.Memory;
 import dev.hotbay.device.internal.driver.Operation;
 import dev.hotbay.device.internal.driver.VendorContext;
 import dev.hotbay.device.internal.graph.CaptureSession;
 import dev.hotbay.device.internal.graph.PrivatePool;
+import dev.hotbay.device.internal.kernel.Launch;
 import dev.hotbay.device.internal.memory.Allocation;
 import dev.hotbay.device.internal.memory.BufferHandle;
 import dev.hotbay.device.internal.memory.MemoryHandle;
@@ -85,6 +88,11 @@ final class StreamHandle implements DeviceStream {
     @Override
     public Completion fill(Memory target, byte value) {
         return whileReachable(transfers.fill(MemoryHandle.of(target), value));
+    }
+
+    @Override
+    public Completion launchUnchecked(Kernel kernel, LaunchShape shape, Object... arguments) {
+        return whileReachable(Launch.submit(queue, kernel, shape, arguments));
     }
 
     @Override

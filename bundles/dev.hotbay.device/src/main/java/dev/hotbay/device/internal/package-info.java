@@ -1,6 +1,6 @@
 /**
  * Wiring, settings, and the views that applications get. The work is done in the rooms below, each of which imports only
- * from those after it: {@code graph}, {@code transfer}, {@code stream}, {@code memory}, {@code scope}, {@code cache} and
+ * from those after it: {@code kernel}, {@code graph}, {@code transfer}, {@code stream}, {@code memory}, {@code scope}, {@code cache} and
  * {@code driver}.
  */
 @NullMarked

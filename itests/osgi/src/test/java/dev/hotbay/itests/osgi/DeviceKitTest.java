@@ -20,7 +20,7 @@ import org.osgi.service.cm.ConfigurationAdmin;
 public class DeviceKitTest extends InFramework {
     /** The reasons for a skip that only say which abilities and libraries a stack has. */
     private static final Pattern OPTIONAL =
-            Pattern.compile("driver (does not offer|does not say|declines)|No vendor's library");
+            Pattern.compile("driver (offers no kernels|does not offer|does not say|declines)|No vendor's library");
 
     @Test
     public void host() throws Exception {
@@ -41,6 +41,16 @@ public class DeviceKitTest extends InFramework {
     @Test
     public void ascend() throws Exception {
         assertThat(skippedOn(Vendor.ASCEND)).isEmpty();
+    }
+
+    /** The one asynchronous runtime here that others wrote. A skip for want of a second device would show. */
+    @Test
+    public void openCl() throws Exception {
+        assertThat(skippedOn(Vendor.OPENCL))
+                .containsExactly(
+                        "pinned.registers-host-memory",
+                        "pinned.capture-rejects-expandable-segments",
+                        "collective.late-replay-is-aborted");
     }
 
     @Test
@@ -92,6 +102,12 @@ public class DeviceKitTest extends InFramework {
                     .hasSizeGreaterThan(10)
                     .allMatch(result -> result.outcome() == Outcome.PASSED);
         }
+        if (vendor == Vendor.OPENCL || (vendor.emulator().isPresent() && vendor != Vendor.ASCEND)) {
+            assertThat(results)
+                    .filteredOn(result -> result.name().startsWith("kernel."))
+                    .isNotEmpty()
+                    .allMatch(result -> result.outcome() == Outcome.PASSED);
+        }
 
         stack.uninstallAll();
         assertThat(stack.references(Device.class)).isEmpty();
@@ -102,7 +118,9 @@ public class DeviceKitTest extends InFramework {
         System.out.println(
                 vendor.deviceId() + ": " + (results.size() - skipped.size()) + " checks passed; skipped: " + skipped);
         // Which abilities a real device lacks is not known here.
-        return vendor == Vendor.HOST || vendor.emulator().isPresent()
+        return vendor == Vendor.HOST
+                        || vendor == Vendor.OPENCL
+                        || vendor.emulator().isPresent()
                 ? skipped.stream()
                         .filter(result -> !OPTIONAL.matcher(result.detail()).find())
                         .map(Result::name)

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.hotbay.core.Status;
 import dev.hotbay.device.Device;
+import dev.hotbay.device.LaunchShape;
 import dev.hotbay.device.spi.Driver;
 import dev.hotbay.itests.osgi.app.Load;
 import java.lang.ref.WeakReference;
@@ -34,6 +35,30 @@ public class UpgradeTest extends InFramework {
     @Test
     public void cudaDriverUnderLoad() throws Exception {
         upgradeUnderLoad(Vendor.CUDA);
+    }
+
+    /** Its events, queues and kernels hold nothing of the revision that made them. */
+    @Test
+    public void openClDriverUnderLoadWithAKernelLoaded() throws Exception {
+        stack.install("device", "pinned");
+        Bundle driver = stack.installDriver(Vendor.OPENCL);
+        Device device = Stack.pool(stack.application("server"), Vendor.OPENCL).device();
+        List<WeakReference<ClassLoader>> retired = new ArrayList<>();
+        try (var load = new Load(device, 2);
+                var module = device.compile("kernel void count(global int *n) { ++*n; }");
+                var stream = device.newStream();
+                var count = device.allocateZeroed(Integer.BYTES)) {
+            for (int i = 1; i <= 10; i++) {
+                stream.launchUnchecked(module.kernel("count"), LaunchShape.of(1, 1), count);
+                Bundle newer = stack.install(Jars.revision(Vendor.OPENCL.driver(), "1.0." + i));
+                retired.add(stack.uninstall(driver));
+                driver = newer;
+                awaitRounds(load, 16);
+            }
+            stream.synchronize();
+            assertThat(count.toIntArray()).containsExactly(10);
+            Await.collected(retired);
+        }
     }
 
     @Test

@@ -1,6 +1,9 @@
 package dev.hotbay.itests.osgi;
 
+import static org.junit.Assume.assumeTrue;
+
 import dev.hotbay.emulators.Emulator;
+import dev.hotbay.emulators.Pocl;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
@@ -16,7 +19,9 @@ enum Vendor {
     HOST("driver.host", "collective.shm"),
     CUDA("driver.cuda", "collective.nccl", "storage.cufile"),
     ROCM("driver.rocm", "collective.rccl", "storage.hipfile"),
-    ASCEND("driver.ascend", "collective.hccl");
+    ASCEND("driver.ascend", "collective.hccl"),
+    /** It runs on PoCL, with two devices. */
+    OPENCL("driver.opencl");
 
     private final List<String> bundles;
 
@@ -42,6 +47,7 @@ enum Vendor {
 
     Optional<Emulator> emulator() {
         boolean real = this == HOST
+                || this == OPENCL
                 || List.of(System.getProperty("hotbay.test.hardware", "").split(","))
                         .contains(kind());
         return real ? Optional.empty() : Optional.of(Emulator.valueOf(name()));
@@ -50,6 +56,10 @@ enum Vendor {
     /** Points the vendor's bundles at its emulators. */
     void configure(Stack stack) throws IOException {
         Map<String, Map<String, String>> byBundle = new HashMap<>();
+        if (this == OPENCL) {
+            assumeTrue("PoCL is not installed: run cnf/setup/opencl.sh.", Pocl.isExpected());
+            byBundle.put(driver(), Pocl.driverSettings());
+        }
         emulator().map(Emulator::settings).orElse(Map.of()).forEach((name, value) -> {
             int dot = name.lastIndexOf('.');
             byBundle.computeIfAbsent(name.substring(0, dot), _ -> new HashMap<>())

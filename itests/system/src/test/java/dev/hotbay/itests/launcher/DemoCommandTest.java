@@ -2,7 +2,9 @@ package dev.hotbay.itests.launcher;
 
 import static dev.hotbay.itests.Command.hotbay;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.hotbay.emulators.Pocl;
 import dev.hotbay.itests.Command;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -15,18 +17,9 @@ class DemoCommandTest {
     @TempDir
     Path folder;
 
-    /** Random bytes hold infinities, NaNs and denormals, whose sums the demo must get right too. */
     @Test
     void everyStepPassesOnAFileOfAnyValues() throws IOException {
-        Path file = CheckpointFile.write(folder.resolve("any.safetensors"), """
-                {"a":{"dtype":"F32","shape":[65536],"data_offsets":[0,262144]},
-                "b":{"dtype":"BF16","shape":[65536],"data_offsets":[262144,393216]},
-                "c":{"dtype":"F16","shape":[65536],"data_offsets":[393216,524288]},
-                "d":{"dtype":"F64","shape":[],"data_offsets":[524288,524296]},
-                "e":{"dtype":"F32","shape":[0],"data_offsets":[524296,524296]},
-                "f":{"dtype":"I32","shape":[2],"data_offsets":[524296,524304]}}""", CheckpointFile.randomBytes(524_304));
-
-        Command.Result result = hotbay("demo", file)
+        Command.Result result = hotbay("demo", anyValues())
                 .env("HOTBAY_PYTHON", "/absent/python")
                 .run()
                 .succeeds();
@@ -45,6 +38,19 @@ class DemoCommandTest {
         assertThat(result.err()).isEmpty();
     }
 
+    @Test
+    void onOpenClAKernelScalesTheTensors() throws IOException {
+        assumeTrue(Pocl.isExpected(), "PoCL is not installed: run cnf/setup/opencl.sh.");
+        Command.Result result = hotbay(
+                        "demo", anyValues(), "--device", "opencl:0", "--set", "driver.opencl.library=" + Pocl.library())
+                .env("HOTBAY_PYTHON", "/absent/python")
+                .run()
+                .succeeds();
+
+        assertThat(result.out())
+                .containsSubsequence("Compiled kernels for opencl:0", "All-reduced 5", "All checks passed");
+    }
+
     @ParameterizedTest
     @CsvSource({"cuda, nccl", "rocm, rccl", "ascend, hccl"})
     void itRunsOnAnEmulatedDeviceAndSaysSo(String vendor, String transport) {
@@ -60,5 +66,16 @@ class DemoCommandTest {
     void aFileThatIsNoCheckpointGetsOneMessage() {
         assertThat(hotbay("demo", Command.ROOT.resolve("LICENSE")).run().refusal())
                 .contains("LICENSE");
+    }
+
+    /** Random bytes hold infinities, NaNs and denormals, whose sums the demo must get right too. */
+    private Path anyValues() throws IOException {
+        return CheckpointFile.write(folder.resolve("any.safetensors"), """
+                {"a":{"dtype":"F32","shape":[65536],"data_offsets":[0,262144]},
+                "b":{"dtype":"BF16","shape":[65536],"data_offsets":[262144,393216]},
+                "c":{"dtype":"F16","shape":[65536],"data_offsets":[393216,524288]},
+                "d":{"dtype":"F64","shape":[],"data_offsets":[524288,524296]},
+                "e":{"dtype":"F32","shape":[0],"data_offsets":[524296,524296]},
+                "f":{"dtype":"I32","shape":[2],"data_offsets":[524296,524304]}}""", CheckpointFile.randomBytes(524_304));
     }
 }

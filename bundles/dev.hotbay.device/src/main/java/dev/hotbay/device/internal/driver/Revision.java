@@ -8,6 +8,7 @@ import dev.hotbay.device.spi.Driver;
 import dev.hotbay.device.spi.ExpandableSegments;
 import dev.hotbay.device.spi.Graphs;
 import dev.hotbay.device.spi.HostRegistration;
+import dev.hotbay.device.spi.Kernels;
 import dev.hotbay.device.spi.PeerCopies;
 import dev.hotbay.device.spi.StreamQueries;
 import dev.hotbay.device.spi.Streams;
@@ -27,9 +28,9 @@ public final class Revision implements AutoCloseable {
     private static final List<Class<?>> ESSENTIAL =
             List.of(Streams.class, Graphs.class, HostRegistration.class, PeerCopies.class, ExpandableSegments.class);
 
-    /** Each use has another way, so these may come and go with an upgrade or a rollback. */
+    /** Each use has another way or fails by itself, so these may come and go with an upgrade or a rollback. */
     private static final List<Class<?>> DISPENSABLE =
-            List.of(StridedCopies.class, BatchedCopies.class, BlockingWaits.class, StreamQueries.class);
+            List.of(StridedCopies.class, BatchedCopies.class, BlockingWaits.class, StreamQueries.class, Kernels.class);
 
     private final Driver driver;
     private final List<DeviceInfo> devices;
