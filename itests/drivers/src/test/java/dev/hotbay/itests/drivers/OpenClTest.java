@@ -92,11 +92,12 @@ class OpenClTest {
     }
 
     @Test
-    void theSynchronizerWaitsForAStreamThatWasMadeAfterIt() throws Exception {
+    void theSynchronizerWaitsForALaterStreamOfAnyoneWhoOpensTheDevice() throws Exception {
         Runnable synchronizer = driver.synchronizer(context);
         assertThat(synchronizer).isInstanceOf(RecordedCalls.class);
         own(driver.createStream(context));
-        Runnable resume = hold(own(started().createStream(context)));
+        OpenClDriver other = started();
+        Runnable resume = hold(own(other.createStream(own(other.openContext(1)))));
 
         CompletableFuture<Void> waiting = CompletableFuture.runAsync(synchronizer, Thread.ofPlatform()::start);
         assertThatThrownBy(() -> waiting.get(50, TimeUnit.MILLISECONDS)).isInstanceOf(TimeoutException.class);
@@ -111,7 +112,7 @@ class OpenClTest {
         long handle = opened.handle();
         Owned stream = driver.createStream(handle);
         long clContext = ask("clGetCommandQueueInfo", stream.handle(), CL_QUEUE_CONTEXT);
-        call(CFunction.of("clRetainContext", JAVA_INT, ADDRESS), clContext);
+        long before = ask("clGetContextInfo", clContext, CL_CONTEXT_REFERENCE_COUNT);
         Owned event = driver.createEvent(handle, false);
         driver.recordEvent(handle, event.handle(), stream.handle());
         driver.recordEvent(handle, event.handle(), stream.handle());
@@ -129,10 +130,9 @@ class OpenClTest {
 
         assertThat(again.handle()).as("a spare queue serves again").isEqualTo(stream.handle());
         assertThat(made).allMatch(each -> each.release() instanceof RecordedCalls);
-        OnEmulators.waitUntil(() -> ask("clGetContextInfo", clContext, CL_CONTEXT_REFERENCE_COUNT) == 1);
+        OnEmulators.waitUntil(() -> ask("clGetContextInfo", clContext, CL_CONTEXT_REFERENCE_COUNT) <= before);
         assertThat(ask("clGetContextInfo", clContext, CL_CONTEXT_REFERENCE_COUNT))
-                .isOne();
-        call(CFunction.of("clReleaseContext", JAVA_INT, ADDRESS), clContext);
+                .isLessThanOrEqualTo(before);
     }
 
     @Test

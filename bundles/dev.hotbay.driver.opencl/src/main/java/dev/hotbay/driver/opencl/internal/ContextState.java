@@ -34,7 +34,28 @@ record ContextState(OpenClRuntime cl, long address) {
 
     private static final long BYTES = IN_USE + MAX_QUEUES;
 
+    /**
+     * Gives the device's one context. OpenCL has no primary context, and memory is valid only in its own, so the first
+     * one is published as a system property, where every revision finds it. Like the library, it lasts as long as the
+     * process: a recorded release cannot tell whether it is the last.
+     */
     static Owned open(OpenClRuntime cl, long device) {
+        // With the process id, a copy of the properties means nothing in a child.
+        long process = ProcessHandle.current().pid();
+        String key = "dev.hotbay.driver.opencl.context/1." + process + "." + device;
+        Object published = System.getProperty(key);
+        if (published == null) {
+            Owned made = create(cl, device);
+            published = System.getProperties().putIfAbsent(key, Long.toString(made.handle()));
+            if (published == null) {
+                return new Owned(made.handle(), RecordedCalls.NONE);
+            }
+            cl.undo(made.release());
+        }
+        return new Owned(Long.parseLong(published.toString()), RecordedCalls.NONE);
+    }
+
+    private static Owned create(OpenClRuntime cl, long device) {
         long address = CHeap.allocate(BYTES);
         RecordedCalls release = RecordedCalls.NONE.defer(CHeap.free(), address);
         try (Scratch arguments = Scratch.take(4L * Long.BYTES)) {
@@ -48,10 +69,7 @@ record ContextState(OpenClRuntime cl, long address) {
             ALL.set(JAVA_LONG, address + CONTEXT, context);
             ALL.set(JAVA_LONG, address + DEVICE, device);
             ALL.set(JAVA_LONG, address + MAPPING_QUEUE, queue);
-            return new Owned(
-                    address,
-                    release.attempt(cl.function(Cl.RELEASE_COMMAND_QUEUE), queue)
-                            .attemptForEach(cl.function(Cl.RELEASE_COMMAND_QUEUE), address + QUEUES));
+            return new Owned(address, release.attempt(cl.function(Cl.RELEASE_COMMAND_QUEUE), queue));
         } catch (RuntimeException failure) {
             cl.undo(release);
             throw failure;
