@@ -51,6 +51,22 @@ class CommunicatorTest {
     }
 
     @Test
+    void singleRankPassesAFailureOnToAllOfAResultInPlace() {
+        Communicator alone = ranks.form(1).getFirst();
+        Tensor data = ranks.ints(1, 2);
+        Tensor first = ranks.own(data.slice(0, 0, 1));
+        Tensor second = ranks.own(data.slice(0, 1, 2));
+        try (DeviceStream stream = ranks.device.newStream()) {
+            stream.enqueueHost(List.of(first.forWriting()), () -> {
+                throw new IllegalStateException("on purpose");
+            });
+            alone.allReduce(data, SUM, stream);
+            Completion reader = stream.copy(second, ranks.ints(0));
+            assertThatIllegalStateException().isThrownBy(reader::await).withMessage("on purpose");
+        }
+    }
+
+    @Test
     void stridedTensorIsRefusedUntouched() {
         Ranks.all(ranks.form(2), rank -> {
             Buffer bytes = ranks.own(ranks.ints(1, 2, 3, 4, 5, 6).asBuffer());

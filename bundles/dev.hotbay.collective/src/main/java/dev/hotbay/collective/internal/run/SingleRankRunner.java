@@ -4,6 +4,7 @@ import dev.hotbay.collective.internal.call.Batch;
 import dev.hotbay.collective.internal.call.CheckedCall;
 import dev.hotbay.collective.internal.call.TensorCall;
 import dev.hotbay.core.Completion;
+import dev.hotbay.core.Leasable;
 import dev.hotbay.device.DeviceStream;
 import dev.hotbay.device.Tensor;
 import java.util.ArrayList;
@@ -21,7 +22,15 @@ public final class SingleRankRunner implements CallRunner {
 
     @Override
     public Completion enqueue(Batch batch, DeviceStream stream) {
-        return CallRunner.enqueueCopies(copiesOf(batch), batch, stream);
+        List<Batch.Copy> copies = copiesOf(batch);
+        if (copies.size() >= batch.outputs().size()) {
+            return CallRunner.enqueueCopies(copies, batch, stream);
+        }
+        // A call in place moves nothing, but passes a failure on to all of its result, as it does among several ranks.
+        copies.forEach(copy -> stream.copy(copy.source(), copy.target()));
+        Leasable[] copied =
+                copies.stream().map(copy -> copy.target().forReading()).toArray(Leasable[]::new);
+        return stream.enqueueForeign(batch.holds(copied), _ -> {});
     }
 
     private static List<Batch.Copy> copiesOf(Batch batch) {
