@@ -12,9 +12,9 @@ import org.osgi.annotation.versioning.ProviderType;
  * <p>Bad arguments throw at once, as does a vendor's refusal of work that is handed over on the calling thread. A later
  * failure is reported by the work's {@link Completion} and by the next {@link #synchronize()}; the stream goes on.
  * But work on this stream that reads what failed work was to write is skipped, and fails with the same cause, until
- * that range is overwritten or {@code await} or {@code synchronize} has thrown the failure. A callback counts as reading
- * all the memory that it names and as writing all that is writable, unless it names it by {@link Memory#forReading()} or
- * {@link Memory#forWriting()}.
+ * work on this stream overwrites that range, or {@code await} or {@code synchronize} has thrown the failure. A callback
+ * counts as reading all the memory that it names and as writing all that is writable, unless it names it by
+ * {@link Memory#forReading()} or {@link Memory#forWriting()}.
  *
  * <p>During a capture, work is recorded instead of run, and its completion cannot be waited for.
  */
@@ -118,7 +118,7 @@ public interface DeviceStream extends Leasable, AutoCloseable {
     /** {@return like {@link #mark()}, an event, which also notes the time at which the stream passes it} */
     DeviceEvent record();
 
-    /** Waits for everything queued so far, then throws the first failure that it has not thrown yet. */
+    /** Waits for everything queued so far, then throws the first failure since its last call, if there was one. */
     void synchronize();
 
     /**

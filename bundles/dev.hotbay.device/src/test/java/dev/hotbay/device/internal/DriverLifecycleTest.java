@@ -10,6 +10,7 @@ import dev.hotbay.core.DriverGoneException;
 import dev.hotbay.core.UnavailableException;
 import dev.hotbay.device.Buffer;
 import dev.hotbay.device.Capture;
+import dev.hotbay.device.Device;
 import dev.hotbay.device.DeviceState;
 import dev.hotbay.device.DeviceStream;
 import dev.hotbay.device.Graph;
@@ -17,6 +18,7 @@ import dev.hotbay.device.Holding;
 import dev.hotbay.device.Tensor;
 import dev.hotbay.device.internal.TestDevice.Sort;
 import dev.hotbay.device.spi.DeviceInfo;
+import dev.hotbay.device.spi.Owned;
 import dev.hotbay.dlpack.Abi;
 import dev.hotbay.dlpack.DataType;
 import dev.hotbay.dlpack.ManagedTensor;
@@ -105,6 +107,60 @@ class DriverLifecycleTest {
             test.runtime.removeDriver(test.driver);
             assertThatThrownBy(() -> buffer.fill((byte) 1)).isInstanceOf(DriverGoneException.class);
             assertThatThrownBy(buffer::toByteArray).isInstanceOf(DriverGoneException.class);
+        }
+    }
+
+    @Test
+    void anIsolatedScopesMemoryIsFreedThoughItsDriverHasLeft() {
+        try (TestDevice test = new TestDevice(Sort.GPU)) {
+            try (var _ = test.device.in(test.scopes.isolated("tenant")).allocate(4)) {
+                test.runtime.removeDriver(test.driver);
+            }
+            eventually(() -> test.gpu().liveObjects() == 0);
+        }
+    }
+
+    @Test
+    void clearingThatStartsJustAsTheDriverLeavesStillEnds() throws Exception {
+        var allocating = new CompletableFuture<Void>();
+        var mayAllocate = new CompletableFuture<Void>();
+        var mayLeave = new CompletableFuture<Void>();
+        FakeGpu gpu = new FakeGpu() {
+            @Override
+            public Owned allocate(long context, long bytes) {
+                allocating.complete(null);
+                mayAllocate.join();
+                return super.allocate(context, bytes);
+            }
+
+            @Override
+            public Owned createStream(long context) {
+                Owned made = super.createStream(context);
+                return new Owned(made.handle(), () -> {
+                    mayLeave.join();
+                    made.release().run();
+                });
+            }
+
+            @Override
+            public boolean isEventDone(long context, long event) {
+                mayLeave.complete(null);
+                return false;
+            }
+        };
+        try (TestDevice test = new TestDevice(gpu)) {
+            test.device.newStream().close(); // Leaving finds the device idle, and then waits for this release.
+            Device tenant = test.device.in(test.scopes.isolated("tenant"));
+            var allocation = CompletableFuture.runAsync(
+                    () -> tenant.allocate(4).close(), Thread.ofPlatform().daemon()::start);
+            allocating.join();
+            Thread stopping = Thread.ofPlatform().daemon().start(() -> test.runtime.removeDriver(gpu));
+            eventually(
+                    () -> test.device.state() == DeviceState.GONE && stopping.getState() == Thread.State.TIMED_WAITING);
+            mayAllocate.complete(null);
+
+            allocation.get(30, TimeUnit.SECONDS);
+            eventually(() -> gpu.liveObjects() == 0);
         }
     }
 

@@ -19,11 +19,15 @@ import dev.hotbay.device.Loan;
 import dev.hotbay.device.Tensor;
 import dev.hotbay.device.internal.TestDevice.Sort;
 import dev.hotbay.dlpack.DataType;
+import dev.hotbay.dlpack.Layout;
 import dev.hotbay.driver.host.internal.HostDriver;
 import java.io.ByteArrayOutputStream;
 import java.io.PrintStream;
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
+import java.lang.invoke.MethodHandle;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -40,6 +44,21 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** Who holds memory, who pays for it, and who may see it. */
 class OwnershipTest {
+    @Test
+    void theChargeReturnsFromAClosedScopeWhoseHandleLeftAnotherHoldBehind() {
+        try (TestDevice test = new TestDevice(Sort.HOST);
+                Scope tenant = test.scopes.named("tenant");
+                Buffer kept = test.device.in(tenant).allocate(100)) {
+            Scope request = test.scopes.named("request");
+            Buffer retained = kept.retain(request);
+            try (Loan _ = retained.borrow()) {
+                retained.close();
+                request.close();
+                assertThat(List.of(tenant.usedBytes(), request.usedBytes())).containsExactly(100L, 0L);
+            }
+        }
+    }
+
     @Test
     void theChargeReturnsToTheLatestScopeThatStillHoldsTheMemoryEvenPastItsQuota() {
         try (TestDevice test = new TestDevice(Sort.HOST);
@@ -221,6 +240,30 @@ class OwnershipTest {
             assertThat(test.scopes.named("tenant").isIsolated()).isTrue();
             test.scopes.named("open");
             assertThatThrownBy(() -> test.scopes.isolated("open")).hasMessageContaining("not isolated");
+        }
+    }
+
+    @Test
+    void anIsolatedScopesBytesDoNotStayInACopysHostTemporary() throws Throwable {
+        Linker linker = Linker.nativeLinker();
+        MethodHandle malloc = linker.downcallHandle(
+                linker.defaultLookup().findOrThrow("malloc"),
+                FunctionDescriptor.of(ValueLayout.ADDRESS, ValueLayout.JAVA_LONG));
+        MethodHandle free = linker.downcallHandle(
+                linker.defaultLookup().findOrThrow("free"), FunctionDescriptor.ofVoid(ValueLayout.ADDRESS));
+        try (TestDevice test = new TestDevice(Sort.HOST);
+                Buffer square = test.device.in(test.scopes.isolated("tenant")).allocate(900);
+                Tensor transposed =
+                        square.tensor(0, Layout.strided(DataType.UINT8, new long[] {30, 30}, new long[] {1, 30}))) {
+            square.fill((byte) 7);
+            for (int round = 0; round < 10; round++) {
+                transposed.copyTo(square);
+                // The C library gives a thread the chunk of this size that it freed last.
+                MemorySegment chunk = (MemorySegment) malloc.invokeExact(900L);
+                byte[] left = chunk.reinterpret(900).asSlice(100, 64).toArray(ValueLayout.JAVA_BYTE);
+                free.invokeExact(chunk);
+                assertThat(left).isNotEqualTo(bytes(64, 7));
+            }
         }
     }
 

@@ -1,6 +1,5 @@
 package dev.hotbay.device.internal.cache;
 
-import dev.hotbay.core.HotbayException;
 import dev.hotbay.core.MemoryExhaustedException;
 import dev.hotbay.core.WaitInterruptedException;
 import dev.hotbay.device.CacheStats;
@@ -354,7 +353,7 @@ public final class CachingAllocator implements MemoryCache {
     private void free(Block whole) {
         try {
             clearSecrets(whole); // The driver may hand these bytes to anyone in the process.
-        } catch (HotbayException e) {
+        } catch (RuntimeException e) {
             LOG.warn("Could not clear an isolated scope's {} before freeing it: {}", this, e.getMessage());
         }
         long start = System.nanoTime();

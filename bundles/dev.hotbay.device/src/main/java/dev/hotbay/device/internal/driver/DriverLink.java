@@ -75,7 +75,7 @@ public final class DriverLink {
         serving = next;
     }
 
-    DriverGoneException gone() {
+    public DriverGoneException gone() {
         return new DriverGoneException("The " + kind + " driver has stopped, so its devices take no new work. "
                 + "Close what you hold, and get the device again once a driver is installed.");
     }

@@ -189,7 +189,13 @@ public abstract class Allocation {
     /** Adds a claim, which is charged from now on. The caller holds an earlier one. */
     final synchronized Claim claimFor(OwnerScope scope) {
         Claim claim = new Claim(this, scope);
-        storage().chargeTo(scope, true);
+        claim.untilScopeEnds = scope.whenEnded(this::settleCharge);
+        try {
+            storage().chargeTo(scope, true);
+        } catch (RuntimeException | Error e) {
+            claim.untilScopeEnds.close();
+            throw e;
+        }
         retained = true;
         if (scope.isIsolated()) {
             markSecret();
@@ -225,6 +231,9 @@ public abstract class Allocation {
 
     /** Says whether no claim is left. */
     private synchronized boolean unlink(Claim claim) {
+        if (claim.untilScopeEnds != null) {
+            claim.untilScopeEnds.close();
+        }
         if (!claim.dropped) {
             claim.dropped = true;
             if (claim.earlier != null) {

@@ -20,6 +20,10 @@ final class Claim implements Runnable {
     @Nullable
     Claim later;
 
+    /** Has the charge move on when the scope of a retained claim ends, though an export or work keeps the claim. */
+    @Nullable
+    Lease untilScopeEnds;
+
     boolean dropped;
 
     Claim(Allocation allocation, @Nullable OwnerScope scope) {

@@ -11,6 +11,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -29,6 +31,7 @@ public final class OwnerScope implements Scope {
     private final boolean isolated;
     private final RecordList handles = new RecordList();
     private final Map<String, AutoCloseable> kept = new LinkedHashMap<>();
+    private final Set<Runnable> endActions = ConcurrentHashMap.newKeySet();
     private final AtomicLong used = new AtomicLong();
     private final AtomicLong peak = new AtomicLong();
     private volatile long quota = Long.MAX_VALUE;
@@ -190,6 +193,13 @@ public final class OwnerScope implements Scope {
         return record;
     }
 
+    /** Runs an action when this scope has ended, unless the result has been closed by then. */
+    public Lease whenEnded(Runnable action) {
+        Lease wanted = Lease.of(() -> endActions.remove(action));
+        endActions.add(action);
+        return wanted;
+    }
+
     /** Closes everything. What a bundle left open is a leak; a named scope is closed for just this purpose. */
     public void end() {
         List<AutoCloseable> resources;
@@ -203,6 +213,7 @@ public final class OwnerScope implements Scope {
         handles.seal();
         List<ResourceRecord> left = handles.toList();
         left.forEach(ResourceRecord::close);
+        endActions.forEach(Runnable::run);
         if (!isNamed()) {
             Reaper.runLogged(
                     () -> LeakReports.leftOpen(this, left, registry.outside().toList()));

@@ -117,6 +117,16 @@ final class EventTrail {
         }
     }
 
+    /** Without a driver to ask, only a wait for the whole device tells. It says whether that could be made. */
+    boolean passBySynchronizing() {
+        long newest = issued;
+        boolean idle = context.synchronize();
+        if (idle) {
+            passTo(newest);
+        }
+        return idle;
+    }
+
     /** A dead context touches no memory any more. */
     void passAll() {
         passTo(Math.max(issued, covered));

@@ -1,6 +1,7 @@
 package dev.hotbay.device.internal.stream;
 
 import dev.hotbay.core.DeviceLostException;
+import dev.hotbay.core.DriverGoneException;
 import dev.hotbay.core.HotbayException;
 import dev.hotbay.core.Lease;
 import dev.hotbay.device.DeviceState;
@@ -391,6 +392,11 @@ final class VendorQueue extends WorkQueue {
                 failingPolls.end();
                 unprobed.end();
                 return;
+            }
+        } catch (DriverGoneException e) {
+            // Clearing a block is never refused, so it may have begun after the leaving driver found all queues idle.
+            if (!trail.passBySynchronizing()) {
+                noteFailedPoll(e);
             }
         } catch (RuntimeException e) {
             noteFailedPoll(e);

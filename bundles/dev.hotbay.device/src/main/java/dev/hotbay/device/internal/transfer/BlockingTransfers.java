@@ -53,7 +53,7 @@ public final class BlockingTransfers implements BlockingCopies {
             } else if (source.isContiguous()) {
                 read(source, held, CopyShape.dense(source.firstByte() + offset, 0, target.byteSize()), target);
             } else if (aliases(source, target)) {
-                withTemporary(target.byteSize(), dense -> {
+                withTemporary(target.byteSize(), source.allocation().isSecret(), dense -> {
                     read(source, held, CopyShape.gather(source, 0), dense);
                     target.copyFrom(dense);
                 });
@@ -75,6 +75,7 @@ public final class BlockingTransfers implements BlockingCopies {
             } else if (aliases(target, source)) {
                 withTemporary(
                         source.byteSize(),
+                        target.allocation().isSecret(),
                         dense -> write(target, held, CopyShape.scatter(0, target), dense.copyFrom(source)));
             } else {
                 write(target, held, CopyShape.scatter(0, target), source);
@@ -183,7 +184,7 @@ public final class BlockingTransfers implements BlockingCopies {
         long bytes = source.memory.byteSize();
         if (route.source() == null || route.source() != route.target()) {
             device.announceIfBetweenDevices(route);
-            withTemporary(bytes, dense -> {
+            withTemporary(bytes, source.isSecret() || target.isSecret(), dense -> {
                 device.read(source.memory, source.held, CopyShape.gather(source.memory, 0), dense, target.isSecret());
                 target.transfers()
                         .write(
@@ -230,6 +231,7 @@ public final class BlockingTransfers implements BlockingCopies {
         announceIfBetweenDevices(route);
         withTemporary(
                 Math.min(shape.bytes(), HOST_TILE_BYTES),
+                source.isSecret() || target.isSecret(),
                 dense -> shape.forEachTile(tile -> tile.bytes() <= HOST_TILE_BYTES, tile -> {
                     source.transfers().read(source.memory, source.held, tile.toDense(0), dense, target.isSecret());
                     target.transfers().write(target.memory, target.held, tile.fromDense(0), dense, source.isSecret());
@@ -282,7 +284,7 @@ public final class BlockingTransfers implements BlockingCopies {
                 && CopyChecks.meets(memory, segment.address(), segment.byteSize());
     }
 
-    private static void withTemporary(long bytes, Consumer<MemorySegment> use) {
+    private static void withTemporary(long bytes, boolean secret, Consumer<MemorySegment> use) {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment dense;
             try {
@@ -291,7 +293,13 @@ public final class BlockingTransfers implements BlockingCopies {
                 throw new MemoryExhaustedException(
                         "A copy needs " + bytes + " bytes of host memory to pass through. Copy it in slices.", e);
             }
-            use.accept(dense);
+            try {
+                use.accept(dense);
+            } finally {
+                if (secret) { // A driver may make its next segment of what the C library gets back here.
+                    dense.fill((byte) 0);
+                }
+            }
         }
     }
 

@@ -13,6 +13,7 @@ import java.util.concurrent.ConcurrentHashMap;
 final class Lanes {
     private final DeviceQueues queues;
     private final Map<CopyKind, WorkQueue> lanes = new ConcurrentHashMap<>();
+    private volatile boolean closed;
 
     Lanes(DeviceQueues queues) {
         this.queues = queues;
@@ -47,11 +48,17 @@ final class Lanes {
     }
 
     void close() {
+        closed = true;
         lanes.values().forEach(WorkQueue::close);
     }
 
     private WorkQueue lane(CopyKind direction) {
         WorkQueue lane = lanes.get(direction);
-        return lane != null ? lane : lanes.computeIfAbsent(direction, _ -> queues.create("hotbay"));
+        lane = lane != null ? lane : lanes.computeIfAbsent(direction, _ -> queues.create("hotbay"));
+        if (closed) { // Clearing a block gets this far even then, as it is no new work.
+            lane.close();
+            throw queues.context().link().gone();
+        }
+        return lane;
     }
 }
