@@ -301,38 +301,27 @@ final class VendorQueue extends WorkQueue {
 
     private void issue(Work work, boolean onCaller) {
         Throwable refusal = null;
-        boolean started = false;
         try {
-            stream.checkNotCapturedByOthers();
-            if (work.lengthy) {
-                trail.coverIfCheap();
+            // The context is entered once: by the driver for a single call, and here for several.
+            if (stream.isShared() || work.marker || (work.lengthy && !trail.isCovered(Long.MAX_VALUE))) {
+                Operation all = (revision, device, _) -> revision.driver().withContext(device, () -> handOver(work));
+                if (work.sort == Work.Sort.FOREIGN) {
+                    context.runForeign(all, 0);
+                } else {
+                    context.run(all, 0);
+                }
+            } else {
+                handOver(work);
             }
-            if (work.sort == Work.Sort.FOREIGN && !work.holds.members().isEmpty()) {
-                work.freesHeldBack = context.reaper().holdFreesBack();
-            }
-            if (work.sort == Work.Sort.FOREIGN && !seenByCallback) {
-                seenByCallback = true;
-            }
-            started = !work.atomic;
-            execute(work, handle());
         } catch (Throwable e) {
             refusal = e;
-        }
-        try {
-            started |= refusal == null;
-            // A wrapped stream's owner may destroy or capture it at any time after this work, so it gets its event now.
-            if (started && (work.marker || stream.isWrapped())) {
-                trail.coverNew(work.sequence);
-            }
-        } catch (Throwable e) {
-            refusal = refusal != null ? refusal : e;
         }
         try {
             if (refusal != null && !onCaller) {
                 work.failure = new Failure(refusal);
             }
         } finally {
-            if (started) {
+            if (work.onDevice) {
                 launch(work, true);
             } else {
                 skip(work);
@@ -340,6 +329,29 @@ final class VendorQueue extends WorkQueue {
         }
         if (refusal != null && onCaller) {
             throw Work.unchecked(refusal);
+        }
+    }
+
+    private void handOver(Work work) {
+        stream.checkNotCapturedByOthers();
+        if (work.lengthy) {
+            trail.coverIfCheap();
+        }
+        if (work.sort == Work.Sort.FOREIGN) {
+            seenByCallback = true;
+            if (!work.holds.members().isEmpty()) {
+                work.freesHeldBack = context.reaper().holdFreesBack();
+            }
+        }
+        work.onDevice = !work.atomic;
+        try {
+            execute(work, handle());
+            work.onDevice = true;
+        } finally {
+            // A wrapped stream's owner may destroy or capture it at any time after this work, so it gets its event now.
+            if (work.onDevice && (work.marker || stream.isWrapped())) {
+                trail.coverNew(work.sequence);
+            }
         }
     }
 
