@@ -208,6 +208,15 @@ bool comm_idle(struct comm *comm) {
     return idle;
 }
 
+bool comm_holds_up_a_free(void) {
+    bool found = false;
+    pthread_mutex_lock(&lock);
+    for (const struct comm *comm = open_comms; comm != NULL; comm = comm->next)
+        found |= comm->queued > 0 && emu_free_is_waiting(comm->link.device);
+    pthread_mutex_unlock(&lock);
+    return found;
+}
+
 static void await_zero(const int *holds) {
     pthread_mutex_lock(&lock);
     while (*holds > 0)

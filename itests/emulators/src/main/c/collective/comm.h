@@ -69,6 +69,8 @@ int comm_size(const struct comm *comm);
 int comm_device(const struct comm *comm);
 struct comm_extra *comm_extra(struct comm *comm);
 bool comm_idle(struct comm *comm);
+/* Whether a free in this process is waiting for a device that has a collective queued. */
+bool comm_holds_up_a_free(void);
 
 int comm_prepare(struct comm_operation *operation, struct comm *comm, struct comm_call call, void *stream);
 /* Queues a group: its collectives in order, then all of its sends and receives at once. */

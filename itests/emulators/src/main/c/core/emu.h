@@ -206,6 +206,8 @@ struct emu_view {
 
 int emu_allocate(void **address, size_t size, enum emu_place place);
 int emu_free(const void *address, enum emu_place place);
+/* Whether a free is waiting for the work of that device. */
+bool emu_free_is_waiting(int device);
 int emu_register(const void *address, size_t size, bool read_only);
 int emu_unregister(const void *address);
 int emu_memory_info(size_t *free_bytes, size_t *total_bytes);

@@ -79,6 +79,12 @@ static struct emu_region *region_starting(const void *address, enum region_kind 
     return region != NULL && region->base == (uintptr_t)address && region->kind == kind ? region : NULL;
 }
 
+static int waiting_frees[EMU_MAX_DEVICES];
+
+bool emu_free_is_waiting(int device) {
+    return __atomic_load_n(&waiting_frees[device], __ATOMIC_SEQ_CST) > 0;
+}
+
 /* On a lost device this reports the error and still frees, so that the tallies show what was never asked for. */
 static int remove_block(const void *address, enum region_kind kind, enum emu_tally tally, int unknown) {
     struct context *context;
@@ -87,7 +93,10 @@ static int remove_block(const void *address, enum region_kind kind, enum emu_tal
     EMU_TRY(check_unsafe_call());
     struct emu_region *region = region_starting(address, kind);
     if (region != NULL && traits.free_waits) {
-        await_device(region->owner.context->device, -1);
+        int awaited = region->owner.context->device;
+        __atomic_add_fetch(&waiting_frees[awaited], 1, __ATOMIC_SEQ_CST);
+        await_device(awaited, -1);
+        __atomic_sub_fetch(&waiting_frees[awaited], 1, __ATOMIC_SEQ_CST);
         region = region_starting(address, kind);
     }
     if (region == NULL)

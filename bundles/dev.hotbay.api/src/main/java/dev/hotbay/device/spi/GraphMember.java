@@ -30,6 +30,15 @@ public interface GraphMember extends Leasable {
     void replayed(Completion replay);
 
     /**
+     * Learns that work or a replay that holds this member is being skipped, before its stream goes on to later work. It
+     * does not block.
+     *
+     * @param cause the failure of the work that it depended on
+     * @since 1.1
+     */
+    default void skipped(RuntimeException cause) {}
+
+    /**
      * Is asked when foreign work or a replay that holds this member has ended, since aborted work ends like any other,
      * and may be asked while it is pending. It does not block.
      *

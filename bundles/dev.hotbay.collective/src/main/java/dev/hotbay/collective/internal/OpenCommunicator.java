@@ -300,10 +300,12 @@ final class OpenCommunicator extends AbstractOperations implements Communicator 
     private void awaitQueued() {
         if (lastQueued != null) {
             // Its failure is the application's to see, and concerns later calls only if it broke the connection.
-            Completion.of(lastQueued.stage().exceptionally(_ -> null)).await(timeout);
+            if (!lastQueued.isDone()) {
+ Completion.of(lastQueued.stage().exceptionally(_ -> null)).await(timeout);
+}
             lastQueued = null;
             lastStream = null;
-            connection.requireNoneSkipped();
+            connection.requireInStep();
         }
         Completion replay = lastReplay;
         if (replay != null) {

@@ -1,5 +1,8 @@
 package dev.hotbay.itests.collective;
 
+import dev.hotbay.device.Buffer;
+import java.util.stream.IntStream;
+import dev.hotbay.dlpack.Layout;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.hotbay.Hotbay;
@@ -65,8 +68,27 @@ class StagingTest {
         }
     }
 
+    @Test
+    void permutedTensorIsStagedInItsOwnOrderByOneCopyEachWay() {
+        Layout channelsLast = Layout.strided(DataType.INT32, new long[] {2, 3, 2, 2}, new long[] {12, 1, 6, 3});
+        try (Buffer own = device.allocate(96);
+                Buffer other = host.allocate(96);
+                Tensor data = own.tensor(0, channelsLast);
+                Tensor theirs = other.tensor(0, channelsLast)) {
+            data.write(IntStream.range(0, 24).toArray());
+            theirs.write(IntStream.range(0, 24).map(i -> 100 * i).toArray());
+            cuda.reset();
+            Completion end = sumOnHost(theirs);
+            staged.allReduce(data, ReduceOp.SUM);
+
+            assertThat(cuda.calls("cuMemcpyAsync")).isEqualTo(2);
+            end.await(LONG);
+            assertThat(data.toIntArray()).isEqualTo(IntStream.range(0, 24).map(i -> 101 * i).toArray());
+        }
+    }
+
     @ParameterizedTest
-    @ValueSource(booleans = false)
+    @ValueSource(booleans = {false, true})
     void isolatedScopesBytesDoNotStayInTheStagingBuffer(boolean isolated) {
         Scopes scopes = hotbay.service(Scopes.class);
         try (Scope tenant = isolated ? scopes.isolated("tenant") : scopes.named("tenant");

@@ -1,5 +1,6 @@
 package dev.hotbay.itests.transports;
 
+import java.util.function.Supplier;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -289,6 +290,61 @@ class VendorCollectivesTest {
             } else {
                 pair.setTimeout(Duration.ofSeconds(10));
                 assertThatThrownBy(pair::barrier).hasMessageContainingAll("Rank 1 gave up", "aborted");
+            }
+        });
+    }
+
+    @Test
+    void aSkippedCallOrReplayFailsTheOthersAndNoLaterOneTakesItsPlace() throws Exception {
+        for (boolean replayed : new boolean[] {false, true}) {
+            onBothRanks(Thread.ofPlatform(), pair -> {
+                pair.setTimeout(Duration.ofSeconds(10));
+                try (DeviceStream stream = pair.device().newStream();
+                        Tensor value = Support.ints(pair.device(), 1);
+                        Graph graph = capture(pair, value, stream)) {
+                    Supplier<Completion> sum =
+                            () -> replayed ? graph.replay(stream) : pair.allReduce(value, ReduceOp.SUM, stream);
+                    if (pair.rank() == 1) {
+                        assertThatThrownBy(() -> sum.get().await(LONG))
+                                .hasMessageContainingAll("Rank 0 gave up", "The read failed");
+                        return;
+                    }
+                    CompletableFuture<Void> gate = new CompletableFuture<>();
+                    stream.enqueueHost(List.of(value.forWriting()), () -> {
+                        gate.join();
+                        throw new IllegalStateException("The read failed.");
+                    });
+                    Completion skipped = sum.get();
+                    stream.fill(value, (byte) 1);
+                    Completion next = sum.get();
+                    gate.complete(null);
+                    assertThatThrownBy(() -> next.await(LONG)).hasMessageContaining("The read failed");
+                    assertThatThrownBy(() -> skipped.await(LONG)).hasMessage("The read failed.");
+                }
+            });
+        }
+    }
+
+    @Test
+    void aFreeDoesNotKeepTheLastRankFromJoiningACollective() throws Exception {
+        assumeTrue(vendor == Emulator.CUDA, "Only CUDA is known to deadlock so.");
+        CompletableFuture<Void> freed = new CompletableFuture<>();
+        onBothRanks(Thread.ofPlatform(), pair -> {
+            pair.setTimeout(Duration.ofSeconds(5));
+            try (DeviceStream stream = pair.device().newStream();
+                    Tensor value = Support.ints(pair.device(), 1)) {
+                if (pair.rank() == 1) {
+                    freed.orTimeout(LONG.toSeconds(), TimeUnit.SECONDS).join();
+                    pair.allReduce(value, ReduceOp.SUM);
+                    return;
+                }
+                pair.device().allocate(64 << 20).close();
+                long held = vendor.live(Live.DEVICE_BYTES);
+                Completion sum = pair.allReduce(value, ReduceOp.SUM, stream);
+                pair.device().cache().emptyCache();
+                freed.complete(null);
+                sum.await(LONG);
+                Support.eventually(() -> assertThat(vendor.live(Live.DEVICE_BYTES)).isLessThan(held - (32 << 20)));
             }
         });
     }

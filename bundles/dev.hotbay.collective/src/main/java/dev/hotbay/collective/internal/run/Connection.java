@@ -35,10 +35,12 @@ public final class Connection implements GraphMember {
     private final Lease owner;
     private final CompletableFuture<Void> ended = new CompletableFuture<>();
     private final Set<Consumer<String>> graphs = ConcurrentHashMap.newKeySet();
-    private final AtomicLong queuedCalls = new AtomicLong();
-    private final AtomicLong begunCalls = new AtomicLong();
+    
     private volatile Consumer<Completion> onReplay = _ -> {};
     private volatile @Nullable RuntimeException failure;
+
+    /** Why a stream skipped a call. Calls that began before it may still finish. */
+    private volatile @Nullable RuntimeException skipCause;
 
     // Guarded by this. Closing claims the transport for good.
     private boolean claimed;
@@ -72,8 +74,8 @@ public final class Connection implements GraphMember {
         }
     }
 
-    /** Throws if it is broken, or if a queued call, all of which have ended, never began. */
-    public void requireNoneSkipped() {
+    /** Throws unless a call may begin: after a skipped one, the other ranks would take this call for that. */
+    public void requireInStep() {
         noteSkipped();
         requireIntact();
     }
@@ -133,8 +135,7 @@ public final class Connection implements GraphMember {
     public Lease joinGraph(Consumer<String> invalidate) {
         Lease held = lease();
         graphs.add(invalidate);
-        if (failure != null) {
-            invalidateGraphs("its communicator was aborted.");
+        if (failure != null || skipCause != null) { invalidateGraphs("its communicator was aborted.");
         }
         return Lease.of(() -> {
             graphs.remove(invalidate);
@@ -147,23 +148,16 @@ public final class Connection implements GraphMember {
         onReplay.accept(replay);
     }
 
-    /** Numbers a call that is about to be queued. */
-    long nextSequenceNumber() {
-        return queuedCalls.incrementAndGet();
-    }
-
-    /**
-     * Throws unless the calls before this one have begun. A stream skips a call whose input failed and goes on, and the
-     * other ranks would take this call for the skipped one.
-     */
-    void begin(long sequenceNumber) {
-        if (hasPeers && !begunCalls.compareAndSet(sequenceNumber - 1, sequenceNumber)) {
-            throw skipped();
+    @Override
+    public void skipped(RuntimeException cause) {
+        if (hasPeers && skipCause == null) {
+            skipCause = cause;
+            invalidateGraphs("its communicator is out of step, as a call was skipped. " + cause.getMessage());
         }
     }
 
     /**
-     * Breaks the connection if queued work fails, which is all that shows of a call that was skipped. By its stage, since
+     * Breaks the connection once queued work has failed or been skipped. By its stage, since
      * {@code await} would tell the stream that the application has seen the failure.
      */
     void failWith(Completion end) {
@@ -185,14 +179,10 @@ public final class Connection implements GraphMember {
     }
 
     private void noteSkipped() {
-        if (hasPeers && begunCalls.get() != queuedCalls.get()) {
-            note(skipped());
+        RuntimeException cause = skipCause;
+        if (cause != null) {
+            note(cause);
         }
-    }
-
-    private static CollectiveException skipped() {
-        return new CollectiveException("A queued call was skipped because earlier work on its stream failed, which left"
-                + " this rank out of step with the others. That call's completion has the cause.");
     }
 
     /** An error, such as a full heap, also leaves this rank out of step with the others. */

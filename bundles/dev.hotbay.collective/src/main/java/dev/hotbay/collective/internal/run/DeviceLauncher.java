@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
-/** Puts calls that a vendor's transport has on a stream, one at a time and in sequence, under the watchdog. */
+/** Puts calls that a vendor's transport has on a stream, one at a time, under the watchdog. */
 public final class DeviceLauncher {
     private final DeviceTransport transport;
     private final Connection connection;
@@ -40,7 +40,7 @@ public final class DeviceLauncher {
         List<Leasable> holds = new ArrayList<>(memory);
         holds.add(connection);
         if (stream.isCapturing()) {
-            return stream.enqueueForeign(holds, handle -> callVendor(() -> transport.enqueue(calls, handle)));
+            return stream.enqueueForeign(holds, handle -> callVendor(calls, handle));
         }
         // When the stream changes, some releases of RCCL record an event on the previous call's, destroyed or not.
         Lease previous = lastStreamLease;
@@ -48,13 +48,7 @@ public final class DeviceLauncher {
         if (changed) {
             holds.add(previous::share);
         }
-        long sequence = connection.nextSequenceNumber();
-        Completion end = stream.enqueueForeign(
-                holds,
-                handle -> callVendor(() -> {
-                    connection.begin(sequence);
-                    transport.enqueue(calls, handle);
-                }));
+        Completion end = stream.enqueueForeign(holds, handle -> callVendor(calls, handle));
         watchdog.watch(end, calls.getFirst(), calls.getFirst().timeout());
         if (changed) {
             lastStreamLease = stream.lease();
@@ -64,11 +58,11 @@ public final class DeviceLauncher {
         return end;
     }
 
-    private void callVendor(Runnable call) {
+    private void callVendor(List<CheckedCall> calls, long stream) {
         launchLock.lock();
         try {
-            connection.requireIntact();
-            call.run();
+            connection.requireInStep();
+ transport.enqueue(calls, stream);
         } catch (RuntimeException | Error e) {
             // At once, or the other ranks would take the next call on this stream for the one that failed.
             throw connection.note(e);

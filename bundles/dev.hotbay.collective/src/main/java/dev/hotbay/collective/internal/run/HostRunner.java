@@ -58,11 +58,10 @@ public final class HostRunner implements CallRunner {
 
     @Override
     public Completion enqueue(Batch batch, DeviceStream stream) {
-        long sequence = connection.nextSequenceNumber();
+        
         Completion end = stream.enqueueHost(batch.holds(connection, () -> holdUnlessAbandoned(batch)), () -> {
-            connection.requireIntact();
-            try {
-                connection.begin(sequence);
+            connection.requireInStep();
+ try {
                 run(batch);
             } catch (RuntimeException | Error e) {
                 throw connection.fail(e);

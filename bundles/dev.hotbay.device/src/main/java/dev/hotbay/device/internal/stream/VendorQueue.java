@@ -176,6 +176,7 @@ final class VendorQueue extends WorkQueue {
         if (work.sort == Work.Sort.HOST || work.sort == Work.Sort.GATE) {
             runHere(work);
         } else if (work.failure != null) {
+            work.tellMembersIfSkipped();
             skip(work);
         } else if (context.isCallableHere()) {
             issue(work, onCaller);

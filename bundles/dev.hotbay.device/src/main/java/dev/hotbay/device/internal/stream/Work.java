@@ -3,6 +3,7 @@ package dev.hotbay.device.internal.stream;
 import dev.hotbay.core.HotbayException;
 import dev.hotbay.core.Lease;
 import dev.hotbay.device.internal.driver.Operation;
+import dev.hotbay.device.internal.driver.Reaper;
 import dev.hotbay.device.internal.memory.Prerequisite;
 import java.time.Duration;
 import java.util.Objects;
@@ -243,6 +244,14 @@ public final class Work implements Prerequisite {
         RuntimeException cause = failure == null && sort == Sort.FOREIGN ? holds.memberFailure() : null;
         if (cause != null) {
             failure = new Failure(cause);
+        }
+    }
+
+    /** A communicator must hear of a skip at once, or other ranks would take its next call for the skipped one. */
+    void tellMembersIfSkipped() {
+        Failure failed = failure;
+        if (failed != null) {
+            holds.members().forEach(member -> Reaper.runLogged(() -> member.skipped(failed.cause)));
         }
     }
 

@@ -339,6 +339,7 @@ public abstract sealed class WorkQueue implements ConsumerStream, AutoCloseable 
     /** Runs active work on this thread, to its end. */
     final void runHere(Work work) {
         try {
+            work.tellMembersIfSkipped();
             if (work.failure == null && work.sort != Work.Sort.GATE) {
                 context.checkNotLost();
                 execute(work, 0);
