@@ -99,3 +99,18 @@ def test_parameters_and_lazy_views_are_reduced_by_value():
     assert (parameter.tolist(), result.tolist()) == ([3, 3], [-2, -2])
     with pytest.raises(BufferError, match="negation"):
         world.all_reduce(negated)
+
+
+def test_channels_last_tensors_and_more_types():
+    expected = torch.arange(24.0).reshape(2, 3, 2, 2)
+    image = (expected * world.rank).contiguous(memory_format=torch.channels_last)
+    world.broadcast(image, 1)
+    assert torch.equal(image, expected)
+
+    flags = torch.tensor([False, world.rank == 1, True])
+    world.all_reduce(flags, op="max")
+    assert flags.tolist() == [False, True, True]
+    for values in (torch.tensor([3, -4], dtype=torch.int16), torch.tensor([1 + 2j], dtype=torch.complex64)):
+        total = values.clone()
+        world.all_reduce(total)
+        assert torch.equal(total, 2 * values)

@@ -71,14 +71,14 @@ final class WorldCollectives implements AutoCloseable {
     }
 
     void allGather(Arguments arguments) {
-        Tensor send = source(arguments.get(0, Tensor.class, "send"));
-        Tensor receive = target(arguments.get(1, Tensor.class, "recv"));
+        Tensor send = source(contiguous(arguments.get(0, Tensor.class, "send")));
+        Tensor receive = target(contiguous(arguments.get(1, Tensor.class, "recv")));
         on(send, communicator -> communicator.allGather(send, receive));
     }
 
     void reduceScatter(Arguments arguments) {
-        Tensor send = source(arguments.get(0, Tensor.class, "send"));
-        Tensor receive = target(arguments.get(1, Tensor.class, "recv"));
+        Tensor send = source(contiguous(arguments.get(0, Tensor.class, "send")));
+        Tensor receive = target(contiguous(arguments.get(1, Tensor.class, "recv")));
         ReduceOp op = op(arguments.get(2, String.class, "op"));
         on(send, communicator -> communicator.reduceScatter(send, receive, op));
     }
@@ -137,10 +137,18 @@ final class WorldCollectives implements AutoCloseable {
     }
 
     // The communicator checks these too, but forming it would already involve the other ranks.
-    private static Tensor source(Tensor tensor) {
+    private static Tensor contiguous(Tensor tensor) {
         if (!tensor.isContiguous()) {
             throw new IllegalArgumentException(
                     "A collective needs contiguous tensors, and got " + tensor.layout() + ".");
+        }
+        return tensor;
+    }
+
+    private static Tensor source(Tensor tensor) {
+        // One without gaps may have its axes in any order, as a channels-last tensor has.
+        if (tensor.layout().lowestOffset() != 0 || tensor.layout().endOffset() != tensor.byteSize()) {
+            contiguous(tensor);
         }
         tensor.queuedWork().forEach(Completion::await);
         return tensor;
