@@ -301,8 +301,8 @@ final class OpenCommunicator extends AbstractOperations implements Communicator 
         if (lastQueued != null) {
             // Its failure is the application's to see, and concerns later calls only if it broke the connection.
             if (!lastQueued.isDone()) {
- Completion.of(lastQueued.stage().exceptionally(_ -> null)).await(timeout);
-}
+                Completion.of(lastQueued.stage().exceptionally(_ -> null)).await(timeout);
+            }
             lastQueued = null;
             lastStream = null;
             connection.requireInStep();

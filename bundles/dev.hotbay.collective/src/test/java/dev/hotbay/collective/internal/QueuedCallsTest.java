@@ -1,11 +1,11 @@
 package dev.hotbay.collective.internal;
 
-import dev.hotbay.collective.Communicator;
 import static dev.hotbay.collective.ReduceOp.SUM;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import dev.hotbay.collective.Communicator;
 import dev.hotbay.collective.shm.internal.ShmProvider;
 import dev.hotbay.core.Completion;
 import dev.hotbay.device.Buffer;
@@ -33,7 +33,7 @@ class QueuedCallsTest {
 
     QueuedCallsTest(boolean vendor) {
         this.vendor = vendor;
- ranks = new Ranks(
+        ranks = new Ranks(
                 Map.of(), vendor ? Imitation.ofVendor(call -> !call.operation().reduces()) : new ShmProvider(Map.of()));
     }
 

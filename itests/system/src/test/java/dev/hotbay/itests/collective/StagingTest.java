@@ -1,8 +1,5 @@
 package dev.hotbay.itests.collective;
 
-import dev.hotbay.device.Buffer;
-import java.util.stream.IntStream;
-import dev.hotbay.dlpack.Layout;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.hotbay.Hotbay;
@@ -13,18 +10,21 @@ import dev.hotbay.collective.ReduceOp;
 import dev.hotbay.core.Completion;
 import dev.hotbay.core.Scope;
 import dev.hotbay.core.Scopes;
+import dev.hotbay.device.Buffer;
 import dev.hotbay.device.Device;
 import dev.hotbay.device.DeviceState;
 import dev.hotbay.device.DeviceStream;
 import dev.hotbay.device.Devices;
 import dev.hotbay.device.Tensor;
 import dev.hotbay.dlpack.DataType;
+import dev.hotbay.dlpack.Layout;
 import dev.hotbay.emulators.Emulator;
 import dev.hotbay.itests.Retry;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -83,7 +83,8 @@ class StagingTest {
 
             assertThat(cuda.calls("cuMemcpyAsync")).isEqualTo(2);
             end.await(LONG);
-            assertThat(data.toIntArray()).isEqualTo(IntStream.range(0, 24).map(i -> 101 * i).toArray());
+            assertThat(data.toIntArray())
+                    .isEqualTo(IntStream.range(0, 24).map(i -> 101 * i).toArray());
         }
     }
 

@@ -1,6 +1,5 @@
 package dev.hotbay.itests.transports;
 
-import java.util.function.Supplier;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -41,6 +40,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -344,7 +344,8 @@ class VendorCollectivesTest {
                 pair.device().cache().emptyCache();
                 freed.complete(null);
                 sum.await(LONG);
-                Support.eventually(() -> assertThat(vendor.live(Live.DEVICE_BYTES)).isLessThan(held - (32 << 20)));
+                Support.eventually(
+                        () -> assertThat(vendor.live(Live.DEVICE_BYTES)).isLessThan(held - (32 << 20)));
             }
         });
     }

@@ -16,7 +16,6 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
@@ -35,7 +34,7 @@ public final class Connection implements GraphMember {
     private final Lease owner;
     private final CompletableFuture<Void> ended = new CompletableFuture<>();
     private final Set<Consumer<String>> graphs = ConcurrentHashMap.newKeySet();
-    
+
     private volatile Consumer<Completion> onReplay = _ -> {};
     private volatile @Nullable RuntimeException failure;
 
@@ -135,7 +134,8 @@ public final class Connection implements GraphMember {
     public Lease joinGraph(Consumer<String> invalidate) {
         Lease held = lease();
         graphs.add(invalidate);
-        if (failure != null || skipCause != null) { invalidateGraphs("its communicator was aborted.");
+        if (failure != null || skipCause != null) {
+            invalidateGraphs("its communicator was aborted.");
         }
         return Lease.of(() -> {
             graphs.remove(invalidate);

@@ -62,7 +62,7 @@ public final class DeviceLauncher {
         launchLock.lock();
         try {
             connection.requireInStep();
- transport.enqueue(calls, stream);
+            transport.enqueue(calls, stream);
         } catch (RuntimeException | Error e) {
             // At once, or the other ranks would take the next call on this stream for the one that failed.
             throw connection.note(e);

@@ -58,10 +58,10 @@ public final class HostRunner implements CallRunner {
 
     @Override
     public Completion enqueue(Batch batch, DeviceStream stream) {
-        
+
         Completion end = stream.enqueueHost(batch.holds(connection, () -> holdUnlessAbandoned(batch)), () -> {
             connection.requireInStep();
- try {
+            try {
                 run(batch);
             } catch (RuntimeException | Error e) {
                 throw connection.fail(e);
