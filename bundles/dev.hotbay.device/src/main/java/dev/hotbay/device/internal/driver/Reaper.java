@@ -19,11 +19,15 @@ import org.slf4j.LoggerFactory;
 public final class Reaper {
     private static final Logger LOG = LoggerFactory.getLogger(Reaper.class);
 
+    /** A free that takes longer is waiting for the device already, and a queued call must not. */
+    private static final Duration FREE_UNDER_WAY = Duration.ofMillis(100);
+
     private final DeviceThreads threads;
     private final Lane releases = new Lane();
     private final Lane frees = new Lane();
     private final List<Runnable> deferredForeign = new ArrayList<>();
     private final Runnable drain = this::drain;
+    private @Nullable Lane current;
     private boolean draining;
     private int running;
     private volatile int captures;
@@ -82,10 +86,13 @@ public final class Reaper {
         return captures > 0 || collectives > 0;
     }
 
-    /** Puts off frees of memory until the result is closed. */
-    public Lease holdFreesBack() {
+    /** Puts off frees of memory until the result is closed, and lets one that has begun get ahead. */
+    public synchronized Lease holdFreesBack() {
         Lease hold = Lease.of(() -> countCollective(-1));
         countCollective(1);
+        if (collectives == 1 && current == frees) {
+            Waits.uninterruptibly(() -> Waits.onMonitor(this, () -> current != frees, FREE_UNDER_WAY));
+        }
         return hold;
     }
 
@@ -176,11 +183,13 @@ public final class Reaper {
                     return;
                 }
                 release = lane.tasks.remove();
+                current = lane;
                 running++;
             }
             runLogged(release);
             synchronized (this) {
                 lane.finished++;
+                current = null;
                 running--;
                 notifyAll();
             }
