@@ -1,5 +1,8 @@
 """Runs on two ranks, which go through these tests in step."""
 
+import mmap
+import os
+import re
 import threading
 import time
 
@@ -7,6 +10,7 @@ import hotbay
 import numpy as np
 import pytest
 import torch
+from peers import Producer
 
 world = hotbay.world()
 
@@ -114,3 +118,31 @@ def test_channels_last_tensors_and_more_types():
         total = values.clone()
         world.all_reduce(total)
         assert torch.equal(total, 2 * values)
+
+
+@pytest.mark.parametrize("versioned", [False, True], ids=["legacy", "unflagged"])
+def test_a_read_only_mapping_is_a_source_and_never_a_target(versioned):
+    if versioned and tuple(map(int, re.findall(r"\d+", os.uname().release)[:2])) < (6, 11):
+        pytest.skip("a versioned struct is believed before Linux 6.11")
+    pages = np.frombuffer(mmap.mmap(-1, 4096, prot=mmap.PROT_READ), np.float32)
+    producers = []
+
+    def mapped():
+        producers.append(Producer(pages.ctypes.data, [4], dtype=(2, 32), versioned=versioned))
+        return producers[-1]
+
+    for call in (
+        lambda: world.all_reduce(mapped()),
+        lambda: world.broadcast(mapped(), 1 - world.rank),
+        lambda: world.all_gather(mine(2), mapped()),
+        lambda: world.reduce_scatter(mine(8), mapped()),
+    ):
+        with pytest.raises(ValueError, match="read-only"):
+            call()
+    with hotbay.from_dlpack(mapped()) as tensor:
+        assert tensor.readonly and not np.from_dlpack(tensor).flags.writeable and not np.asarray(tensor).flags.writeable
+        result = mine(4)
+        world.all_reduce(tensor, result)
+    writable = mine(4)
+    world.all_reduce(writable.__dlpack__())
+    assert (set(result), set(writable)) == ({0}, {3})

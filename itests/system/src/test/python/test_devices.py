@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from conftest import eventually
 from peers import CPU, OldProducer, Producer, struct_in
-from vendors import Vendor
+from vendors import NINE, Vendor
 
 
 @pytest.fixture
@@ -75,6 +75,96 @@ def test_an_import_is_ordered_after_the_producers_stream(vendor, memory, wrap):
         with hotbay.from_dlpack(wrap(producer)) as tensor:
             assert (tensor.data_ptr, on_host(tensor)) == (memory, [9] * 6)
     assert eventually(lambda: producer.deletions == 1)
+
+
+def test_imports_make_no_streams_and_do_not_wait(vendor, memory):
+    class Streaming(Producer):
+        def __dlpack__(self, stream, **request):
+            vendor.order(stream, own)
+            return super().__dlpack__(**request)
+
+    producers = [Streaming(memory, [6], dtype=(2, 32), device=(vendor.device_type, 0)) for _ in range(20)]
+    with vendor.stream() as own:
+        resume, streams = vendor.stall(own), vendor.calls("cuStreamCreate", "hipStreamCreateWithFlags")
+        try:
+            vendor.fill(memory, NINE, 6, own)
+            tensors = [hotbay.from_dlpack(producer) for producer in producers]
+            assert vendor.calls("cuStreamCreate", "hipStreamCreateWithFlags") == streams > 0
+        finally:
+            resume()
+        assert on_host(tensors[0]) == [9] * 6
+    del tensors
+    assert eventually(lambda: all(producer.deletions == 1 for producer in producers))
+
+
+def test_a_producer_is_asked_with_its_device_current(vendor):
+    class Particular(Producer):
+        def __dlpack__(self, **request):
+            if vendor.current_device() != 2:
+                raise BufferError("on a different device")
+            return super().__dlpack__(**request)
+
+    with hotbay.empty(1, "int32", "cuda:2" if vendor.is_cuda else "rocm:2") as memory:
+        producer = Particular(memory.data_ptr, [1], device=(vendor.device_type, 2))
+        hotbay.from_dlpack(producer).close()
+        assert vendor.current_device() == 0 and eventually(lambda: producer.deletions == 1)
+
+
+def test_an_array_interface_is_on_the_device_that_has_its_pointer(vendor):
+    with hotbay.empty(6, "float32", "cuda:3" if vendor.is_cuda else "rocm:3") as memory:
+        with hotbay.from_dlpack(Interface(memory.data_ptr)) as tensor:
+            assert tensor.__dlpack_device__() == (vendor.device_type, 3)
+    with hotbay.from_dlpack(Interface(0, shape=(0,))) as empty:
+        assert empty.__dlpack_device__() == (vendor.device_type, 0)
+
+
+def test_an_array_interface_before_version_3_is_read_after_the_default_stream(vendor, memory):
+    vendor.fill_slowly(memory, 6, 0)
+    with hotbay.from_dlpack(Interface(memory, version=2)) as tensor:
+        assert on_host(tensor) == [[9] * 3] * 2
+
+
+@pytest.mark.parametrize("named", ["own", "none", "per thread", "interface"])
+@pytest.mark.parametrize("use", ["save", "all-reduce"])
+def test_a_late_consumer_is_waited_for(vendor, named, use, tmp_path):
+    world, result = hotbay.world(), hotbay.empty(6, "float32")
+    with vendor.stream() as own, upload(np.zeros(6, np.float32), vendor.device_type) as tensor:
+        stream = {"own": own, "per thread": 2 if vendor.is_cuda else 0}.get(named)
+        export = tensor.__cuda_array_interface__ if named == "interface" else tensor.__dlpack__(stream=stream)
+        vendor.fill_slowly(tensor.data_ptr, 6, stream or 0)
+        if use == "save":
+            hotbay.save({"x": tensor}, tmp_path / "x.safetensors")
+            result = hotbay.load(tmp_path / "x.safetensors")["x"]
+        else:
+            world.all_reduce(tensor, result, "max")
+        assert on_host(result) == [9] * 6
+        del export
+
+
+def test_a_consumer_may_destroy_its_stream_once_it_has_let_go(vendor):
+    misuses = vendor.misuses()
+    with upload(np.zeros(6, np.float32), vendor.device_type) as tensor:
+        with vendor.stream() as own:
+            capsule = tensor.__dlpack__(stream=own)
+            vendor.fill_slowly(tensor.data_ptr, 6, own)
+            del capsule
+        assert on_host(tensor) == [9] * 6
+    assert vendor.misuses() == misuses
+
+
+def test_a_stream_that_another_library_is_capturing_is_refused_and_unharmed(vendor, memory):
+    with vendor.stream() as own:
+        vendor.begin_capture(own)
+        vendor.fill(memory, NINE, 6, own)
+        with pytest.raises(hotbay.Error, match="captur"):
+            hotbay.from_dlpack(Interface(memory, stream=own))
+        vendor.end_capture(own)(own)
+        assert vendor.read(memory, 6, own) == [9] * 6
+
+
+def test_numpy_is_told_how_to_copy_a_tensor_that_it_cannot_view(vendor):
+    with hotbay.empty(1, "uint8") as tensor, pytest.raises(TypeError, match="device='cpu'"):
+        np.asarray(tensor)
 
 
 @pytest.mark.parametrize("named", ["own", "default"])

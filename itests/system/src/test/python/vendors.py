@@ -28,18 +28,58 @@ class Vendor:
         assert status == 0, f"{cuda if self.is_cuda else hip} returned {status}"
 
     @contextlib.contextmanager
-    def context(self):
+    def context(self, ordinal=0):
         if not self.is_cuda:
-            yield self
+            previous = self.current_device()
+            self.call(None, "hipSetDevice", ordinal)
+            try:
+                yield self
+            finally:
+                self.call(None, "hipSetDevice", previous)
             return
         context = c_void_p()
-        self.call("cuDevicePrimaryCtxRetain", None, byref(context), 0)
+        self.call("cuDevicePrimaryCtxRetain", None, byref(context), ordinal)
         self.call("cuCtxPushCurrent_v2", None, context)
         try:
             yield self
         finally:
             self.call("cuCtxPopCurrent_v2", None, byref(context))
-            self.call("cuDevicePrimaryCtxRelease_v2", None, 0)
+            self.call("cuDevicePrimaryCtxRelease_v2", None, ordinal)
+
+    def current_device(self):
+        ordinal = ctypes.c_int()
+        self.call("cuCtxGetDevice", "hipGetDevice", byref(ordinal))
+        return ordinal.value
+
+    def calls(self, cuda, hip):
+        """How often anyone has called a function."""
+        return self.library.emu_calls((cuda if self.is_cuda else hip).encode(), (ctypes.c_uint64 * 32)())
+
+    def misuses(self):
+        return self.library.emu_misuses(ctypes.create_string_buffer(4096))
+
+    def begin_capture(self, stream):
+        global_mode = 0
+        self.call("cuStreamBeginCapture_v2", "hipStreamBeginCapture", c_void_p(stream), global_mode)
+
+    def is_capturing(self, stream):
+        status = ctypes.c_int()
+        self.call("cuStreamIsCapturing", "hipStreamIsCapturing", c_void_p(stream), byref(status))
+        return status.value != 0
+
+    def end_capture(self, stream):
+        """Gives a function that replays the graph on a stream, once."""
+        graph, executable = c_void_p(), c_void_p()
+        self.call("cuStreamEndCapture", "hipStreamEndCapture", c_void_p(stream), byref(graph))
+        instantiate = "cuGraphInstantiateWithFlags", "hipGraphInstantiateWithFlags"
+        self.call(*instantiate, byref(executable), graph, ctypes.c_ulonglong(0))
+        self.call("cuGraphDestroy", "hipGraphDestroy", graph)
+
+        def replay(on):
+            self.call("cuGraphLaunch", "hipGraphLaunch", executable, c_void_p(on))
+            self.call("cuGraphExecDestroy", "hipGraphExecDestroy", executable)
+
+        return replay
 
     @contextlib.contextmanager
     def stream(self):

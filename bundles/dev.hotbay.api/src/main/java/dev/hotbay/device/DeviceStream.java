@@ -2,6 +2,9 @@ package dev.hotbay.device;
 
 import dev.hotbay.core.Completion;
 import dev.hotbay.core.Leasable;
+import dev.hotbay.dlpack.Abi;
+import dev.hotbay.dlpack.DlpackProducer;
+import dev.hotbay.dlpack.ManagedTensor;
 import java.util.List;
 import java.util.function.LongConsumer;
 import org.osgi.annotation.versioning.ProviderType;
@@ -111,6 +114,45 @@ public interface DeviceStream extends Leasable, AutoCloseable {
      * @param other work on any stream of any device, or any other completion
      */
     void waitFor(Completion other);
+
+    /**
+     * Takes over a peer's tensor that work on this stream may still be writing. It does not wait: every later use of
+     * the tensor does, on any stream or none. Otherwise it is as {@link Device#importTensor(ManagedTensor)}.
+     *
+     * @param tensor on this stream's device
+     * @return a tensor that calls the deleter when its last holder lets go
+     * @throws IllegalStateException if this stream is being captured, by anyone; the deleter still runs
+     */
+    default Tensor importTensor(ManagedTensor tensor) {
+        Tensor imported = device().importTensor(tensor);
+        try {
+            if (isCapturing()) {
+                throw new IllegalStateException("An import cannot be captured. Import before the capture begins.");
+            }
+            // Throws if another library is capturing this stream, which the deleter below could not report.
+            var _ = mark();
+            // An export that ends at once leaves just the order behind.
+            imported.toDlpack(Abi.VERSIONED, this).close();
+            return imported;
+        } catch (RuntimeException | Error e) {
+            imported.close();
+            throw e;
+        }
+    }
+
+    /**
+     * Views a peer's tensor, and has the peer order this stream after its pending work on it. Every later use of the
+     * tensor waits for that work, and this call does not.
+     *
+     * @param producer of a tensor on this stream's device; it may use {@link #handle()} while this stream is open
+     * @return a tensor that calls the deleter when its last holder lets go
+     */
+    default Tensor importTensor(DlpackProducer producer) {
+        return importTensor(
+                producer instanceof Tensor own
+                        ? own.toDlpack(Abi.VERSIONED, this)
+                        : producer.toDlpackUnchecked(Abi.VERSIONED, handle()));
+    }
 
     /** {@return the end of everything queued so far, by other libraries too} */
     Completion mark();

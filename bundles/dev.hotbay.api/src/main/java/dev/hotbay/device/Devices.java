@@ -29,6 +29,14 @@ public interface Devices {
     Optional<Device> find(DlDevice device);
 
     /**
+     * Asks the drivers whose device memory an address is in, whoever allocated it. Nothing at the address is touched.
+     *
+     * @param address such as that of a CUDA Array Interface
+     * @return the device; empty for host memory, and where the driver cannot tell
+     */
+    Optional<Device> locate(long address);
+
+    /**
      * Picks the default device.
      *
      * @return the one that the setting {@code preferred} names, else the first accelerator, else {@code host:0}

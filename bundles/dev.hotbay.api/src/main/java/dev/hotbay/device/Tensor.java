@@ -71,4 +71,14 @@ public non-sealed interface Tensor extends Memory, DlpackProducer {
      * @return the export
      */
     ManagedTensor toDlpack(Abi abi, DeviceStream consumer);
+
+    /** Does as {@link #toDlpack(Abi, DeviceStream)}, and returns once the vendor has the stream's waits. */
+    @Override
+    default ManagedTensor toDlpackUnchecked(Abi abi, long stream) {
+        try (DeviceStream consumer = device().wrapStreamUnchecked(stream);
+                ManagedTensor export = toDlpack(abi, consumer)) {
+            var _ = consumer.handle();
+            return export.move();
+        }
+    }
 }

@@ -17,6 +17,7 @@ import dev.hotbay.device.spi.ExpandableSegments;
 import dev.hotbay.device.spi.HostRegistration;
 import dev.hotbay.device.spi.Owned;
 import dev.hotbay.device.spi.PeerCopies;
+import dev.hotbay.device.spi.PointerQueries;
 import dev.hotbay.device.spi.StridedCopies;
 import dev.hotbay.ffm.NativeMemory;
 import java.io.IOException;
@@ -26,6 +27,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
+import java.util.OptionalInt;
 import java.util.function.Supplier;
 
 /** What the optional abilities for memory and copies owe, where a driver offers them. */
@@ -44,6 +46,7 @@ final class DriverAbilityChecks {
                 Check.alone("driver.registers-a-read-only-mapping", DriverAbilityChecks::registersReadOnly),
                 Check.alone("driver.commits-reserved-address-space", DriverAbilityChecks::commits),
                 Check.alone("driver.copies-between-devices", DriverAbilityChecks::copiesBetween),
+                Check.alone("driver.finds-the-device-of-an-address", DriverAbilityChecks::findsAddresses),
                 Check.alone("driver.copies-rows", DriverAbilityChecks::copiesRows),
                 Check.alone("driver.fills-rows", DriverAbilityChecks::fillsRows),
                 Check.alone("driver.copies-a-batch", DriverAbilityChecks::copiesABatch));
@@ -231,6 +234,16 @@ final class DriverAbilityChecks {
             return call.get();
         } catch (UnavailableException e) {
             throw new Trial.Skipped(String.valueOf(e.getMessage()));
+        }
+    }
+
+    private static void findsAddresses(Trial trial) {
+        RawDevice raw = trial.raw();
+        PointerQueries queries = raw.ability(PointerQueries.class);
+        OptionalInt own = OptionalInt.of(trial.device().ordinal());
+        expectEqual("The device of a block's last byte", own, queries.deviceOf(raw.allocate(BYTES) + BYTES - 1));
+        for (MemorySegment host : List.of(raw.pinned(BYTES), trial.arena().allocate(BYTES))) {
+            expectEqual("The device of host memory", OptionalInt.empty(), queries.deviceOf(host.address()));
         }
     }
 }

@@ -62,6 +62,14 @@ record DevicesView(DeviceRuntime runtime, OwnerScope scope) implements Devices {
     }
 
     @Override
+    public Optional<Device> locate(long address) {
+        return runtime.drivers().devices().stream()
+                .filter(device -> device.context().ownsAddress(address))
+                .findFirst()
+                .map(this::view);
+    }
+
+    @Override
     public Device preferred(int localRank) {
         if (localRank < 0) {
             throw new IllegalArgumentException("There is no rank " + localRank + "; ranks count from 0.");

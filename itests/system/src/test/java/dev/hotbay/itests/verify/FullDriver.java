@@ -4,12 +4,40 @@ import dev.hotbay.device.spi.BatchedCopies;
 import dev.hotbay.device.spi.BlockingWaits;
 import dev.hotbay.device.spi.CopyKind;
 import dev.hotbay.device.spi.DriverTraits;
+import dev.hotbay.device.spi.Owned;
+import dev.hotbay.device.spi.PointerQueries;
 import dev.hotbay.device.spi.StreamQueries;
 import dev.hotbay.device.spi.StridedCopies;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** The fake driver, with the abilities that came after release 1.0.0. */
 class FullDriver extends FakeDriver
-        implements StridedCopies, BatchedCopies, BlockingWaits, StreamQueries, DriverTraits {
+        implements StridedCopies, BatchedCopies, BlockingWaits, StreamQueries, PointerQueries, DriverTraits {
+    private record Block(long context, long start, long end) {}
+
+    private final Set<Block> blocks = ConcurrentHashMap.newKeySet();
+
+    @Override
+    public Owned allocate(long context, long bytes) {
+        Owned memory = super.allocate(context, bytes);
+        var block = new Block(context, memory.handle(), memory.handle() + bytes);
+        blocks.add(block);
+        return new Owned(memory.handle(), () -> {
+            blocks.remove(block);
+            memory.release().run();
+        });
+    }
+
+    @Override
+    public OptionalInt deviceOf(long address) {
+        return blocks.stream()
+                .filter(block -> block.start() <= address && address < block.end())
+                .mapToInt(block -> (int) block.context() - 1)
+                .findAny();
+    }
+
     @Override
     public boolean copyRows(
             long context,

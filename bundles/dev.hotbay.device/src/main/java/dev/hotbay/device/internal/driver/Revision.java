@@ -10,6 +10,7 @@ import dev.hotbay.device.spi.Graphs;
 import dev.hotbay.device.spi.HostRegistration;
 import dev.hotbay.device.spi.Kernels;
 import dev.hotbay.device.spi.PeerCopies;
+import dev.hotbay.device.spi.PointerQueries;
 import dev.hotbay.device.spi.StreamQueries;
 import dev.hotbay.device.spi.Streams;
 import dev.hotbay.device.spi.StridedCopies;
@@ -29,8 +30,13 @@ public final class Revision implements AutoCloseable {
             List.of(Streams.class, Graphs.class, HostRegistration.class, PeerCopies.class, ExpandableSegments.class);
 
     /** Each use has another way or fails by itself, so these may come and go with an upgrade or a rollback. */
-    private static final List<Class<?>> DISPENSABLE =
-            List.of(StridedCopies.class, BatchedCopies.class, BlockingWaits.class, StreamQueries.class, Kernels.class);
+    private static final List<Class<?>> DISPENSABLE = List.of(
+            StridedCopies.class,
+            BatchedCopies.class,
+            BlockingWaits.class,
+            StreamQueries.class,
+            PointerQueries.class,
+            Kernels.class);
 
     private final Driver driver;
     private final List<DeviceInfo> devices;

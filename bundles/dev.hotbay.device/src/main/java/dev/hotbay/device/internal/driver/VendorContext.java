@@ -1,11 +1,13 @@
 package dev.hotbay.device.internal.driver;
 
 import dev.hotbay.core.DeviceLostException;
+import dev.hotbay.core.DriverGoneException;
 import dev.hotbay.core.HotbayException;
 import dev.hotbay.core.Lease;
 import dev.hotbay.device.DeviceState;
 import dev.hotbay.device.spi.DeviceInfo;
 import dev.hotbay.device.spi.Owned;
+import dev.hotbay.device.spi.PointerQueries;
 import dev.hotbay.dlpack.DlDevice;
 import dev.hotbay.shared.concurrent.PlatformThreads;
 import java.util.ArrayList;
@@ -159,6 +161,19 @@ public final class VendorContext {
             operation.issue(revision, context, stream);
             return operation;
         });
+    }
+
+    /** Whether the driver says that an address is in this device's memory. It does not open the context. */
+    public boolean ownsAddress(long address) {
+        if (!isCallableHere()) {
+            return threads.driverCalls().call(() -> ownsAddress(address));
+        }
+        try (Revision revision = link.enter()) {
+            return revision.find(PointerQueries.class) instanceof PointerQueries queries
+                    && queries.deviceOf(address).orElse(-1) == ordinal;
+        } catch (DriverGoneException _) {
+            return false;
+        }
     }
 
     /** Runs an operation that has other libraries' code in it, which may block, or speak of another device's loss. */

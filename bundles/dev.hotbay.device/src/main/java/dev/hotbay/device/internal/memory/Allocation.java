@@ -134,6 +134,11 @@ public abstract class Allocation {
     /** Moves the charge. With {@code withinQuota} it throws, and changes nothing, if the scope has no room. */
     void chargeTo(OwnerScope scope, boolean withinQuota) {}
 
+    /** False for an import whose pages are mapped read-only. The first answer may cost a system call. */
+    boolean isWritable() {
+        return true;
+    }
+
     DlDevice dlpackDevice() {
         return switch (kind) {
             case DEVICE -> context.info().memory();

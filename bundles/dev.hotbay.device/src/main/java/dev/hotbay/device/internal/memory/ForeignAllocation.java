@@ -4,6 +4,7 @@ import dev.hotbay.core.Lease;
 import dev.hotbay.device.MemoryKind;
 import dev.hotbay.device.internal.driver.Reaper;
 import dev.hotbay.dlpack.DlDevice;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Memory that something else allocated, with that party's deleter. */
@@ -12,14 +13,22 @@ final class ForeignAllocation extends Allocation {
 
     private final long address;
     private final DlDevice origin;
+    private final BooleanSupplier writable;
     private final Runnable deleter;
     private final Lease once = Lease.of(this::delete);
 
     ForeignAllocation(
-            MemoryOwner owner, MemoryKind kind, long address, long bytes, @Nullable DlDevice origin, Runnable deleter) {
+            MemoryOwner owner,
+            MemoryKind kind,
+            long address,
+            long bytes,
+            @Nullable DlDevice origin,
+            BooleanSupplier writable,
+            Runnable deleter) {
         super(owner.memory().context(), kind, bytes, owner.scope());
         this.address = address;
         this.origin = origin != null ? origin : super.dlpackDevice();
+        this.writable = writable;
         this.deleter = deleter;
         context().references().increment();
     }
@@ -32,6 +41,11 @@ final class ForeignAllocation extends Allocation {
     @Override
     protected void release() {
         once.close();
+    }
+
+    @Override
+    boolean isWritable() {
+        return writable.getAsBoolean();
     }
 
     @Override

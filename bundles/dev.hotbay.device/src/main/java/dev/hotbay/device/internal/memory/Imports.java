@@ -24,7 +24,8 @@ public final class Imports {
         try {
             MemoryKind kind = kindOf(tensor.device(), device);
             check(device, first, span, kind);
-            allocation = new ForeignAllocation(owner, kind, first, span, tensor.device(), owned::close);
+            allocation =
+                    new ForeignAllocation(owner, kind, first, span, tensor.device(), owned::isWritable, owned::close);
         } catch (RuntimeException | Error e) {
             device.reaper().foreign(owned::close, true);
             throw e;
@@ -39,7 +40,7 @@ public final class Imports {
         try {
             MemoryKind actual = kind == MemoryKind.DEVICE && device.isHost() ? MemoryKind.HOST : kind;
             check(device, address, bytes, actual);
-            allocation = new ForeignAllocation(owner, actual, address, bytes, null, release);
+            allocation = new ForeignAllocation(owner, actual, address, bytes, null, () -> true, release);
         } catch (RuntimeException | Error e) {
             device.reaper().foreign(release, true);
             throw e;

@@ -97,7 +97,7 @@ public abstract sealed class MemoryHandle implements Leasable, AutoCloseable per
     }
 
     public boolean isReadOnly() {
-        return readOnly;
+        return readOnly || !allocation().root().isWritable();
     }
 
     public boolean isOpen() {

@@ -61,6 +61,9 @@ final class Cuda {
     static final int CU_MEMHOSTALLOC_PORTABLE = 0x1;
     static final int CU_MEMHOSTREGISTER_PORTABLE = 0x1;
     static final int CU_MEMHOSTREGISTER_READ_ONLY = 0x8;
+    static final int CU_POINTER_ATTRIBUTE_MEMORY_TYPE = 2;
+    static final int CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL = 9;
+    static final int CU_MEMORYTYPE_DEVICE = 0x2;
     static final int CU_MEMORYTYPE_UNIFIED = 0x4;
     static final int CU_MEMCPY_SRC_ACCESS_ORDER_STREAM = 0x1;
     static final long CU_STREAM_LEGACY = 0x1;
@@ -186,6 +189,8 @@ final class Cuda {
     static final CFunction THREAD_EXCHANGE_STREAM_CAPTURE_MODE =
             CFunction.of("cuThreadExchangeStreamCaptureMode", JAVA_INT, ADDRESS);
     static final CFunction STREAM_BEGIN_CAPTURE = CFunction.of("cuStreamBeginCapture_v2", JAVA_INT, ADDRESS, JAVA_INT);
+    static final CFunction POINTER_GET_ATTRIBUTES =
+            CFunction.of("cuPointerGetAttributes", JAVA_INT, JAVA_INT, ADDRESS, ADDRESS, JAVA_LONG);
     static final CFunction STREAM_IS_CAPTURING = CFunction.of("cuStreamIsCapturing", JAVA_INT, ADDRESS, ADDRESS);
     static final CFunction STREAM_END_CAPTURE = CFunction.of("cuStreamEndCapture", JAVA_INT, ADDRESS, ADDRESS);
     static final CFunction GRAPH_INSTANTIATE_WITH_FLAGS =

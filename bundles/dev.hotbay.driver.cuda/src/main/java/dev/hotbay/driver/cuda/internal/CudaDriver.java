@@ -12,6 +12,7 @@ import dev.hotbay.device.spi.HostRegistration;
 import dev.hotbay.device.spi.Kernels;
 import dev.hotbay.device.spi.Owned;
 import dev.hotbay.device.spi.PeerCopies;
+import dev.hotbay.device.spi.PointerQueries;
 import dev.hotbay.device.spi.StreamQueries;
 import dev.hotbay.device.spi.Streams;
 import dev.hotbay.device.spi.StridedCopies;
@@ -23,6 +24,7 @@ import dev.hotbay.shared.driver.VendorDriver;
 import dev.hotbay.shared.kernel.Modules;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import org.osgi.annotation.bundle.Capability;
 import org.osgi.service.component.annotations.Activate;
 import org.osgi.service.component.annotations.Component;
@@ -45,6 +47,7 @@ public final class CudaDriver extends VendorDriver<CudaRuntime>
                 BatchedCopies,
                 BlockingWaits,
                 StreamQueries,
+                PointerQueries,
                 DriverTraits {
     private final PeerAccess peers = new PeerAccess();
 
@@ -129,6 +132,7 @@ public final class CudaDriver extends VendorDriver<CudaRuntime>
         abilities.optional(StridedCopies.class, "two-dimensional copies", Cuda.MEMCPY_2D_ASYNC, Cuda.MEMSET_D2D8_ASYNC);
         abilities.optional(BatchedCopies.class, "batched copies", Cuda.MEMCPY_BATCH_ASYNC);
         abilities.optional(BlockingWaits.class, "blocking waits", Cuda.EVENT_SYNCHRONIZE);
+        abilities.optional(PointerQueries.class, "look-up of addresses", Cuda.POINTER_GET_ATTRIBUTES);
         abilities.optional(StreamQueries.class, "view of other libraries' captures", Cuda.STREAM_IS_CAPTURING);
         abilities.optional(
                 ExpandableSegments.class,
@@ -303,6 +307,11 @@ public final class CudaDriver extends VendorDriver<CudaRuntime>
     @Override
     public boolean isPerThread(long stream) {
         return stream == Cuda.CU_STREAM_PER_THREAD;
+    }
+
+    @Override
+    public OptionalInt deviceOf(long address) {
+        return runtime().deviceOf(address);
     }
 
     @Override

@@ -13,6 +13,7 @@ import dev.hotbay.shared.driver.ErrorKind;
 import dev.hotbay.shared.driver.VendorRuntime;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.stream.IntStream;
 
 /** CUDA's devices, contexts and errors. A context is the device's primary one, which every CUDA library shares. */
@@ -155,5 +156,22 @@ final class CudaRuntime extends VendorRuntime {
                         Integer.toString(processors),
                         "version",
                         version));
+    }
+
+    /** Unlike the call for one attribute, this one succeeds for a pointer that CUDA does not know, and gives zeros. */
+    OptionalInt deviceOf(long address) {
+        try (Scratch attributes = Scratch.take(2 * Integer.BYTES);
+                Scratch values = Scratch.take(2 * Integer.BYTES);
+                Scratch targets = Scratch.take(2 * Long.BYTES)) {
+            attributes.setInt(0, Cuda.CU_POINTER_ATTRIBUTE_MEMORY_TYPE);
+            attributes.setInt(Integer.BYTES, Cuda.CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL);
+            targets.setLong(0, values.address());
+            targets.setLong(Long.BYTES, values.address() + Integer.BYTES);
+            int code = tryCall(Cuda.POINTER_GET_ATTRIBUTES, 2, attributes.address(), targets.address(), address);
+            return checkOr(Cuda.POINTER_GET_ATTRIBUTES, code, Cuda.CUDA_ERROR_INVALID_VALUE)
+                            && values.getInt(0) == Cuda.CU_MEMORYTYPE_DEVICE
+                    ? OptionalInt.of(values.getInt(Integer.BYTES))
+                    : OptionalInt.empty();
+        }
     }
 }

@@ -7,6 +7,8 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import dev.hotbay.ffm.CFunction;
 import dev.hotbay.ffm.CHeader;
 import dev.hotbay.ffm.CName;
+import java.lang.foreign.MemoryLayout;
+import java.lang.foreign.StructLayout;
 
 /** What the driver uses of HIP. All of it is the same in ROCm 6 and 7. */
 @CHeader("hip/hip_runtime_api.h")
@@ -74,6 +76,9 @@ final class Hip {
     @CName("hipDeviceAttributeMultiprocessorCount")
     static final int HIP_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT = 63;
 
+    @CName("hipMemoryTypeDevice")
+    static final int HIP_MEMORY_TYPE_DEVICE = 2;
+
     @CName("hipMemcpyHostToHost")
     static final int HIP_MEMCPY_HOST_TO_HOST = 0;
 
@@ -109,6 +114,15 @@ final class Hip {
 
     @CName("hipStreamCaptureModeRelaxed")
     static final int HIP_STREAM_CAPTURE_MODE_RELAXED = 2;
+
+    static final StructLayout POINTER_ATTRIBUTE = MemoryLayout.structLayout(
+                    JAVA_INT.withName("type"),
+                    JAVA_INT.withName("device"),
+                    ADDRESS.withName("devicePointer"),
+                    ADDRESS.withName("hostPointer"),
+                    JAVA_INT.withName("isManaged"),
+                    JAVA_INT.withName("allocationFlags"))
+            .withName("hipPointerAttribute_t");
 
     static final CFunction INIT = CFunction.of("hipInit", JAVA_INT, JAVA_INT);
     static final CFunction RUNTIME_GET_VERSION = CFunction.of("hipRuntimeGetVersion", JAVA_INT, ADDRESS);
@@ -168,6 +182,7 @@ final class Hip {
     static final CFunction THREAD_EXCHANGE_STREAM_CAPTURE_MODE =
             CFunction.of("hipThreadExchangeStreamCaptureMode", JAVA_INT, ADDRESS);
     static final CFunction STREAM_BEGIN_CAPTURE = CFunction.of("hipStreamBeginCapture", JAVA_INT, ADDRESS, JAVA_INT);
+    static final CFunction POINTER_GET_ATTRIBUTES = CFunction.of("hipPointerGetAttributes", JAVA_INT, ADDRESS, ADDRESS);
     static final CFunction STREAM_IS_CAPTURING = CFunction.of("hipStreamIsCapturing", JAVA_INT, ADDRESS, ADDRESS);
     static final CFunction STREAM_END_CAPTURE = CFunction.of("hipStreamEndCapture", JAVA_INT, ADDRESS, ADDRESS);
     static final CFunction GRAPH_INSTANTIATE_WITH_FLAGS =

@@ -9,10 +9,13 @@ import dev.hotbay.ffm.NativeLibrary;
 import dev.hotbay.ffm.NativeMemory;
 import dev.hotbay.ffm.RecordedCalls;
 import dev.hotbay.ffm.RecordedCalls.Argument;
+import dev.hotbay.ffm.Scratch;
 import dev.hotbay.shared.driver.ErrorKind;
 import dev.hotbay.shared.driver.VendorRuntime;
+import java.lang.foreign.MemoryLayout;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.stream.IntStream;
 
 /** HIP's devices and errors. It has a current device in place of contexts, so a context is a device's ordinal. */
@@ -135,6 +138,20 @@ final class HipRuntime extends VendorRuntime {
                 "Build the module with hipcc --genco, for the architecture that rocminfo gives for this GPU.";
             default -> super.remedy(code);
         };
+    }
+
+    /** HIP calls a pointer that it does not know either unregistered or, as it does null, an invalid value. */
+    OptionalInt deviceOf(long address) {
+        try (Scratch found = Scratch.take(Hip.POINTER_ATTRIBUTE.byteSize())) {
+            int code = tryCall(Hip.POINTER_GET_ATTRIBUTES, found.address(), address);
+            boolean onDevice = checkOr(Hip.POINTER_GET_ATTRIBUTES, code, Hip.HIP_ERROR_INVALID_VALUE)
+                    && (member(found, "type") == Hip.HIP_MEMORY_TYPE_DEVICE || member(found, "isManaged") != 0);
+            return onDevice ? OptionalInt.of(member(found, "device")) : OptionalInt.empty();
+        }
+    }
+
+    private static int member(Scratch attributes, String name) {
+        return attributes.getInt(Hip.POINTER_ATTRIBUTE.byteOffset(MemoryLayout.PathElement.groupElement(name)));
     }
 
     private DeviceInfo describe(int ordinal, String version) {

@@ -9,6 +9,7 @@ import dev.hotbay.device.spi.HostRegistration;
 import dev.hotbay.device.spi.Kernels;
 import dev.hotbay.device.spi.Owned;
 import dev.hotbay.device.spi.PeerCopies;
+import dev.hotbay.device.spi.PointerQueries;
 import dev.hotbay.device.spi.StreamQueries;
 import dev.hotbay.device.spi.Streams;
 import dev.hotbay.device.spi.StridedCopies;
@@ -20,6 +21,7 @@ import dev.hotbay.shared.driver.VendorDriver;
 import dev.hotbay.shared.kernel.Modules;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import org.osgi.annotation.bundle.Capability;
 import org.osgi.service.component.annotations.Activate;
 import org.osgi.service.component.annotations.Component;
@@ -40,6 +42,7 @@ public final class RocmDriver extends VendorDriver<HipRuntime>
                 StridedCopies,
                 BatchedCopies,
                 StreamQueries,
+                PointerQueries,
                 DriverTraits {
     /** HIP takes only pitches below this. */
     private static final long MAX_PITCH = Integer.MAX_VALUE;
@@ -123,6 +126,7 @@ public final class RocmDriver extends VendorDriver<HipRuntime>
         abilities.optional(PeerCopies.class, "direct copies between devices");
         abilities.optional(StridedCopies.class, "two-dimensional copies", Hip.MEMCPY_2D_ASYNC, Hip.MEMSET_2D_ASYNC);
         abilities.optional(BatchedCopies.class, "batched copies", Hip7.MEMCPY_BATCH_ASYNC);
+        abilities.optional(PointerQueries.class, "look-up of addresses", Hip.POINTER_GET_ATTRIBUTES);
         abilities.optional(StreamQueries.class, "view of other libraries' captures", Hip.STREAM_IS_CAPTURING);
         abilities.limited("expandable segments", "this driver maps no host pages through HIP.");
         HipKernels.declare(abilities);
@@ -297,6 +301,11 @@ public final class RocmDriver extends VendorDriver<HipRuntime>
     @Override
     public boolean isPerThread(long stream) {
         return stream == Hip.HIP_STREAM_PER_THREAD;
+    }
+
+    @Override
+    public OptionalInt deviceOf(long address) {
+        return runtime().deviceOf(address);
     }
 
     @Override

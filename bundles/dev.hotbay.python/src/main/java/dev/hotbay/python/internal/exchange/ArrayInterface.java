@@ -52,7 +52,10 @@ public record ArrayInterface(
             throw refused("its stream is " + stream + ", where None, 1, 2 or a handle is required");
         }
         boolean writable = Boolean.FALSE.equals(data.get(1)) || Long.valueOf(0).equals(data.get(1));
-        return new ArrayInterface(address, layout(fields), !writable, (Long) stream);
+        // Before version 3, which PyTorch still gives, there is no stream: the default one is the best guess.
+        Long pending =
+                stream == null && version < VERSION ? Long.valueOf(StreamOrder.CUDA_LEGACY_STREAM) : (Long) stream;
+        return new ArrayInterface(address, layout(fields), !writable, pending);
     }
 
     /** The type as NumPy writes it, where NumPy has it. */

@@ -12,7 +12,9 @@ import dev.hotbay.dlpack.ManagedTensor;
 import dev.hotbay.python.internal.capi.CApi;
 import dev.hotbay.python.internal.capi.Keywords;
 import dev.hotbay.python.internal.capi.Py;
+import dev.hotbay.python.internal.capi.Refs;
 import dev.hotbay.python.internal.runtime.UpcallGuard;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /** {@code __dlpack__} and {@code __dlpack_device__}, as the array API standard has them. */
@@ -21,8 +23,10 @@ public final class Exporter {
     private final TensorObjects objects;
     private final Devices devices;
     private final UpcallGuard upcalls;
+    private final Executor deleters;
 
-    public Exporter(TensorObjects objects, Devices devices, UpcallGuard upcalls) {
+    public Exporter(TensorObjects objects, Devices devices, UpcallGuard upcalls, Executor deleters) {
+        this.deleters = deleters;
         this.objects = objects;
         this.devices = devices;
         this.upcalls = upcalls;
@@ -76,16 +80,38 @@ public final class Exporter {
             throw new DlpackException("This tensor is on " + actual + ", and needs a copy to reach " + target + ".");
         }
         if (elsewhere || Boolean.TRUE.equals(copy)) {
-            return upcalls.unlocked(() -> {
+            ManagedTensor export = upcalls.unlocked(() -> {
                 try (Tensor copied = copy(tensor, target)) {
-                    return exportView(copied, toTorch, order, abi).moveAsCopy();
+                    return exportView(copied, toTorch, order, abi);
                 }
             });
+            return holdingStream(export, order).moveAsCopy();
         }
         ManagedTensor export = order.mayBlock(tensor)
                 ? upcalls.unlocked(() -> exportView(tensor, toTorch, order, abi))
                 : exportView(tensor, toTorch, order, abi);
-        return target.equals(actual) ? export : export.moveAsOrdinary();
+        return holdingStream(target.equals(actual) ? export : export.moveAsOrdinary(), order);
+    }
+
+    /** The consumer's stream must outlive the export, and CuPy destroys one as soon as its Python object dies. */
+    private ManagedTensor holdingStream(ManagedTensor export, StreamOrder order) {
+        if (!(order instanceof StreamOrder.Queued(long handle)) || handle <= StreamOrder.CUDA_PER_THREAD_STREAM) {
+            return export;
+        }
+        try (export;
+                Refs refs = new Refs()) {
+            long owner = refs.own(Peers.ownerOfStream(handle));
+            if (owner == Py.NONE) {
+                return export.move();
+            }
+            Py.retain(owner);
+            Runnable letGo = () -> Py.release(owner);
+            ManagedTensor inner = export.move();
+            return InternalStructs.create(inner.descriptor(), inner.abi(), () -> {
+                inner.close();
+                deleters.execute(letGo);
+            });
+        }
     }
 
     private static ManagedTensor exportView(Tensor tensor, boolean toTorch, StreamOrder order, Abi abi) {

@@ -1,5 +1,6 @@
 package dev.hotbay.python.internal.exchange;
 
+import dev.hotbay.core.UnavailableException;
 import dev.hotbay.device.Device;
 import dev.hotbay.device.DeviceStream;
 import dev.hotbay.device.Devices;
@@ -11,19 +12,21 @@ import dev.hotbay.dlpack.ManagedTensor;
 import dev.hotbay.python.internal.capi.CApi;
 import dev.hotbay.python.internal.capi.Py;
 import dev.hotbay.python.internal.capi.Refs;
+import dev.hotbay.python.internal.runtime.Interpreter;
 import dev.hotbay.python.internal.runtime.UpcallGuard;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.OptionalLong;
 import java.util.concurrent.Executor;
-import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Views a peer's memory as a tensor. Hotbay's streams know nothing of the peer's, so an import returns only when the
- * producer's work on that memory has ended.
+ * Views a peer's memory as a tensor. An import does not wait for the producer's pending work: it marks the stream of
+ * that work, and every later use of the tensor waits for the mark.
  */
 public final class Importer {
     private static final long DLPACK = Py.name("__dlpack__");
@@ -31,9 +34,6 @@ public final class Importer {
     private static final long ARRAY_INTERFACE = Py.name("__cuda_array_interface__");
     private static final long NUMPY = Py.name("numpy");
     private static final long NDARRAY = Py.name("ndarray");
-
-    /** Array interfaces reach a device as structs of Hotbay's own making, which are not exports to the user. */
-    private static final AtomicLong INTERFACE_STRUCTS = new AtomicLong();
 
     private final Devices devices;
     private final Supplier<Device> defaultDevice;
@@ -50,27 +50,27 @@ public final class Importer {
         this.deleters = deleters;
     }
 
-    public static long liveExports() {
-        return ManagedTensor.liveExports() - INTERFACE_STRUCTS.get();
-    }
-
     static boolean accepts(long object) {
         return Py.typeOf(object) == Py.CAPSULE_TYPE || Py.has(object, DLPACK) || Py.has(object, ARRAY_INTERFACE);
     }
 
     public Tensor view(long object, ValueConverter values) {
         if (Py.typeOf(object) == Py.CAPSULE_TYPE) {
-            return adopt(object, 0);
+            return adoptNew(Py.retain(object), 0, this::importNow);
         }
         if (Py.typeOf(object) == ndarray) {
-            return adoptNew(Peers.requestNumpy(object), 0);
+            return adoptNew(Peers.requestNumpy(object), 0, this::importNow);
         }
         DlDevice device = deviceOf(object);
         if (device == null) {
-            return Py.has(object, DLPACK) ? adoptNew(Peers.request(object), object) : viewInterface(object, values);
+            return Py.has(object, DLPACK)
+                    ? adoptNew(Peers.request(object), object, this::importNow)
+                    : viewInterface(object, values);
         }
         noteNumpy();
-        return device.isHost() ? adoptNew(Peers.request(object), object) : requestInOrder(object, find(device));
+        return device.isHost()
+                ? adoptNew(Peers.request(object), object, this::importNow)
+                : requestInOrder(object, find(device));
     }
 
     /** Null only if the object lacks the method. One that fails must not pass for a producer without streams. */
@@ -93,41 +93,83 @@ public final class Importer {
         }
     }
 
-    /** Has the producer order a stream of ours after its work, and waits for that stream. */
     private Tensor requestInOrder(long object, Device device) {
+        OptionalLong defaultStream = StreamOrder.defaultStream(device.dlpackDevice());
+        if (defaultStream.isEmpty()) {
+            return requestOnNewStream(object, device);
+        }
+        try (Refs refs = new Refs()) {
+            long known = refs.own(Peers.requestUnordered(object));
+            long stream = known == Py.NONE ? defaultStream.getAsLong() : Py.longAt(known, 1);
+            long capsule = known == Py.NONE
+                    ? requestInContext(object, device, stream)
+                    : Py.retain(CApi.TUPLE_GET_ITEM.call(known, 0));
+            return adoptNew(capsule, object, managed -> importAfter(managed, device, stream));
+        }
+    }
+
+    /** For a device whose default stream the standard does not name. */
+    private Tensor requestOnNewStream(long object, Device device) {
         try (DeviceStream stream = upcalls.unlocked(device::newStream)) {
             long handle = upcalls.unlocked(stream::handle);
-            Tensor tensor = adoptNew(handle == 0 ? Peers.request(object) : Peers.requestOn(object, handle), object);
-            try {
-                upcalls.runUnlocked(() -> stream.mark().await());
-                return tensor;
-            } catch (RuntimeException e) {
-                tensor.close();
-                throw e;
+            if (handle == 0) {
+                return adoptNew(Peers.request(object), object, this::importNow);
             }
+            return adoptNew(
+                    requestInContext(object, device, handle),
+                    object,
+                    managed -> upcalls.unlocked(() -> stream.importTensor(managed)));
         }
     }
 
-    private Tensor adoptNew(long capsule, long producer) {
-        try {
-            return adopt(capsule, producer);
-        } finally {
-            Py.release(capsule);
-        }
+    /** A default stream's number, and the producer's own current stream, mean those of the thread's current device. */
+    private long requestInContext(long object, Device device, long stream) {
+        long[] capsule = {0};
+        // Entering a context may wait for an upgrade, and that for a thread which needs the interpreter lock.
+        upcalls.runUnlocked(() -> device.runForeign(() -> {
+            if (!Interpreter.enter(() -> capsule[0] = Peers.requestOn(object, stream))) {
+                throw new UnavailableException("A tensor cannot be imported while Python is being finalised.");
+            }
+        }));
+        return capsule[0];
     }
 
-    /** The producer, unless it is 0, is asked what a legacy struct cannot say. */
-    private Tensor adopt(long capsule, long producer) {
+    /** Takes the capsule over. The producer, unless it is 0, is asked what a legacy struct cannot say. */
+    private Tensor adoptNew(long capsule, long producer, Function<ManagedTensor, Tensor> importing) {
         try (ManagedTensor managed = Capsules.consume(capsule, deleters)) {
             boolean readOnly = managed.abi() == Abi.LEGACY && producer != 0 && Peers.saysReadOnly(producer);
-            Tensor tensor = find(managed.descriptor().device()).importTensor(managed);
+            Tensor tensor = importing.apply(managed);
             if (!readOnly) {
                 return tensor;
             }
             try (tensor) {
                 return tensor.asReadOnly();
             }
+        } finally {
+            Py.release(capsule);
         }
+    }
+
+    private Tensor importNow(ManagedTensor managed) {
+        return find(managed.descriptor().device()).importTensor(managed);
+    }
+
+    private Tensor importAfter(ManagedTensor managed, Device device, long stream) {
+        // The numbers up to 2 are all default streams, and the legacy one comes after the work of each.
+        long handle = stream > StreamOrder.CUDA_PER_THREAD_STREAM
+                ? stream
+                : StreamOrder.defaultStream(device.dlpackDevice()).orElseThrow();
+        return upcalls.unlocked(() -> {
+            DeviceStream producers;
+            try {
+                producers = device.wrapStreamUnchecked(handle);
+            } catch (IllegalArgumentException noVendorStreams) {
+                return device.importTensor(managed);
+            }
+            try (producers) {
+                return producers.importTensor(managed);
+            }
+        });
     }
 
     private Device find(DlDevice device) {
@@ -138,22 +180,14 @@ public final class Importer {
 
     private Tensor viewInterface(long object, ValueConverter values) {
         ArrayInterface described = ArrayInterface.parse(readInterface(object, values));
-        Device device = interfaceDevice();
-        Long stream = described.stream();
-        if (stream != null) {
-            upcalls.runUnlocked(() -> {
-                try (DeviceStream named = device.wrapStreamUnchecked(stream)) {
-                    named.mark().await();
-                }
-            });
-        }
-        ManagedTensor struct = ManagedTensor.exportUnchecked(described.on(device.dlpackDevice()), Abi.VERSIONED, () -> {
-            INTERFACE_STRUCTS.decrementAndGet();
-            Py.release(object);
-        });
-        INTERFACE_STRUCTS.incrementAndGet();
+        Device device = interfaceDevice(described.address());
+        ManagedTensor struct =
+                InternalStructs.create(described.on(device.dlpackDevice()), Abi.VERSIONED, () -> Py.release(object));
         Py.retain(object);
-        return device.importTensor(ManagedTensor.adoptUnchecked(struct.detach(), Abi.VERSIONED, deleters));
+        try (ManagedTensor managed = ManagedTensor.adoptUnchecked(struct.detach(), Abi.VERSIONED, deleters)) {
+            Long stream = described.stream();
+            return stream == null ? device.importTensor(managed) : importAfter(managed, device, stream);
+        }
     }
 
     private static Map<String, Object> readInterface(long object, ValueConverter values) {
@@ -179,9 +213,10 @@ public final class Importer {
         }
     }
 
-    /** The interface does not say which GPU it means. */
-    private Device interfaceDevice() {
-        return Stream.concat(Stream.of(defaultDevice.get()), devices.list().stream())
+    /** The interface does not say which GPU it means. Where no driver knows the address, any GPU may reach it. */
+    private Device interfaceDevice(long address) {
+        return Stream.of(devices.locate(address).stream(), Stream.of(defaultDevice.get()), devices.list().stream())
+                .flatMap(Function.identity())
                 .map(Device::dlpackDevice)
                 .filter(ArrayInterface::describes)
                 .findFirst()

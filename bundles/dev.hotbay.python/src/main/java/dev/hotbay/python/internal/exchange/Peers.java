@@ -2,6 +2,7 @@ package dev.hotbay.python.internal.exchange;
 
 import dev.hotbay.python.internal.capi.CApi;
 import dev.hotbay.python.internal.capi.Py;
+import dev.hotbay.python.internal.capi.Refs;
 
 /** The functions of {@code _hotbay_peers.py}. */
 final class Peers {
@@ -9,6 +10,8 @@ final class Peers {
     private static final long REQUEST = function("request");
     private static final long REQUEST_NUMPY = function("request_numpy");
     private static final long REQUEST_ON = function("request_on");
+    private static final long REQUEST_UNORDERED = function("request_unordered");
+    private static final long OWNER_OF_STREAM = function("owner_of_stream");
     private static final long SAYS_READ_ONLY = function("says_read_only");
     private static final long IS_CALLED_BY_TORCH = function("is_called_by_torch");
 
@@ -25,11 +28,20 @@ final class Peers {
 
     /** Asks for a capsule, and has the producer order a stream after its work. */
     static long requestOn(long producer, long stream) {
-        long handle = Py.integer(stream);
-        try {
-            return call(REQUEST_ON, producer, handle);
-        } finally {
-            Py.release(handle);
+        try (Refs refs = new Refs()) {
+            return call(REQUEST_ON, producer, refs.own(Py.integer(stream)));
+        }
+    }
+
+    /** Gives a capsule and the stream of its pending work as a pair, or {@code None} if that stream cannot be known. */
+    static long requestUnordered(long producer) {
+        return call(REQUEST_UNORDERED, producer, 0);
+    }
+
+    /** The object that keeps a consumer's stream from being destroyed, or {@code None}. */
+    static long ownerOfStream(long stream) {
+        try (Refs refs = new Refs()) {
+            return call(OWNER_OF_STREAM, refs.own(Py.integer(stream)), 0);
         }
     }
 

@@ -1,11 +1,11 @@
 package dev.hotbay.python.internal.exchange;
 
 import dev.hotbay.core.Completion;
-import dev.hotbay.device.DeviceStream;
 import dev.hotbay.device.Tensor;
 import dev.hotbay.dlpack.Abi;
 import dev.hotbay.dlpack.DlDevice;
 import dev.hotbay.dlpack.ManagedTensor;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /** The array API's {@code stream} argument: how a consumer wants to be ordered after the producer's work. */
@@ -42,6 +42,15 @@ sealed interface StreamOrder {
             }
             // The standard gives the numbers of other devices no meaning, and waiting here suits any stream.
             default -> Host.WAITS;
+        };
+    }
+
+    /** The stream that {@code None} stands for, on the devices for which the standard names one. */
+    static OptionalLong defaultStream(DlDevice device) {
+        return switch (device.type()) {
+            case DlDevice.CUDA, DlDevice.CUDA_MANAGED -> OptionalLong.of(CUDA_LEGACY_STREAM);
+            case DlDevice.ROCM -> OptionalLong.of(ROCM_DEFAULT_STREAM);
+            default -> OptionalLong.empty();
         };
     }
 
@@ -84,11 +93,10 @@ sealed interface StreamOrder {
     record Queued(long handle) implements StreamOrder {
         @Override
         public ManagedTensor export(Tensor tensor, Abi abi) {
-            try (DeviceStream stream = tensor.device().wrapStreamUnchecked(handle);
-                    ManagedTensor export = tensor.toDlpack(abi, stream)) {
-                // Returns once the vendor has the waits, which must come before whatever the consumer queues next.
-                var _ = stream.handle();
-                return export.move();
+            try {
+                return tensor.toDlpackUnchecked(abi, handle);
+            } catch (IllegalArgumentException noVendorStreams) {
+                return Host.WAITS.export(tensor, abi);
             }
         }
     }

@@ -26,7 +26,7 @@ public final class Dispatcher implements AutoCloseable {
     private final ModuleFunctions functions;
 
     public Dispatcher(Services services, DefaultDevice defaultDevice, Executor deleters) {
-        exporter = new Exporter(objects, services.devices(), upcalls);
+        exporter = new Exporter(objects, services.devices(), upcalls, deleters);
         importer = new Importer(services.devices(), defaultDevice, upcalls, deleters);
         values = new ValueConverter(objects, importer);
         functions = new ModuleFunctions(services, defaultDevice, objects, upcalls);

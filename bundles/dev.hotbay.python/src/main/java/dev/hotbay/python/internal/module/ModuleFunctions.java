@@ -12,7 +12,7 @@ import dev.hotbay.python.internal.capi.Py;
 import dev.hotbay.python.internal.exchange.ArrayInterface;
 import dev.hotbay.python.internal.exchange.Capsules;
 import dev.hotbay.python.internal.exchange.DefaultDevice;
-import dev.hotbay.python.internal.exchange.Importer;
+import dev.hotbay.python.internal.exchange.InternalStructs;
 import dev.hotbay.python.internal.exchange.TensorObjects;
 import dev.hotbay.python.internal.exchange.ValueConverter;
 import dev.hotbay.python.internal.runtime.UpcallGuard;
@@ -175,7 +175,7 @@ final class ModuleFunctions implements AutoCloseable {
                         .mapToLong(Holding::count)
                         .sum());
         stats.put("live_imports", ManagedTensor.liveImports());
-        stats.put("live_exports", Importer.liveExports());
+        stats.put("live_exports", InternalStructs.liveExports());
         return stats;
     }
 

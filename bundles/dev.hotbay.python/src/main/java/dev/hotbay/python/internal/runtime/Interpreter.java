@@ -142,7 +142,7 @@ public final class Interpreter {
     }
 
     /** Runs code with the interpreter lock, on this platform thread. Returns false instead once the JVM is exiting. */
-    static boolean enter(Runnable code) {
+    public static boolean enter(Runnable code) {
         if (GATE.hasQueuedThreads() || !GATE.tryAcquire()) {
             return false;
         }
