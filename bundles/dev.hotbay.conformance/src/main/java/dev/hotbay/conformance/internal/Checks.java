@@ -31,6 +31,7 @@ final class Checks {
         checks.addAll(CollectiveChecks.all());
         checks.addAll(VendorCollectiveChecks.all());
         checks.addAll(CollectiveFailureChecks.all());
+        checks.addAll(PeerChecks.all());
         return checks;
     }
 }

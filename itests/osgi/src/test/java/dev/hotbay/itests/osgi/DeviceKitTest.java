@@ -20,7 +20,7 @@ import org.osgi.service.cm.ConfigurationAdmin;
 public class DeviceKitTest extends InFramework {
     /** The reasons for a skip that only say which abilities and libraries a stack has. */
     private static final Pattern OPTIONAL =
-            Pattern.compile("driver (offers no kernels|does not offer|does not say|declines)|No vendor's library");
+            Pattern.compile("driver (offers no kernels|does not offer|does not say|declines)|No vendor's library|no Python");
 
     @Test
     public void host() throws Exception {

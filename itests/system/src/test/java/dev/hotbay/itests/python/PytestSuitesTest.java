@@ -33,6 +33,12 @@ class PytestSuitesTest {
         passes(pytest(List.of("--ranks", "2", "--emulate", vendor, "--device", vendor + ":0"), "devices"));
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"cuda", "rocm"})
+    void hotbayLivesWithStandInsForGpuPyTorchAndCuPy(String vendor) {
+        passes(pytest(List.of("--emulate", vendor, "--device", vendor + ":0"), "libraries"));
+    }
+
     private Command pytest(List<String> options, String... suites) {
         List<Object> line = new ArrayList<>(List.of("run"));
         line.addAll(options);
