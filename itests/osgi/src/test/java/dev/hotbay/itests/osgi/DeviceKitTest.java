@@ -19,8 +19,8 @@ import org.osgi.service.cm.ConfigurationAdmin;
 /** Each vendor's stack goes into a running framework, passes the whole conformance kit, and comes out again. */
 public class DeviceKitTest extends InFramework {
     /** The reasons for a skip that only say which abilities and libraries a stack has. */
-    private static final Pattern OPTIONAL =
-            Pattern.compile("driver (offers no kernels|does not offer|does not say|declines)|No vendor's library|no Python");
+    private static final Pattern OPTIONAL = Pattern.compile(
+            "driver (offers no kernels|does not offer|does not say|declines)|No vendor's library|no Python");
 
     @Test
     public void host() throws Exception {
