@@ -15,6 +15,7 @@ import dev.hotbay.checkpoint.TensorInfo;
 import dev.hotbay.checkpoint.Weights;
 import dev.hotbay.core.Lease;
 import dev.hotbay.core.Scope;
+import dev.hotbay.device.Loan;
 import dev.hotbay.device.Tensor;
 import dev.hotbay.safetensors.internal.format.Samples;
 import dev.hotbay.storage.StorageException;
@@ -23,6 +24,7 @@ import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.io.UncheckedIOException;
 import java.lang.management.ManagementFactory;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -235,6 +237,27 @@ class LoadTest extends CheckpointFixture {
         gate.complete(null);
         assertThatIllegalStateException().isThrownBy(weights.loaded()::await);
         assertThat(reports).containsExactly(0L);
+    }
+
+    @Test
+    void oneCallerCannotCloseATensorForAnother() throws IOException {
+        try (Weights weights = checkpoints.load(sparse(1), device)) {
+            Tensor mine = weights.tensor("t");
+            weights.tensor("t").close();
+            weights.tensors().values().forEach(Tensor::close);
+            assertThat(mine.toByteArray()).containsExactly(0x5A);
+        }
+    }
+
+    @Test
+    void aLoanOutlivesTheWeights() throws IOException {
+        Weights weights = checkpoints.load(sparse(4096), device);
+        try (Loan loan = weights.tensor("t").borrow()) {
+            ByteBuffer lent = loan.byteBuffer();
+            weights.close();
+            device.allocateZeroed(4096).close();
+            assertThat(lent.get(4095)).isEqualTo((byte) 0x5A);
+        }
     }
 
     @Test

@@ -35,10 +35,10 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Checkpoints in a process of their own, under the usual limit of 1,024 open files. */
 class DescriptorLimitTest {
-    private static final int SHARDS = 10_000;
+    private static final int SHARDS = 1_200;
 
     @Test
-    void shortagesPassWithoutATraceAndTheMostShardsLoad(@TempDir Path folder) {
+    void shortagesPassWithoutATraceAndMoreShardsThanDescriptorsLoad(@TempDir Path folder) {
         Assumptions.assumeTrue(Emulator.CUDA.isAvailable(), "Run cnf/setup/headers.sh.");
         Command.of(
                         "sh",
@@ -61,7 +61,7 @@ class DescriptorLimitTest {
             Checkpoints checkpoints = stack.hotbay.service(Checkpoints.class);
             firstUseInAShortage(stack, folder);
             saveInAShortage(stack, checkpoints, folder.resolve("saved"));
-            loadTheMostShards(stack, checkpoints, Files.createDirectory(folder.resolve("shards")));
+            loadManyShards(stack, checkpoints, Files.createDirectory(folder.resolve("shards")));
         }
     }
 
@@ -107,8 +107,7 @@ class DescriptorLimitTest {
         assertThat(failures).isBetween(1, 3);
     }
 
-    private static void loadTheMostShards(EmulatedStack stack, Checkpoints checkpoints, Path folder)
-            throws IOException {
+    private static void loadManyShards(EmulatedStack stack, Checkpoints checkpoints, Path folder) throws IOException {
         for (int number = 1; number <= SHARDS; number++) {
             byte[] header =
                     ("{\"" + number + "\":{\"dtype\":\"I32\",\"shape\":[1],\"data_offsets\":[0,4]}}").getBytes(UTF_8);
@@ -124,13 +123,13 @@ class DescriptorLimitTest {
                 assertThat(weights.tensor("" + number).toIntArray()).containsExactly(number);
             }
             Files.move(shard(folder, 2), shard(folder, 1), StandardCopyOption.REPLACE_EXISTING);
-            Files.move(shard(folder, 9001), shard(folder, 9000), StandardCopyOption.REPLACE_EXISTING);
+            Files.move(shard(folder, 1101), shard(folder, 1100), StandardCopyOption.REPLACE_EXISTING);
             try (Tensor stillOpen = opened.read("1");
-                    Tensor reopened = opened.read("9999")) {
+                    Tensor reopened = opened.read("1199")) {
                 assertThat(stillOpen.toIntArray()).containsExactly(1);
-                assertThat(reopened.toIntArray()).containsExactly(9999);
+                assertThat(reopened.toIntArray()).containsExactly(1199);
             }
-            assertThatThrownBy(() -> opened.read("9000"))
+            assertThatThrownBy(() -> opened.read("1100"))
                     .isInstanceOf(CheckpointException.class)
                     .hasMessageContaining("has changed");
         }

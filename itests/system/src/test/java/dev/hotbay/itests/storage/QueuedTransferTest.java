@@ -12,6 +12,7 @@ import dev.hotbay.device.DeviceState;
 import dev.hotbay.device.DeviceStream;
 import dev.hotbay.emulators.Emulator;
 import dev.hotbay.storage.Storage.Mode;
+import dev.hotbay.storage.StorageException;
 import dev.hotbay.storage.StorageFile;
 import dev.hotbay.storage.Submission;
 import java.io.IOException;
@@ -61,6 +62,61 @@ class QueuedTransferTest {
                 write.await();
             }
             assertThat(file.path()).hasSize(2L * DATA.length).binaryContent().endsWith(DATA);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"auto", "off"})
+    void aFailedReadFailsWhatDependsOnItAndNothingElse(String direct) throws IOException {
+        int half = DATA.length / 2;
+        var gate = new CompletableFuture<Void>();
+        try (var stack = new EmulatedStack(CUDA, Map.of("storage.direct", direct))) {
+            try (StorageFile file = open(stack);
+                    StorageFile output = stack.open(folder.resolve("output"), Mode.REPLACE);
+                    Buffer target = stack.device.allocateZeroed(DATA.length);
+                    Buffer front = target.slice(0, half);
+                    Buffer copy = stack.device.allocateZeroed(DATA.length);
+                    DeviceStream stream = stack.device.newStream()) {
+                stream.waitFor(Completion.of(gate));
+                // The vendor's call succeeds with the half that is there. Only its count shows the failure.
+                Submission read = file.read(half, target, stream);
+                Completion copied = stream.copy(target, copy);
+                Submission written = output.write(0, copy, stream);
+                Submission frontRead = file.read(0, front, stream);
+                Submission frontWritten = file.write(2L * DATA.length, front, stream);
+                Submission partlyStale = output.write(0, target, stream);
+                Submission readAgain = file.read(0, target, stream);
+                Submission whole = file.write(DATA.length, target, stream);
+                gate.complete(null);
+
+                List.of(frontRead, frontWritten, readAgain, whole).forEach(Submission::await);
+                for (Completion failed : List.of(read, copied, written, partlyStale)) {
+                    assertThatThrownBy(failed::await)
+                            .isInstanceOf(StorageException.class)
+                            .hasMessageContaining("end of the file");
+                }
+                assertThat(copy.toByteArray()).containsOnly(0);
+                assertThat(output.size()).isZero();
+                assertThatThrownBy(output::commit).hasMessageContaining("has failed");
+                assertThat(Arrays.copyOfRange(Files.readAllBytes(file.path()), DATA.length, 2 * DATA.length))
+                        .isEqualTo(DATA);
+            }
+            stack.awaitNothingHeld();
+        }
+    }
+
+    @Test
+    void skippedTransfersGiveTheirPlacesInTheQueueBack() throws IOException {
+        try (var stack = new EmulatedStack(CUDA, Map.of("storage.queue_depth", "2", "storage.queue_timeout", "20s"));
+                StorageFile file = open(stack);
+                Buffer target = stack.device.allocate(DATA.length);
+                DeviceStream stream = stack.device.newStream()) {
+            file.read(1, target, stream);
+            for (int write = 0; write < 5; write++) {
+                file.write(DATA.length, target, stream);
+            }
+            assertThatThrownBy(stream::synchronize).hasMessageContaining("end of the file");
+            assertThat(file.size()).isEqualTo(DATA.length);
         }
     }
 

@@ -20,6 +20,9 @@ import org.jspecify.annotations.Nullable;
  * file I/O.
  */
 public final class StagedMover implements Mover {
+    /** A large chunk gets a pinned segment of its own size, which one that is a few bytes longer could not reuse. */
+    private static final long LARGE_CHUNK_STEP = 2 << 20;
+
     private final HostIo io;
     private final Device owner;
     private final long address;
@@ -64,7 +67,9 @@ public final class StagedMover implements Mover {
         for (Extent piece : pieces) {
             byteSize += piece.byteSize();
         }
-        try (Buffer chunk = staging.apply(owner).allocatePinned(byteSize);
+        long capacity =
+                byteSize <= LARGE_CHUNK_STEP ? byteSize : Math.ceilDiv(byteSize, LARGE_CHUNK_STEP) * LARGE_CHUNK_STEP;
+        try (Buffer chunk = staging.apply(owner).allocatePinned(capacity);
                 Lease pages = holdPages(chunk)) {
             long used = 0;
             for (int from = 0, to; from < pieces.size(); from = to) {
