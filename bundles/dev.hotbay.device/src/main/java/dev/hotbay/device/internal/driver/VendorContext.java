@@ -169,8 +169,8 @@ public final class VendorContext {
             return threads.driverCalls().call(() -> ownsAddress(address));
         }
         try (Revision revision = link.enter()) {
-            return revision.find(PointerQueries.class) instanceof PointerQueries queries
-                    && queries.deviceOf(address).orElse(-1) == ordinal;
+            PointerQueries queries = revision.find(PointerQueries.class);
+            return queries != null && queries.deviceOf(address).orElse(-1) == ordinal;
         } catch (DriverGoneException _) {
             return false;
         }
