@@ -24,7 +24,7 @@ final class BenchCommand implements Callable<Integer> {
             paramLabel = "SUITE",
             description = {
                 "On the host: allreduce, load, pool, dlpack, copy, call, start.",
-                "On an accelerator: transfer, allocate, replay, checkpoint, direct.",
+                "On an accelerator: transfer, allocate, replay, launch, checkpoint, direct.",
                 "Without any, all that suit the device."
             })
     List<String> suites = new ArrayList<>();

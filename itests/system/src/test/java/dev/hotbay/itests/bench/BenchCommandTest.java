@@ -54,7 +54,7 @@ class BenchCommandTest {
                 .contains("transfer 1MiB-to-device", "transfer 1MiB-from-device", "replay 64-fills")
                 .contains("allocate 1MiB-device", "allocate 1MiB-pinned", "allocate 1MiB-pinned-pytorch");
         assertThat(results.stream().map(result -> result.get("suite")).distinct())
-                .containsExactly("transfer", "allocate", "replay", "checkpoint", "direct");
+                .containsExactly("transfer", "allocate", "replay", "launch", "checkpoint", "direct");
         for (Map<String, Object> result : results) {
             if (List.of("PyTorch", "safetensors").contains(result.get("peer"))) {
                 assertThat(result.get("hotbay")).as("%s", result).isNotNull();

@@ -48,6 +48,12 @@ final class AcceleratorSuites {
         run.report(CALLS + "-fills-pytorch", MICROS, samples.hotbay("hotbay"), side(torch, "replay"), null);
     }
 
+    static void launch(Run run) throws InterruptedException {
+        Samples samples = hotbay(run, "launch", Run.with(run.times(500, 700), "launches=" + CALLS));
+        Samples torch = pytorch(run, "launch", CALLS);
+        run.report(CALLS + "-kernels-pytorch", MICROS, samples.hotbay("hotbay"), side(torch, "launch"), null);
+    }
+
     /** A process's first load onto the device, from the page cache. */
     static void checkpoint(Run run) throws IOException, InterruptedException {
         try (CheckpointFile file = LoadSuite.large(run)) {

@@ -26,11 +26,12 @@ public final class Suites {
             new Suite("start", Place.HOST, 15, StartSuite::run),
             // These shares are limits, and leave 15 of five minutes' seconds over. The first also pays for importing
             // PyTorch from a cold disk.
-            new Suite("transfer", Place.ACCELERATOR, 70, AcceleratorSuites::transfer),
-            new Suite("allocate", Place.ACCELERATOR, 40, AcceleratorSuites::allocate),
-            new Suite("replay", Place.ACCELERATOR, 40, AcceleratorSuites::replay),
-            new Suite("checkpoint", Place.ACCELERATOR, 70, AcceleratorSuites::checkpoint),
-            new Suite("direct", Place.ACCELERATOR, 65, AcceleratorSuites::direct));
+            new Suite("transfer", Place.ACCELERATOR, 65, AcceleratorSuites::transfer),
+            new Suite("allocate", Place.ACCELERATOR, 35, AcceleratorSuites::allocate),
+            new Suite("replay", Place.ACCELERATOR, 35, AcceleratorSuites::replay),
+            new Suite("launch", Place.ACCELERATOR, 35, AcceleratorSuites::launch),
+            new Suite("checkpoint", Place.ACCELERATOR, 60, AcceleratorSuites::checkpoint),
+            new Suite("direct", Place.ACCELERATOR, 55, AcceleratorSuites::direct));
 
     private Suites() {}
 

@@ -26,6 +26,7 @@ public final class Worker {
             case "transfer" -> TransferWork.run(this);
             case "allocate" -> AllocateWork.run(this);
             case "replay" -> ReplayWork.run(this);
+            case "launch" -> LaunchWork.run(this);
             default -> throw new IllegalStateException("There is no work called " + arguments.text("work") + ".");
         }
     }
