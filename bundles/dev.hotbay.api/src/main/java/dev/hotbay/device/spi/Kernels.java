@@ -50,6 +50,7 @@ public interface Kernels {
      *
      * @param parameters those that take an argument, in order; nothing if the vendor cannot tell
      * @param largest the limit along each axis of a grid and of a block, and of dynamic shared memory
+     * @param maxBlocks the limit of all axes of a grid together
      * @param maxThreadsPerBlock the limit of all axes of a block together
      * @param maxThreadsPerAxis the limit of a grid times a block, along each axis
      * @param needsSharedMemory whether it is known to need dynamic shared memory
@@ -57,6 +58,7 @@ public interface Kernels {
     record Description(
             Optional<List<Parameter>> parameters,
             LaunchShape largest,
+            long maxBlocks,
             long maxThreadsPerBlock,
             long maxThreadsPerAxis,
             boolean needsSharedMemory) {}

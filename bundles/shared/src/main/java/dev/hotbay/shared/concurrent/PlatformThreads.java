@@ -31,7 +31,12 @@ public final class PlatformThreads implements Executor {
 
     /** Makes a pool that has no thread yet. */
     public PlatformThreads(String name, int limit) {
-        this.factory = factory(name);
+        this(name, limit, 0);
+    }
+
+    /** Makes a pool whose threads have stacks of some size, or of the JVM's usual one for 0. */
+    public PlatformThreads(String name, int limit, long stackBytes) {
+        this.factory = task -> detached(Thread.ofPlatform().daemon().stackSize(stackBytes), name, task);
         this.limit = limit;
     }
 
@@ -57,9 +62,11 @@ public final class PlatformThreads implements Executor {
      * returns only when the call has ended, and throws what that threw.
      */
     public <T> T call(Supplier<T> call) {
-        if (isCurrent()) {
-            return call.get();
-        }
+        return isCurrent() ? call.get() : handOff(call);
+    }
+
+    /** As {@link #call}, but always on one of the pool's threads. */
+    public <T> T handOff(Supplier<T> call) {
         Handoff<T> handoff = new Handoff<>(call);
         execute(handoff);
         return handoff.join();

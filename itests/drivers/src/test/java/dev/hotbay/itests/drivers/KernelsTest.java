@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.hotbay.core.Completion;
+import dev.hotbay.core.DriverGoneException;
 import dev.hotbay.core.HotbayException;
 import dev.hotbay.core.Scope;
 import dev.hotbay.core.UnavailableException;
@@ -219,6 +220,58 @@ class KernelsTest extends OnEmulators {
             assertThatThrownBy(() -> device.loadModule(new byte[8]))
                     .isInstanceOf(UnavailableException.class)
                     .hasMessageContaining("source to compile");
+        }
+    }
+
+    @Test
+    void whatWouldCrashPoclOrMakeItReadPastAnArgumentIsRefused() {
+        try (Rig rig = Rig.of(driver("opencl"))) {
+            Device device = owned(rig, rig.device("opencl:0"));
+            for (String[] options : new String[][] {{"-D"}, {"-I", ""}, {"-DA -I "}}) {
+                assertThatThrownBy(() -> device.compile(SOURCE, options))
+                        .isInstanceOf(CompilationException.class)
+                        .hasMessageContaining("options that end in -");
+            }
+            KernelModule module = device.compile("""
+                    typedef long Count;
+                    typedef struct { int values[64]; } Table;
+                    kernel void counted(global long *out, Count count) { *out = count; }
+                    kernel void tabled(global long *out, Table table) { *out = table.values[63]; }
+                    kernel void greedy(global int *out) { local volatile int all[1 << 26]; all[*out] = 1; }
+                    """);
+            assertThatIllegalArgumentException()
+                    .isThrownBy(() -> module.kernel("greedy"))
+                    .withMessageContaining("more than the device has");
+            DeviceStream stream = device.newStream();
+            Buffer out = device.allocate(Long.BYTES);
+            Kernel counted = module.kernel("counted");
+            assertRefused("2147483647 in all", stream, counted, ONE.withGrid(1 << 16, 1 << 16, 1), out, 1L);
+            assertRefused("'Count count'", stream, counted, ONE, out, 1);
+            assertRefused("fits its parameter 'Table table'", stream, module.kernel("tabled"), ONE, out, 1L);
+            stream.launchUnchecked(counted, ONE, out, 1L << 40).await(PATIENCE);
+            assertThat(out.toLongArray()).containsExactly(1L << 40);
+        }
+    }
+
+    @Test
+    void aLongExpressionDoesNotOverflowTheCompilersStack() {
+        try (Rig rig = Rig.of(driver("opencl"))) {
+            String source = "kernel void sum(global int *all) { all[0] = 1" + " + all[1]".repeat(5000) + "; }";
+            KernelModule module = owned(rig, rig.device("opencl:0")).compile(source);
+            assertThat(module.kernel("sum").maxThreadsPerBlock()).isPositive();
+        }
+    }
+
+    @Test
+    void aKernelThatOutlivedItsDriverSaysSoOnTheNextDriversDevice() {
+        Driver first = driver("cuda");
+        try (Rig rig = Rig.of(first)) {
+            Kernel append = compile(owned(rig, rig.device())).kernel("append");
+            rig.runtime().removeDriver(first);
+            rig.runtime().addDriver(driver("cuda"), "1.0.1");
+            Device device = owned(rig, rig.device());
+            assertThatThrownBy(() -> device.newStream().launchUnchecked(append, ONE, device.allocate(8), 1))
+                    .isInstanceOf(DriverGoneException.class);
         }
     }
 

@@ -6,9 +6,13 @@ import java.util.concurrent.Executor;
 /** Every platform thread of this bundle. Their number does not grow with callers, streams or scopes. */
 public final class DeviceThreads {
     private static final int CORES = Runtime.getRuntime().availableProcessors();
+    /** Only the pages that are touched cost memory. */
+    private static final long COMPILER_STACK_BYTES = 256L << 20;
 
     private final PlatformThreads workers = new PlatformThreads("hotbay-device", Math.max(32, 4 * CORES));
     private final PlatformThreads driverCalls = new PlatformThreads("hotbay-device-call", Math.max(2, CORES));
+    private final PlatformThreads compilers =
+            new PlatformThreads("hotbay-device-compiler", Math.max(2, CORES), COMPILER_STACK_BYTES);
     private final PlatformThreads housekeeping = new PlatformThreads("hotbay-device-housekeeping", Integer.MAX_VALUE);
 
     /** For applications' code, which may block: callbacks, stages and deleters. */
@@ -21,6 +25,11 @@ public final class DeviceThreads {
         return driverCalls;
     }
 
+    /** For vendors' compilers. They recurse once for each term of an expression, and an overflow ends the process. */
+    public PlatformThreads compilers() {
+        return compilers;
+    }
+
     /** For loops of which each device has a fixed number, such as its poller and its reaper. */
     public Executor housekeeping() {
         return housekeeping;
@@ -30,6 +39,7 @@ public final class DeviceThreads {
     public void stop() {
         workers.stop();
         driverCalls.stop();
+        compilers.stop();
         housekeeping.stop();
     }
 }

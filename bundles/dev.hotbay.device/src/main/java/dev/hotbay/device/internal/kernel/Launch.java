@@ -43,6 +43,10 @@ public final class Launch implements Operation {
     /** Checks a launch, and queues or captures it. */
     public static Completion submit(WorkQueue queue, Kernel wanted, LaunchShape shape, @Nullable Object[] values) {
         if (!(wanted instanceof KernelHandle kernel && kernel.module().loaded().context() == queue.context())) {
+            if (wanted instanceof KernelHandle other) {
+                // Its device may have this one's id, and have gone with an earlier driver.
+                other.module().loaded().context().checkReady();
+            }
             throw new IllegalArgumentException("Cannot launch the " + wanted + " on a stream of "
                     + queue.context().id() + ". Load its module on that device too.");
         }
@@ -117,6 +121,10 @@ public final class Launch implements Operation {
         for (int index = 0; index < arguments.length; index++) {
             Parameter parameter = parameters.get(index);
             Argument argument = arguments[index];
+            if (parameter.kinds().isEmpty()) {
+                throw kernel.refusal("no argument fits its parameter '" + parameter.declaration()
+                        + "'. Make that a number or a pointer, and put a struct or a vector in a buffer.");
+            }
             if (!parameter.kinds().contains(argument.kind())
                     || (parameter.bytes() != 0 && parameter.bytes() != argument.bytes())) {
                 throw kernel.refusal("argument " + (index + 1) + " is " + describe(argument) + ", and its parameter "

@@ -27,6 +27,10 @@ final class LaunchLimits {
             throw kernel.refusal("a grid of " + grid + " blocks is too large. Give it at most " + most
                     + ", and let each thread do more.");
         }
+        if (grid.x() > limits.maxBlocks() / grid.y() / grid.z()) {
+            throw kernel.refusal("a grid of " + grid + " blocks is too large. Give it at most " + limits.maxBlocks()
+                    + " in all, and let each thread do more.");
+        }
         if (shape.sharedBytes() > largest.sharedBytes()) {
             throw kernel.refusal(shape.sharedBytes() + " bytes of shared memory are too many. Give a block at most "
                     + largest.sharedBytes() + ".");

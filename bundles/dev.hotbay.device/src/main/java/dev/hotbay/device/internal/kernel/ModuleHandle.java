@@ -74,8 +74,8 @@ public final class ModuleHandle implements KernelModule {
         if (context.link().find(Kernels.class) == null) {
             throw absent(context);
         }
-        // This can take seconds, which the threads for short driver calls must not spend.
-        Owned module = context.threads().workers().call(() -> context.create(0, load));
+        // Loading compiles too, where the image is PTX. The caller's stack may be too small for either.
+        Owned module = context.threads().compilers().handOff(() -> context.create(0, load));
         return new ModuleHandle(owner, new LoadedModule(context, module));
     }
 

@@ -81,6 +81,7 @@ record CudaKernels(Modules modules, Function<String, Optional<Path>> settings) i
                         modules.extent(context, attribute, CudaModule.CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, device),
                         modules.extent(context, attribute, CudaModule.CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, device),
                         ofKernel(context, CudaModule.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, kernel)),
+                Long.MAX_VALUE,
                 ofKernel(context, CudaModule.CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, kernel),
                 Long.MAX_VALUE,
                 false);

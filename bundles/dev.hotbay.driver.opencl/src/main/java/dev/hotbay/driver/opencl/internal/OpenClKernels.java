@@ -14,11 +14,11 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** Kernels in OpenCL C. A {@code __local} pointer takes no argument: it gets the launch's shared memory. */
 record OpenClKernels(OpenClRuntime cl) implements Kernels {
-    /** OpenCL has no query for a grid's limit. Runtimes count groups in 32 bits, and NVIDIA's has CUDA's limits. */
+    /** OpenCL has no query for a grid's limit. PoCL counts all its groups in 32 bits, and aborts if that wraps to 0. */
     private static final long MAX_GRID = Integer.MAX_VALUE;
 
     @Override
@@ -89,13 +89,19 @@ record OpenClKernels(OpenClRuntime cl) implements Kernels {
         int locals = count - parameters.size();
         long freeLocalBytes = cl.number(Cl.GET_DEVICE_INFO, device, Cl.CL_DEVICE_LOCAL_MEM_SIZE)
                 - cl.number(Cl.GET_KERNEL_WORK_GROUP_INFO, kernel, device, Cl.CL_KERNEL_LOCAL_MEM_SIZE);
+        // PoCL would queue such a kernel, and crash when it runs.
+        if (freeLocalBytes < 0) {
+            throw new IllegalArgumentException("Cannot use a kernel whose __local variables take " + -freeLocalBytes
+                    + " bytes more than the device has. Make them smaller.");
+        }
         long[] block = cl.numbers(Cl.GET_DEVICE_INFO, device, Cl.CL_DEVICE_MAX_WORK_ITEM_SIZES);
         return new Description(
                 Optional.of(parameters),
                 new LaunchShape(
                         new Extent(MAX_GRID, MAX_GRID, MAX_GRID),
                         new Extent(block[0], block[1], block[2]),
-                        Math.max(0, freeLocalBytes) / Math.max(1, locals)),
+                        freeLocalBytes / Math.max(1, locals)),
+                MAX_GRID,
                 cl.number(Cl.GET_KERNEL_WORK_GROUP_INFO, kernel, device, Cl.CL_KERNEL_WORK_GROUP_SIZE),
                 Long.MAX_VALUE,
                 locals > 0);
@@ -148,7 +154,7 @@ record OpenClKernels(OpenClRuntime cl) implements Kernels {
         return cl.number(Cl.GET_KERNEL_ARG_INFO, kernel, index, Cl.CL_KERNEL_ARG_ADDRESS_QUALIFIER);
     }
 
-    /** OpenCL gives a type's name as it was written, and no size; the runtime checks a typedef's when it is set. */
+    /** OpenCL gives a type's name as it was written, and no size. */
     private Parameter parameter(long kernel, int index, long space) {
         String type = cl.text(Cl.GET_KERNEL_ARG_INFO, kernel, index, Cl.CL_KERNEL_ARG_TYPE_NAME);
         String declaration = type + " " + cl.text(Cl.GET_KERNEL_ARG_INFO, kernel, index, Cl.CL_KERNEL_ARG_NAME);
@@ -164,8 +170,23 @@ record OpenClKernels(OpenClRuntime cl) implements Kernels {
             case "float" -> new Parameter(declaration, Float.BYTES, Set.of(Kind.FLOATING_POINT));
             case "double" -> new Parameter(declaration, Double.BYTES, Set.of(Kind.FLOATING_POINT));
             case "sampler_t", "queue_t" -> new Parameter(declaration, Long.BYTES, Set.of());
-            default -> new Parameter(declaration, 0, Set.of(Kind.INTEGER, Kind.FLOATING_POINT));
+            default -> probe(kernel, index, declaration);
         };
+    }
+
+    /**
+     * Learns the size of a typedef, a vector or a struct from the one that the runtime accepts for it. PoCL accepts any
+     * for a struct, and the kernel would then read past the argument, so there nothing fits.
+     */
+    private Parameter probe(long kernel, int index, String declaration) {
+        try (Scratch zero = Scratch.take(Long.BYTES)) {
+            int[] sizes = IntStream.of(Byte.BYTES, Short.BYTES, Integer.BYTES, Long.BYTES)
+                    .filter(bytes -> cl.tryCall(Cl.SET_KERNEL_ARG, kernel, index, bytes, zero.address()) == 0)
+                    .toArray();
+            return sizes.length == 1
+                    ? new Parameter(declaration, sizes[0], Set.of(Kind.INTEGER, Kind.FLOATING_POINT))
+                    : new Parameter(declaration, 0, Set.of());
+        }
     }
 
     private Owned owned(CFunction release, long handle) {
@@ -173,6 +194,15 @@ record OpenClKernels(OpenClRuntime cl) implements Kernels {
     }
 
     private static String commandLine(List<String> options) {
-        return options.stream().map(option -> " " + option).collect(Collectors.joining("", "-cl-kernel-arg-info", ""));
+        String line = ("-cl-kernel-arg-info " + String.join(" ", options)).stripTrailing();
+        // PoCL takes the next word without looking whether there is one, and crashes.
+        if (line.endsWith(" -D") || line.endsWith(" -I")) {
+            throw new CompilationException(
+                    "Cannot compile with options that end in" + line.substring(line.lastIndexOf(' '))
+                            + ". Give a macro after -D, and a folder after -I.",
+                    ClError.CL_INVALID_BUILD_OPTIONS,
+                    "");
+        }
+        return line;
     }
 }

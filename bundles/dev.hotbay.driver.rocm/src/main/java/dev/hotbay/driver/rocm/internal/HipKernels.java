@@ -72,6 +72,7 @@ record HipKernels(Modules modules, Function<String, Optional<Path>> settings) im
                         modules.extent(context, ofDevice, HipModule.HIP_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, context),
                         modules.attribute(
                                 context, ofKernel, HipModule.HIP_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, kernel)),
+                Long.MAX_VALUE,
                 modules.attribute(context, ofKernel, HipModule.HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, kernel),
                 MAX_THREADS_PER_AXIS,
                 false);
