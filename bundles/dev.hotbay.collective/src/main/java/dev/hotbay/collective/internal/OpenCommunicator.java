@@ -26,6 +26,7 @@ import dev.hotbay.collective.spi.HostTransport;
 import dev.hotbay.collective.spi.HostTransport.SharedMemory;
 import dev.hotbay.collective.spi.Operation;
 import dev.hotbay.core.Completion;
+import dev.hotbay.core.DriverGoneException;
 import dev.hotbay.core.Lease;
 import dev.hotbay.core.MemoryExhaustedException;
 import dev.hotbay.core.UnavailableException;
@@ -286,6 +287,10 @@ final class OpenCommunicator extends AbstractOperations implements Communicator 
             lastQueued = end;
             lastStream = stream;
             return end;
+        } catch (DriverGoneException e) {
+            // Breaking the connection would fail the calls that were accepted. Other ranks see it close after those.
+            retire("a driver that it needs has stopped.");
+            throw e;
         } catch (RuntimeException | Error e) {
             throw connection.fail(e);
         }

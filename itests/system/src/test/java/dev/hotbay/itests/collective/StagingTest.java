@@ -1,6 +1,7 @@
 package dev.hotbay.itests.collective;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.hotbay.Hotbay;
 import dev.hotbay.collective.Collectives;
@@ -8,6 +9,7 @@ import dev.hotbay.collective.Communicator;
 import dev.hotbay.collective.Membership;
 import dev.hotbay.collective.ReduceOp;
 import dev.hotbay.core.Completion;
+import dev.hotbay.core.DriverGoneException;
 import dev.hotbay.core.Scope;
 import dev.hotbay.core.Scopes;
 import dev.hotbay.device.Buffer;
@@ -112,12 +114,14 @@ class StagingTest {
     }
 
     @Test
-    void queuedCallFinishesWhileItsDriverStops() {
+    void queuedCallFinishesWhileItsDriverStopsAndALaterOneIsRefused() {
         Bundle driver = Arrays.stream(hotbay.context().getBundles())
                 .filter(bundle -> "dev.hotbay.driver.cuda".equals(bundle.getSymbolicName()))
                 .findAny()
                 .orElseThrow();
         CompletableFuture<Void> stopped = new CompletableFuture<>();
+        DeviceStream other = device.newStream();
+        Tensor late = filled(device, 4, 1);
         finishesAfter(() -> {
             Thread.ofPlatform().start(() -> {
                 try {
@@ -128,6 +132,8 @@ class StagingTest {
                 }
             });
             Retry.within(LONG, () -> assertThat(device.state()).isNotEqualTo(DeviceState.READY));
+            assertThatThrownBy(() -> staged.allReduce(late, ReduceOp.SUM, other))
+                    .isInstanceOf(DriverGoneException.class);
         });
         stopped.join();
     }

@@ -225,6 +225,7 @@ public final class CaptureSession implements Recorder {
             throw Recorder.cannotCapture("Java code, file I/O or a host transport");
         }
         if (ended) {
+            context.checkReady(); // A driver that leaves abandons its captures.
             throw new IllegalStateException("The capture ended while this work was being added to it.");
         }
         calls++;
