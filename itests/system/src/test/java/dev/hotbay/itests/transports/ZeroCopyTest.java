@@ -80,6 +80,7 @@ class ZeroCopyTest {
             pair.broadcast(part, 1, stream);
             pair.allGather(part, all, stream);
             pair.reduceScatter(all, part, ReduceOp.SUM, stream);
+            assertThat(device.cache().stats()).isEqualTo(allocations);
             pair.reduce(part, part, ReduceOp.MAX, 0, stream);
             stream.synchronize();
 
@@ -93,7 +94,10 @@ class ZeroCopyTest {
             assertThat(copies(vendor)).isZero();
             assertThat(vendor.live(Live.DEVICE_BLOCKS) + vendor.live(Live.PINNED_BLOCKS))
                     .isEqualTo(blocks);
-            assertThat(device.cache().stats()).isEqualTo(allocations);
+            // HcclReduce may write a result on every rank, so all but the root give it scratch memory.
+            long scratch = vendor == Emulator.ASCEND && pair.rank() != 0 ? part.byteSize() : 0;
+            assertThat(device.cache().stats().get("requested_bytes.allocated"))
+                    .isEqualTo(allocations.get("requested_bytes.allocated") + scratch);
             assertThat(all.toFloatArray()).containsOnly(3f);
             assertThat(part.toFloatArray()).containsOnly(6f);
             assertThat(vendor.misuse()).isEmpty();
