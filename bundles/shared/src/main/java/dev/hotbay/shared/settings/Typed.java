@@ -11,9 +11,10 @@ final class Typed {
     private static final String CLOSING_QUOTES = "\"'”’";
     private static final char BYTE_ORDER_MARK = 0xFEFF;
     private static final char ZERO_WIDTH_SPACE = 0x200B;
+    private static final char UNDECODABLE = 0xFFFD;
 
     /** The byte-order mark, a separator that a zero byte has made part of the value, and the zero bytes. */
-    private static final Pattern UTF_16_REMAINS = Pattern.compile("(?s)^(ÿþ|þÿ|(?=.*\\x00)[\\x00- \\h]*=)|\\x00");
+    private static final Pattern UTF_16_REMAINS = Pattern.compile("(?s)^(\\x00*(ÿþ|þÿ)|(?=.*\\x00)[\\x00- \\h]*=)|\\x00");
 
     private Typed() {}
 
@@ -37,7 +38,10 @@ final class Typed {
     private static String repairEncoding(String raw) {
         String text = UTF_16_REMAINS.matcher(raw).replaceAll("");
         String utf8 = new String(text.getBytes(ISO_8859_1), UTF_8);
-        return text.equals(raw) && text.equals(new String(utf8.getBytes(UTF_8), ISO_8859_1)) ? utf8 : text;
+        boolean garbled = text.equals(raw.replace("\0", ""))
+                && ISO_8859_1.newEncoder().canEncode(text)
+                && utf8.indexOf(UNDECODABLE) < 0;
+        return garbled ? utf8 : text;
     }
 
     private static String trim(String text) {

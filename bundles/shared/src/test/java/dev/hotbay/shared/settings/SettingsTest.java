@@ -171,7 +171,7 @@ class SettingsTest {
 
     @Test
     void aFileIsReadHoweverItWasSaved() throws IOException {
-        for (String charset : List.of("UTF-8", "UTF-16LE", "UTF-16BE")) {
+        for (String charset : List.of("UTF-8", "UTF-16LE", "UTF-16BE", "UTF-32LE", "UTF-32BE")) {
             for (String start : List.of("", "# pool\r\n", "\r\n")) {
                 Settings settings = saved(MARK + start + "max_bytes = 512m  \r\ndepth=2\r\n", Charset.forName(charset));
                 assertThat(settings.bytes("max_bytes")).as(charset).isEqualTo(1L << 29);
@@ -181,7 +181,16 @@ class SettingsTest {
     }
 
     @Test
+    void filesThatWereJoinedKeepTheirSettings() throws IOException {
+        for (String charset : List.of("UTF-8", "UTF-16LE", "UTF-16BE")) {
+            Settings settings = saved(MARK + "depth=2\r\n" + MARK + "max_bytes=512m\r\n", Charset.forName(charset));
+            assertThat(settings.bytes("max_bytes")).as(charset).isEqualTo(1L << 29);
+        }
+    }
+
+    @Test
     void aPathKeepsItsLettersAndSigns() throws IOException {
+        assertThat(saved("library=/opt/é\0", UTF_8).text("library")).isEqualTo("/opt/é");
         assertThat(saved("library = \"/opt/é 库 #1/lib.so\"\n", UTF_8).text("library"))
                 .isEqualTo("/opt/é 库 #1/lib.so");
         assertThat(with("library", "~/lib.so").path("library"))
