@@ -6,6 +6,7 @@ import java.io.PrintWriter;
 import java.io.Writer;
 import java.lang.reflect.InvocationTargetException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
@@ -38,9 +39,13 @@ final class SourceProgram {
 
     /** Prints the program's own exception as {@code java} would, without the launcher's frames. */
     private static void report(Throwable thrown) {
-        thrown.setStackTrace(Arrays.stream(thrown.getStackTrace())
+        List<StackTraceElement> frames = new ArrayList<>(Arrays.stream(thrown.getStackTrace())
                 .takeWhile(frame -> !frame.getClassName().equals(MainMethod.class.getName()))
-                .toArray(StackTraceElement[]::new));
+                .toList());
+        while (!frames.isEmpty() && frames.getLast().getClassName().matches("(java\\.lang|jdk\\.internal)\\.reflect\\..*")) {
+            frames.removeLast();
+        }
+        thrown.setStackTrace(frames.toArray(StackTraceElement[]::new));
         Thread thread = Thread.currentThread();
         thread.getUncaughtExceptionHandler().uncaughtException(thread, thrown);
     }

@@ -18,6 +18,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.CodeSigner;
 import java.security.CodeSource;
+import java.util.Collections;
+import java.util.Enumeration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -34,6 +36,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Loads classes and resources from a source tree. A file is compiled when one of its classes is first needed, and into
  * memory, so that nothing is left to remove while the program's shutdown hooks still load classes.
+ * The tree comes before the class path, here as for the compiler.
  */
 final class SourceClassLoader extends URLClassLoader {
     private static final List<String> OPTIONS = List.of(
@@ -68,16 +71,46 @@ final class SourceClassLoader extends URLClassLoader {
     }
 
     @Override
-    protected Class<?> findClass(String name) throws ClassNotFoundException {
-        Path source = root.resolve(name.replaceFirst("\\$.*", "").replace('.', '/') + ".java");
-        if (!classFiles.containsKey(resourceName(name)) && Files.isRegularFile(source) && !compile(source)) {
+    protected synchronized Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
+        Class<?> loaded = findLoadedClass(name);
+        if (loaded != null) {
+            return loaded;
+        }
+        Path source = classFiles.containsKey(resourceName(name)) ? null : sourceOf(name);
+        if (source != null && !compile(source)) {
             throw new ClassNotFoundException(name + ", as " + source + " does not compile");
         }
         ByteArrayOutputStream classFile = classFiles.get(resourceName(name));
-        if (classFile == null) {
-            throw new ClassNotFoundException(name);
+        return classFile == null
+                ? getParent().loadClass(name)
+                : defineClass(name, classFile.toByteArray(), 0, classFile.size(), origin);
+    }
+
+    /** A dollar sign may begin a nested class's name, or be part of the file's. */
+    private @Nullable Path sourceOf(String className) {
+        for (int end = className.length(); end > 0; end = className.lastIndexOf('$', end - 1)) {
+            Path source = root.resolve(className.substring(0, end).replace('.', '/') + ".java");
+            if (Files.isRegularFile(source)) {
+                return source;
+            }
         }
-        return defineClass(name, classFile.toByteArray(), 0, classFile.size(), origin);
+        return null;
+    }
+
+    @Override
+    public @Nullable URL getResource(String name) {
+        URL own = findResource(name);
+        return own == null ? getParent().getResource(name) : own;
+    }
+
+    @Override
+    public Enumeration<URL> getResources(String name) throws IOException {
+        List<URL> found = Collections.list(getParent().getResources(name));
+        URL own = findResource(name);
+        if (own != null) {
+            found.addFirst(own);
+        }
+        return Collections.enumeration(found);
     }
 
     /** A program may read its own classes, to make a bundle of them. */
@@ -109,6 +142,11 @@ final class SourceClassLoader extends URLClassLoader {
             return new URLConnection(location) {
                 @Override
                 public void connect() {}
+
+                @Override
+                public long getContentLengthLong() {
+                    return bytes.length;
+                }
 
                 @Override
                 public InputStream getInputStream() {

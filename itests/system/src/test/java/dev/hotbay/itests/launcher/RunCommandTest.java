@@ -84,7 +84,7 @@ class RunCommandTest {
                         .exitsWith(1)
                         .err())
                 .contains("java.lang.Error: broken", "App.java:1")
-                .doesNotContain("picocli");
+                .doesNotContain("picocli", "reflect");
     }
 
     @Test
@@ -130,6 +130,28 @@ class RunCommandTest {
                         "ca",
                         "Shared memory in /dev/shm. Reductions use the Vector API.",
                         "late");
+    }
+
+    @Test
+    void aProgramsOwnClassesAndResourcesComeBeforeThoseOfTheClassPath() throws IOException {
+        Files.writeString(
+                Files.createDirectory(folder.resolve("picocli")).resolve("AutoComplete.java"),
+                "package picocli; public class AutoComplete { public static String word = \"class\"; }");
+        Files.writeString(Files.createDirectory(folder.resolve("META-INF")).resolve("MANIFEST.MF"), "resource");
+        Files.writeString(folder.resolve("A$B.java"), "class A$B { static class C { static int one = 1; } }");
+        Path source = source("""
+                void main() throws Exception {
+                    ClassLoader loader = getClass().getClassLoader();
+                    URL own = loader.getResource("App.class");
+                    IO.println(picocli.AutoComplete.word + " " + A$B.C.one);
+                    IO.println(new String(loader.getResourceAsStream("META-INF/MANIFEST.MF").readAllBytes()));
+                    IO.println(loader.getResources("META-INF/MANIFEST.MF").nextElement().getProtocol());
+                    IO.println(loader.resources("App.class").count());
+                    IO.println(own.openConnection().getContentLength() == own.openStream().readAllBytes().length);
+                }""");
+
+        assertThat(hotbay("run", source).run().succeeds().out().lines())
+                .containsExactly("class 1", "resource", "file", "1", "true");
     }
 
     @ParameterizedTest
