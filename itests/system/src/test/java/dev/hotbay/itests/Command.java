@@ -46,6 +46,9 @@ public final class Command {
         builder = new ProcessBuilder(line);
         builder.environment().put("JAVA_HOME", System.getProperty("java.home"));
         builder.environment().put("HOTBAY_NO_BUILD", "1");
+        if (!FULL) { // In so short a run the optimising compiler takes half of the processor time, and repays none.
+            builder.environment().put("HOTBAY_JAVA_OPTS", "-XX:TieredStopAtLevel=1");
+        }
     }
 
     /** {@code ./hotbay}, on the jars that this build has made. */

@@ -96,6 +96,7 @@ final class DriverMemoryChecks {
                 traits.blockPadding(),
                 traits.capturesSpanDevices(),
                 traits.eventsSpanDevices(),
+                traits.pollsBreakCaptures(),
                 traits.capturesForeignWork(),
                 traits.isDefaultCandidate());
     }
