@@ -42,7 +42,8 @@ final class SourceProgram {
         List<StackTraceElement> frames = new ArrayList<>(Arrays.stream(thrown.getStackTrace())
                 .takeWhile(frame -> !frame.getClassName().equals(MainMethod.class.getName()))
                 .toList());
-        while (!frames.isEmpty() && frames.getLast().getClassName().matches("(java\\.lang|jdk\\.internal)\\.reflect\\..*")) {
+        while (!frames.isEmpty()
+                && frames.getLast().getClassName().matches("(java\\.lang|jdk\\.internal)\\.reflect\\..*")) {
             frames.removeLast();
         }
         thrown.setStackTrace(frames.toArray(StackTraceElement[]::new));

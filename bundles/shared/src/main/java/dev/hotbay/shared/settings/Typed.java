@@ -14,7 +14,8 @@ final class Typed {
     private static final char UNDECODABLE = 0xFFFD;
 
     /** The byte-order mark, a separator that a zero byte has made part of the value, and the zero bytes. */
-    private static final Pattern UTF_16_REMAINS = Pattern.compile("(?s)^(\\x00*(ÿþ|þÿ)|(?=.*\\x00)[\\x00- \\h]*=)|\\x00");
+    private static final Pattern UTF_16_REMAINS =
+            Pattern.compile("(?s)^(\\x00*(ÿþ|þÿ)|(?=.*\\x00)[\\x00- \\h]*=)|\\x00");
 
     private Typed() {}
 
