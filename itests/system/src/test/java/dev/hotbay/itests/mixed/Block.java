@@ -28,6 +28,9 @@ final class Block {
     /** Whether it may be given {@link Secrets}. */
     boolean secret;
 
+    /** Whether what looks like a secret in it must be one. See {@link Platform#showsLeaks()}. */
+    boolean showsLeaks = true;
+
     /** Whether a graph has used it, and so may copy it anywhere that was fit at the time. */
     boolean recorded;
 

@@ -40,7 +40,7 @@ final class Cells {
     void check(byte @Nullable [] actual) {
         if (actual != null) {
             check(this, get(), actual);
-            if (!block.secret) {
+            if (block.showsLeaks && !block.secret) {
                 Secrets.checkAbsent(this, actual);
             }
         }

@@ -41,6 +41,7 @@ final class FileSteps implements AutoCloseable {
 
     private Open open(String name, boolean secret) {
         var block = new Block(name, Block.Place.FILE, SIZE, secret);
+        block.showsLeaks = world.installation.platform.showsLeaks();
         Cells all = block.cells(0, SIZE);
         byte[] bytes = Secrets.bytesFor(block, SIZE, world.random);
         all.set(bytes);

@@ -94,6 +94,7 @@ final class MemorySteps {
 
     private Handle adopt(Buffer buffer, Tenant tenant, Block.Place place) {
         var block = new Block(world.name("b"), place, (int) buffer.byteSize(), world.hasSecrets(tenant));
+        block.showsLeaks = world.installation.platform.showsLeaks();
         var handle = new Handle(buffer, block.claimFor(tenant), 0, block.bytes.length);
         world.ledger.add(block);
         world.handles.add(handle);
