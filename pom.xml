@@ -5,7 +5,7 @@
 
   <groupId>dev.hotbay</groupId>
   <artifactId>hotbay-parent</artifactId>
-  <version>1.0.0</version>
+  <version>1.1.0</version>
   <packaging>pom</packaging>
   <name>Hotbay parent</name>
   <description>Accelerator memory for long-running JVM servers.</description>

@@ -6,7 +6,7 @@
   <parent>
     <groupId>dev.hotbay</groupId>
     <artifactId>hotbay-parent</artifactId>
-    <version>1.0.0</version>
+    <version>1.1.0</version>
   </parent>
 
   <artifactId>hotbay-bundles</artifactId>
@@ -84,6 +84,7 @@
     <module>dev.hotbay.console</module>
     <module>dev.hotbay.monitor</module>
     <module>dev.hotbay.demo</module>
+    <module>dev.hotbay.bench</module>
   </modules>
 
   <build>

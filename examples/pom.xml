@@ -17,7 +17,7 @@
   </modules>
 
   <properties>
-    <hotbay.version>1.0.0</hotbay.version>
+    <hotbay.version>1.1.0</hotbay.version>
     <maven.compiler.release>25</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <argLine>--enable-native-access=ALL-UNNAMED --add-modules jdk.incubator.vector --sun-misc-unsafe-memory-access=allow</argLine>

@@ -6,7 +6,7 @@
   <parent>
     <groupId>dev.hotbay</groupId>
     <artifactId>hotbay-bundles</artifactId>
-    <version>1.0.0</version>
+    <version>1.1.0</version>
   </parent>
 
   <artifactId>dev.hotbay.driver.ascend</artifactId>

@@ -94,7 +94,7 @@ public class LeavingTest extends InFramework {
         Bundle application = stack.application("server");
         for (int i = 1; i <= 20; i++) {
             Device before = Stack.device(application, Vendor.CUDA);
-            driver.update(new ByteArrayInputStream(Jars.revision("driver.cuda", "1.0." + i)));
+            driver.update(new ByteArrayInputStream(Jars.revision("driver.cuda", "1.1." + i)));
             assertThat(before.state()).isEqualTo(DeviceState.GONE);
             roundTrip(Stack.device(application, Vendor.CUDA), 4096);
         }

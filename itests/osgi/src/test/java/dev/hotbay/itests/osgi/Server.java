@@ -42,12 +42,12 @@ final class Server implements AutoCloseable {
     void upgradeUnderLoad() throws Exception {
         drop("load.jar", loadBundle());
         awaitReport("pins48MiB", "true");
-        drop("host-1.0.1.jar", Jars.revision("driver.host", "1.0.1"));
-        awaitReport("status", "1.0.1 is serving");
-        drop("host-1.0.2.jar", Jars.revision("driver.host", "1.0.2"));
-        awaitReport("status", "1.0.2 is serving");
-        Files.delete(deploy.resolve("host-1.0.1.jar"));
-        await("the old revision is gone", () -> !report("bundles").contains("driver.host/1.0.1"));
+        drop("host-1.1.1.jar", Jars.revision("driver.host", "1.1.1"));
+        awaitReport("status", "1.1.1 is serving");
+        drop("host-1.1.2.jar", Jars.revision("driver.host", "1.1.2"));
+        awaitReport("status", "1.1.2 is serving");
+        Files.delete(deploy.resolve("host-1.1.1.jar"));
+        await("the old revision is gone", () -> !report("bundles").contains("driver.host/1.1.1"));
 
         drop("hotbay.pinned.cfg", (Character.toString(0xFEFF) + "max_bytes = 32m \r\n").getBytes(UTF_8));
         awaitReport("pins48MiB", "false");

@@ -50,7 +50,7 @@ public class UpgradeTest extends InFramework {
                 var count = device.allocateZeroed(Integer.BYTES)) {
             for (int i = 1; i <= 10; i++) {
                 stream.launchUnchecked(module.kernel("count"), LaunchShape.of(1, 1), count);
-                Bundle newer = stack.install(Jars.revision(Vendor.OPENCL.driver(), "1.0." + i));
+                Bundle newer = stack.install(Jars.revision(Vendor.OPENCL.driver(), "1.1." + i));
                 retired.add(stack.uninstall(driver));
                 driver = newer;
                 awaitRounds(load, 16);
@@ -88,7 +88,7 @@ public class UpgradeTest extends InFramework {
 
     @Test
     public void removingTheNewRevisionGoesBackToTheOldOne() throws Exception {
-        survives(() -> stack.uninstall(stack.install(Jars.revision("driver.host", "1.0.1"))));
+        survives(() -> stack.uninstall(stack.install(Jars.revision("driver.host", "1.1.1"))));
     }
 
     private void upgradeUnderLoad(Vendor vendor) throws Exception {
@@ -105,12 +105,12 @@ public class UpgradeTest extends InFramework {
             load.takeLongestPause();
             Instant start = Instant.now();
             for (int i = 1; i <= UPGRADES; i++) {
-                Bundle newer = stack.install(Jars.revision(vendor.driver(), "1.0." + i));
+                Bundle newer = stack.install(Jars.revision(vendor.driver(), "1.1." + i));
                 assertThat(stack.status())
                         .extracting(Status::detail)
                         .singleElement()
                         .asString()
-                        .contains("1.0." + i + " is serving");
+                        .contains("1.1." + i + " is serving");
                 retired.add(stack.uninstall(driver));
                 driver = newer;
                 awaitRounds(load, 16);

@@ -99,7 +99,7 @@ class BenchCommandTest {
     void pyTorchDoesAnAcceleratorsWorkOrSaysWhyNot(String arguments, String output) {
         assumeTrue(Command.FULL, "Each imports PyTorch.");
         Path script =
-                Command.ROOT.resolve("itests/bench/target/classes/dev/hotbay/bench/internal/suites/accelerator.py");
+                Command.ROOT.resolve("bundles/dev.hotbay.bench/target/classes/dev/hotbay/bench/internal/suites/accelerator.py");
         Object[] line = Stream.concat(Stream.of(script), Stream.of(arguments.split(" ")))
                 .toArray();
 

@@ -43,7 +43,7 @@ class ApiBaselineTest {
     }
 
     private static Jar built(String name) throws Exception {
-        return open("launcher/target/" + (name.equals("hotbay") ? name : "lib/" + name + "-1.0.0") + ".jar");
+        return open("launcher/target/" + (name.equals("hotbay") ? name : "lib/" + name + "-1.1.0") + ".jar");
     }
 
     private static Jar open(String file) throws Exception {

@@ -31,7 +31,7 @@ class DemoCommandTest {
                         "6 tensors",
                         "All-reduced 5 floating-point tensors",
                         "on the vector path",
-                        "from 1.0.0 to 1.0.1",
+                        "from 1.1.0 to 1.1.1",
                         "0 bytes are left",
                         "Found no NumPy",
                         "All checks passed");

@@ -16,7 +16,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 class ServeCommandTest {
     private static final Path HOST_DRIVER =
-            Command.ROOT.resolve("launcher/target/lib/dev.hotbay.driver.host-1.0.0.jar");
+            Command.ROOT.resolve("launcher/target/lib/dev.hotbay.driver.host-1.1.0.jar");
 
     @TempDir
     Path folder;
@@ -36,10 +36,10 @@ class ServeCommandTest {
             drop(TestBundle.ofActivator(folder.resolve("worker.jar"), Worker.class));
             server.awaitText("worker is copying");
 
-            drop(TestBundle.revision(HOST_DRIVER, "1.0.1", folder.resolve("host-1.0.1.jar")));
-            server.awaitText("The host driver 1.0.1 has taken over");
+            drop(TestBundle.revision(HOST_DRIVER, "1.1.1", folder.resolve("host-1.1.1.jar")));
+            server.awaitText("The host driver 1.1.1 has taken over");
             server.type("each (bundles) { if { ($it toString) startsWith 'dev.hotbay.driver.host' } "
-                    + "{ if { (($it version) toString) equals '1.0.0' } { $it uninstall; echo 'removed' 'it' } } }");
+                    + "{ if { (($it version) toString) equals '1.1.0' } { $it uninstall; echo 'removed' 'it' } } }");
             server.awaitText("removed it");
             server.type("hotbay:devices");
             server.await("the device", () -> server.out().contains("host:0"));

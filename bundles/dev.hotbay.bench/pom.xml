@@ -5,8 +5,8 @@
 
   <parent>
     <groupId>dev.hotbay</groupId>
-    <artifactId>hotbay-itests</artifactId>
-    <version>1.0.0</version>
+    <artifactId>hotbay-bundles</artifactId>
+    <version>1.1.0</version>
   </parent>
 
   <artifactId>dev.hotbay.bench</artifactId>
@@ -14,8 +14,6 @@
   <description>An application on the public API that times Hotbay beside its peers.</description>
 
   <properties>
-    <!-- The launcher names this bundle as an optional dependency. -->
-    <maven.deploy.skip>false</maven.deploy.skip>
     <echarts.version>5.3.1</echarts.version>
     <netty.version>4.2.21.Final</netty.version>
   </properties>
@@ -32,16 +30,6 @@
     <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>
       <artifactId>jackson-core</artifactId>
-      <scope>provided</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.osgi</groupId>
-      <artifactId>osgi.core</artifactId>
-      <scope>provided</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.osgi</groupId>
-      <artifactId>org.osgi.service.component.annotations</artifactId>
       <scope>provided</scope>
     </dependency>
 
@@ -65,13 +53,4 @@
       </exclusions>
     </dependency>
   </dependencies>
-
-  <build>
-    <plugins>
-      <plugin>
-        <groupId>biz.aQute.bnd</groupId>
-        <artifactId>bnd-maven-plugin</artifactId>
-      </plugin>
-    </plugins>
-  </build>
 </project>
