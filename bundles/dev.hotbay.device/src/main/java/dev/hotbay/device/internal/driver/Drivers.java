@@ -4,6 +4,8 @@ import dev.hotbay.core.DeviceLostException;
 import dev.hotbay.core.Status;
 import dev.hotbay.core.StatusSource;
 import dev.hotbay.device.spi.Driver;
+import dev.hotbay.shared.revision.Revisions;
+import dev.hotbay.shared.revision.Revisions.Candidate;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -20,7 +22,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Decides which installed revision of each driver serves: the newest that works and reads the handles in use.
+ * Puts the best revision of each driver to work: the newest that finds its devices and reads the handles in use.
  *
  * <p>A candidate is tried outside the lock, and installed under it only if it is still the best. So neither a driver
  * that is slow to load nor an application that is slow to activate holds anyone else up.
@@ -40,7 +42,7 @@ public final class Drivers<D extends ManagedDevice> implements StatusSource {
     private final DeviceThreads threads;
     private final Function<VendorContext, D> factory;
     private final Listener<D> listener;
-    private final List<Installed> installed = new CopyOnWriteArrayList<>();
+    private final Revisions<Installed> installed = new Revisions<>(this::isServing);
     private final Map<String, DriverStack<D>> stacks = new ConcurrentSkipListMap<>();
 
     /** Also those whose driver has stopped while their queued work goes on. */
@@ -65,22 +67,21 @@ public final class Drivers<D extends ManagedDevice> implements StatusSource {
     }
 
     public void add(Driver driver, Version version) {
-        Installed candidate = new Installed(driver, driver.kind(), version);
-        installed.add(candidate);
-        choose(candidate.kind);
+        Installed added = new Installed(driver, driver.kind());
+        installed.add(added, added.kind, version);
+        installed.choose(added.kind, this::tryToServe);
     }
 
     /** Returns when the driver's classes are no longer needed, or after a bounded wait. */
     public void remove(Driver driver) {
-        Installed gone = installed.stream()
-                .filter(each -> each.driver.equals(driver))
-                .findFirst()
-                .orElse(null);
+        Candidate<Installed> candidate =
+                installed.find(each -> each.driver.equals(driver)).orElse(null);
         synchronized (this) {
-            if (gone == null || !installed.remove(gone)) {
+            if (candidate == null || !installed.remove(candidate)) {
                 return;
             }
         }
+        Installed gone = candidate.provider();
         if (isServing(gone)) {
             rescan(gone.kind);
         }
@@ -97,70 +98,58 @@ public final class Drivers<D extends ManagedDevice> implements StatusSource {
 
     public void removeAll() {
         // Those on standby first, so that none takes over only to leave.
-        installed.stream().filter(each -> !isServing(each)).forEach(each -> remove(each.driver));
-        installed.forEach(each -> remove(each.driver));
+        installed.all().stream()
+                .map(Candidate::provider)
+                .filter(each -> !isServing(each))
+                .forEach(each -> remove(each.driver));
+        installed.all().forEach(each -> remove(each.provider().driver));
     }
 
     @Override
     public void rescan() {
-        installed.stream().map(each -> each.kind).distinct().forEach(this::rescan);
+        installed.kinds().forEach(this::rescan);
     }
 
     public void rescan(String kind) {
-        newestFirst(kind).forEach(each -> each.refusal = null);
-        choose(kind);
+        installed.forgetRefusals(kind);
+        installed.choose(kind, this::tryToServe);
     }
 
     @Override
     public List<Status> status() {
-        return installed.stream()
-                .map(each -> each.kind)
-                .distinct()
-                .sorted()
-                .map(this::status)
+        return installed.kinds().stream()
+                .map(kind -> installed.status("driver", kind, this::details))
                 .toList();
     }
 
-    private void choose(String kind) {
-        for (Installed best = best(kind); best != null && !isServing(best); best = best(kind)) {
-            tryToServe(best);
-        }
-    }
-
-    private @Nullable Installed best(String kind) {
-        return newestFirst(kind).stream()
-                .filter(each -> each.refusal == null || isServing(each))
-                .findFirst()
-                .orElse(null);
-    }
-
-    private void tryToServe(Installed candidate) {
-        DriverStack<D> running = stacks.get(candidate.kind);
+    private void tryToServe(Candidate<Installed> candidate) {
+        String kind = candidate.kind();
+        DriverStack<D> running = stacks.get(kind);
         Revision revision;
         try {
-            revision = threads.workers().call(() -> open(candidate, running));
+            revision = threads.workers().call(() -> open(candidate.provider(), running));
         } catch (RuntimeException | LinkageError e) {
-            candidate.refusal = e.getMessage() != null ? e.getMessage() : e.toString();
+            String refusal = e.getMessage() != null ? e.getMessage() : e.toString();
+            candidate.refuse(refusal);
             if (running != null) {
-                LOG.warn("The {} driver {} cannot take over. {}", candidate.kind, candidate.version, candidate.refusal);
+                LOG.warn("The {} driver {} cannot take over. {}", kind, candidate.version(), refusal);
             }
             return;
         }
-        DriverStack<D> stack =
-                running != null ? running : new DriverStack<>(candidate.kind, revision, threads, factory);
+        DriverStack<D> stack = running != null ? running : new DriverStack<>(kind, revision, threads, factory);
         synchronized (this) {
-            if (best(candidate.kind) != candidate || stacks.get(candidate.kind) != running) {
+            if (installed.best(kind) != candidate || stacks.get(kind) != running) {
                 return;
             }
             stack.handOverTo(revision);
             if (running == null) {
                 working.addAll(stack.devices());
-                stacks.put(candidate.kind, stack);
+                stacks.put(kind, stack);
                 listDevices();
             }
         }
         if (running != null) {
-            LOG.info("The {} driver {} has taken over.", candidate.kind, candidate.version);
+            LOG.info("The {} driver {} has taken over.", kind, candidate.version());
         } else {
             announce(stack);
         }
@@ -211,56 +200,25 @@ public final class Drivers<D extends ManagedDevice> implements StatusSource {
                 .toList();
     }
 
-    /** Of equal versions, the one that serves comes first, and so stays. */
-    private synchronized List<Installed> newestFirst(String kind) {
-        return installed.stream()
-                .filter(each -> each.kind.equals(kind))
-                .sorted(Comparator.comparing((Installed each) -> each.version)
-                        .thenComparing(this::isServing)
-                        .reversed())
-                .toList();
-    }
-
-    private Status status(String kind) {
-        List<Installed> revisions = newestFirst(kind);
-        boolean available = revisions.stream().anyMatch(this::isServing);
-        List<String> sentences = new ArrayList<>();
-        for (Installed each : revisions) {
-            String name = "Revision " + each.version;
-            String refusal = each.refusal;
-            if (isServing(each)) {
-                sentences.addFirst(name + " is serving.");
-                sentences.addAll(each.driver.limitations());
-            } else if (refusal == null) {
-                sentences.add(name + " is on standby.");
-            } else {
-                sentences.add(available ? name + " was refused. " + refusal : refusal);
-            }
-        }
+    private List<String> details(Installed serving) {
+        List<String> sentences = new ArrayList<>(serving.driver.limitations());
         for (D device : devices) {
             DeviceLostException lost = device.context().lost();
-            if (lost != null && device.context().link().kind().equals(kind)) {
+            if (lost != null && device.context().link().kind().equals(serving.kind)) {
                 sentences.add(String.valueOf(lost.getMessage()));
             }
         }
-        return new Status(
-                "driver",
-                kind,
-                available,
-                String.join(" ", sentences.stream().distinct().toList()));
+        return sentences;
     }
 
     private static final class Installed {
         final Driver driver;
         final String kind;
-        final Version version;
         final AtomicReference<@Nullable Revision> revision = new AtomicReference<>();
-        volatile @Nullable String refusal;
 
-        Installed(Driver driver, String kind, Version version) {
+        Installed(Driver driver, String kind) {
             this.driver = driver;
             this.kind = kind;
-            this.version = version;
         }
     }
 }
