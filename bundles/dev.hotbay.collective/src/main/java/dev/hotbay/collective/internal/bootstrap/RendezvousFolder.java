@@ -1,17 +1,14 @@
 package dev.hotbay.collective.internal.bootstrap;
 
 import dev.hotbay.collective.CollectiveException;
+import dev.hotbay.shared.folder.PrivateFolder;
 import java.io.File;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
-import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
-import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import java.nio.file.attribute.PosixFileAttributes;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Objects;
@@ -20,31 +17,18 @@ import org.jspecify.annotations.Nullable;
 
 /** The folder through which ranks pass small files, and which only the user can enter. */
 record RendezvousFolder(Path path) {
+    private static final String PURPOSE = "rendezvous";
     private static final Duration ABANDONED_AFTER = Duration.ofHours(1);
 
     /** Where the user's folder is, whether or not it exists. */
     static Path locate(Path parent) throws IOException {
-        return parent.resolve("hotbay-rendezvous-" + user());
+        return PrivateFolder.locate(parent, PURPOSE);
     }
 
     /** Creates the user's folder, or checks the one that is there. */
     static RendezvousFolder open(Path parent) {
         try {
-            Path folder = locate(parent);
-            var ownerOnly = PosixFilePermissions.fromString("rwx------");
-            Files.createDirectories(parent);
-            try {
-                Files.createDirectory(folder, PosixFilePermissions.asFileAttribute(ownerOnly));
-            } catch (FileAlreadyExistsException ignored) {
-                // Whoever made it, it is checked below.
-            }
-            var found = Files.readAttributes(folder, PosixFileAttributes.class, LinkOption.NOFOLLOW_LINKS);
-            if (!found.isDirectory()
-                    || !found.permissions().equals(ownerOnly)
-                    || !user().equals(Files.getAttribute(folder, "unix:uid", LinkOption.NOFOLLOW_LINKS))) {
-                throw unusable(folder, "it is not a folder of this user with mode 700");
-            }
-            return new RendezvousFolder(folder);
+            return new RendezvousFolder(PrivateFolder.open(parent, PURPOSE));
         } catch (IOException e) {
             throw unusable(parent, e.toString());
         }
@@ -88,9 +72,5 @@ record RendezvousFolder(Path path) {
                 file.delete();
             }
         }
-    }
-
-    private static Object user() throws IOException {
-        return Files.getAttribute(Path.of("/proc/self"), "unix:uid");
     }
 }
