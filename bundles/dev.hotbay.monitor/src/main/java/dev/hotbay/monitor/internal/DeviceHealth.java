@@ -1,21 +1,19 @@
 package dev.hotbay.monitor.internal;
 
+import dev.hotbay.core.Health.Finding;
+import dev.hotbay.core.Health.Level;
 import dev.hotbay.core.StatusSource;
 import dev.hotbay.device.Device;
 import dev.hotbay.device.DeviceState;
 import dev.hotbay.device.Devices;
-import dev.hotbay.shared.text.Text;
 import java.util.List;
-import org.apache.felix.hc.api.HealthCheck;
-import org.apache.felix.hc.api.Result;
-import org.apache.felix.hc.api.ResultLog;
 import org.osgi.service.component.annotations.Activate;
 import org.osgi.service.component.annotations.Component;
 import org.osgi.service.component.annotations.Reference;
 
 /** Critical when a device is lost, and unavailable when there is none. An absent vendor is normal, and only noted. */
-@Component(property = {HealthCheck.NAME + "=Hotbay devices", HealthCheck.TAGS + "=hotbay"})
-public final class DeviceHealth implements HealthCheck {
+@Component(service = DeviceHealth.class)
+public final class DeviceHealth {
     private final Devices devices;
 
     @Reference
@@ -26,34 +24,26 @@ public final class DeviceHealth implements HealthCheck {
         this.devices = devices;
     }
 
-    @Override
-    public Result execute() {
-        var log = new ResultLog();
+    List<Finding> check() {
+        var findings = new Findings("devices");
         List<Device> present = devices.list();
         if (present.isEmpty()) {
-            note(log, Result.Status.TEMPORARILY_UNAVAILABLE, "There is no device. Install a driver.");
+            findings.add(Level.TEMPORARILY_UNAVAILABLE, "There is no device. Install a driver.");
         }
         for (Device device : present) {
             if (device.state() == DeviceState.LOST) {
-                note(
-                        log,
-                        Result.Status.CRITICAL,
+                findings.add(
+                        Level.CRITICAL,
                         device.id() + " is lost and refuses work. Restart the process to use it again.");
             } else {
-                note(log, Result.Status.OK, device.id() + " is ready: " + device.name());
+                findings.add(Level.OK, device.id() + " is ready: " + device.name());
             }
         }
         sources.stream()
                 .flatMap(source -> source.status().stream())
                 .filter(status -> !status.available())
-                .forEach(status -> note(
-                        log,
-                        Result.Status.OK,
-                        status.role() + " " + status.kind() + " is unavailable: " + status.detail()));
-        return new Result(log);
-    }
-
-    static void note(ResultLog log, Result.Status status, String message) {
-        log.add(new ResultLog.Entry(status, Text.printable(message)));
+                .forEach(status -> findings.add(
+                        Level.OK, status.role() + " " + status.kind() + " is unavailable: " + status.detail()));
+        return findings.list();
     }
 }

@@ -1,22 +1,20 @@
 package dev.hotbay.monitor.internal;
 
-import static dev.hotbay.monitor.internal.DeviceHealth.note;
-
+import dev.hotbay.core.Health.Finding;
+import dev.hotbay.core.Health.Level;
 import dev.hotbay.core.Scope;
 import dev.hotbay.core.Scopes;
 import dev.hotbay.device.DeviceState;
 import dev.hotbay.device.Devices;
 import dev.hotbay.device.Holding;
-import org.apache.felix.hc.api.HealthCheck;
-import org.apache.felix.hc.api.Result;
-import org.apache.felix.hc.api.ResultLog;
+import java.util.List;
 import org.osgi.service.component.annotations.Activate;
 import org.osgi.service.component.annotations.Component;
 import org.osgi.service.component.annotations.Reference;
 
 /** Warns of a scope that is near its quota, and of memory that is still held on a device whose driver has stopped. */
-@Component(property = {HealthCheck.NAME + "=Hotbay memory", HealthCheck.TAGS + "=hotbay"})
-public final class MemoryHealth implements HealthCheck {
+@Component(service = MemoryHealth.class)
+public final class MemoryHealth {
     private static final double NEARLY_FULL = 0.9;
 
     private final Devices devices;
@@ -28,28 +26,26 @@ public final class MemoryHealth implements HealthCheck {
         this.scopes = scopes;
     }
 
-    @Override
-    public Result execute() {
-        var log = new ResultLog();
+    List<Finding> check() {
+        var findings = new Findings("memory");
         long total = 0;
         for (Scope scope : scopes.list()) {
             long used = scope.usedBytes();
             long quota = scope.quota().orElse(Long.MAX_VALUE);
             total += used;
             if (used > NEARLY_FULL * (double) quota) {
-                note(log, Result.Status.WARN, scope.name() + " uses " + used + " of its " + quota + " bytes.");
+                findings.add(Level.WARN, scope.name() + " uses " + used + " of its " + quota + " bytes.");
             }
         }
         for (Holding held : devices.holdings()) {
             if (held.state() == DeviceState.GONE) {
-                note(
-                        log,
-                        Result.Status.WARN,
+                findings.add(
+                        Level.WARN,
                         "%s still holds %d bytes (%s) on %s, whose driver has stopped."
                                 .formatted(held.scope(), held.bytes(), held.what(), held.device()));
             }
         }
-        note(log, Result.Status.OK, "All scopes together use " + total + " bytes.");
-        return new Result(log);
+        findings.add(Level.OK, "All scopes together use " + total + " bytes.");
+        return findings.list();
     }
 }

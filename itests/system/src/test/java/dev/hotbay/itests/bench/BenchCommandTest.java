@@ -98,8 +98,8 @@ class BenchCommandTest {
             """)
     void pyTorchDoesAnAcceleratorsWorkOrSaysWhyNot(String arguments, String output) {
         assumeTrue(Command.FULL, "Each imports PyTorch.");
-        Path script =
-                Command.ROOT.resolve("bundles/dev.hotbay.bench/target/classes/dev/hotbay/bench/internal/suites/accelerator.py");
+        Path script = Command.ROOT.resolve(
+                "bundles/dev.hotbay.bench/target/classes/dev/hotbay/bench/internal/suites/accelerator.py");
         Object[] line = Stream.concat(Stream.of(script), Stream.of(arguments.split(" ")))
                 .toArray();
 
