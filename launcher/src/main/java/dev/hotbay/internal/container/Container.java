@@ -1,6 +1,7 @@
 package dev.hotbay.internal.container;
 
 import dev.hotbay.shared.concurrent.PlatformThreads;
+import dev.hotbay.shared.wiring.Unresolved;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -160,12 +161,20 @@ public final class Container implements AutoCloseable {
         framework.adapt(FrameworkWiring.class).resolveBundles(null);
         for (Bundle bundle : bundles) {
             if (bundle.getState() != Bundle.UNINSTALLED && bundle.getHeaders("").get(Constants.FRAGMENT_HOST) == null) {
-                bundle.start();
+                start(bundle);
             }
         }
         program = ProgramBundle.install(system);
         program.start();
         Runtime.getRuntime().addShutdownHook(exitHook);
+    }
+
+    private void start(Bundle bundle) throws BundleException {
+        try {
+            bundle.start();
+        } catch (BundleException e) {
+            throw new BundleException(Unresolved.explain(framework.getBundleContext(), bundle, e), e.getType(), e);
+        }
     }
 
     private void configure(List<Bundle> bundles, Map<String, String> settings) throws IOException {
