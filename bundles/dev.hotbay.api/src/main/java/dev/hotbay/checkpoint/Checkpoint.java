@@ -29,7 +29,7 @@ public interface Checkpoint extends AutoCloseable {
     Tensor read(String name);
 
     /**
-     * Reads a range of one axis of a tensor, and none of its other bytes.
+     * Reads a range of one axis of a tensor. Of its other bytes, only short gaps between rows are read.
      *
      * @param name which tensor
      * @param axis which axis
@@ -49,6 +49,32 @@ public interface Checkpoint extends AutoCloseable {
      * @throws IllegalArgumentException if a name is unknown
      */
     Weights load(Collection<String> names);
+
+    /**
+     * Reads into live tensors, each from the stored one of its name, as {@link #readInto(Map, LoadPlan, Progress)} does.
+     *
+     * @param targets by name; on any devices, and with any strides
+     */
+    default void readInto(Map<String, Tensor> targets) {
+        readInto(targets, LoadPlan.all(), Progress.NONE);
+    }
+
+    /**
+     * Reads into live tensors, in place: no address moves, so graphs stay valid, and no temporary has a tensor's size.
+     * Stored tensors that have no target are not read.
+     *
+     * <p>Every name, type and shape is checked before the first byte is written. Then it waits for the work that is
+     * queued on the targets already. Work that is queued during the call may see a mix of old and new values.
+     *
+     * @param targets by name; on any devices, and with any strides
+     * @param plan what part of each stored tensor its target holds
+     * @param progress the listener, which is called on this thread
+     * @throws CheckpointException if a target has no tensor, or one of another type or shape; nothing is written then
+     * @throws IllegalArgumentException if a target is read-only; nothing is written then
+     * @throws dev.hotbay.core.HotbayException that says "part-way", if it failed later; the targets then hold a mix of old
+     *     and new bytes, and no read is still writing to them
+     */
+    void readInto(Map<String, Tensor> targets, LoadPlan plan, Progress progress);
 
     /** Closes the files. What was read from them stays. Closing twice is harmless. */
     @Override

@@ -44,7 +44,34 @@ public interface Checkpoints {
      * @param progress the listener
      * @return the loaded weights, which the caller closes
      */
-    Weights load(Path path, Device device, Progress progress);
+    default Weights load(Path path, Device device, Progress progress) {
+        return load(path, device, LoadPlan.all(), progress);
+    }
+
+    /**
+     * Loads what a plan chooses, and waits for that. It never waits for another rank.
+     *
+     * @param path a file, an index or a folder
+     * @param device where the tensors go
+     * @param plan which tensors, and what part of each
+     * @return the loaded weights, which the caller closes
+     * @throws IllegalArgumentException if the plan names a tensor that is not there, or would split a byte
+     * @throws IndexOutOfBoundsException if it takes an axis or a range that a tensor lacks
+     */
+    default Weights load(Path path, Device device, LoadPlan plan) {
+        return load(path, device, plan, Progress.NONE);
+    }
+
+    /**
+     * Does as {@link #load(Path, Device, LoadPlan)}, and reports progress on this thread.
+     *
+     * @param path a file, an index or a folder
+     * @param device where the tensors go
+     * @param plan which tensors, and what part of each
+     * @param progress the listener
+     * @return the loaded weights, which the caller closes
+     */
+    Weights load(Path path, Device device, LoadPlan plan, Progress progress);
 
     /**
      * Starts loading every tensor, and returns at once. Any fault, a missing file included, is reported by the weights.
@@ -65,7 +92,33 @@ public interface Checkpoints {
      * @param progress the listener
      * @return the weights, which the caller closes whether or not they have loaded
      */
-    Weights loadAsync(Path path, Device device, Progress progress);
+    default Weights loadAsync(Path path, Device device, Progress progress) {
+        return loadAsync(path, device, LoadPlan.all(), progress);
+    }
+
+    /**
+     * Starts loading what a plan chooses, and returns at once. Any fault, the plan's included, is reported by the
+     * weights.
+     *
+     * @param path a file, an index or a folder
+     * @param device where the tensors go
+     * @param plan which tensors, and what part of each
+     * @return the weights, which the caller closes whether or not they have loaded
+     */
+    default Weights loadAsync(Path path, Device device, LoadPlan plan) {
+        return loadAsync(path, device, plan, Progress.NONE);
+    }
+
+    /**
+     * Does as {@link #loadAsync(Path, Device, LoadPlan)}, and reports progress on another thread.
+     *
+     * @param path a file, an index or a folder
+     * @param device where the tensors go
+     * @param plan which tensors, and what part of each
+     * @param progress the listener
+     * @return the weights, which the caller closes whether or not they have loaded
+     */
+    Weights loadAsync(Path path, Device device, LoadPlan plan, Progress progress);
 
     /**
      * Loads every tensor on every rank, and waits for that. Each rank reads its share, and they exchange the rest. All

@@ -34,10 +34,10 @@ public interface Weights extends Leasable, AutoCloseable {
     /** {@return every {@link #tensor} by its name, in the order of {@link #contents()}} */
     Map<String, Tensor> tensors();
 
-    /** {@return what the headers say of the tensors, in the order of their bytes in the files} */
+    /** {@return each tensor's name, and its type and shape as loaded, in the order of their bytes in the files} */
     List<TensorInfo> contents();
 
-    /** {@return the checkpoint's metadata} */
+    /** {@return the metadata of the checkpoint that they were last loaded or updated from} */
     Map<String, String> metadata();
 
     /** {@return the sum of the tensors' sizes} */
@@ -45,6 +45,25 @@ public interface Weights extends Leasable, AutoCloseable {
 
     /** {@return the way that the bytes came from the files} */
     Route route();
+
+    /**
+     * Does as {@link #update(Checkpoint, Progress)}, with no listener.
+     *
+     * @param source another version of the model
+     */
+    default void update(Checkpoint source) {
+        update(source, Progress.NONE);
+    }
+
+    /**
+     * Reads other values into these tensors, taking the same slices as their load did. It is checked and ordered as
+     * {@link Checkpoint#readInto(Map, LoadPlan, Progress)} is, and fails likewise.
+     *
+     * @param source another version of the model; it may have further tensors only if the load left some out
+     * @param progress the listener, which is called on this thread
+     * @throws IllegalStateException if these weights are shared, attached, closed, or being updated by another thread
+     */
+    void update(Checkpoint source, Progress progress);
 
     /**
      * Takes another hold on the same memory for another scope, so that a model can outlive the application that loaded

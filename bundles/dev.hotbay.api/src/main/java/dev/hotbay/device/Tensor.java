@@ -40,6 +40,35 @@ public non-sealed interface Tensor extends Memory, DlpackProducer {
     Tensor slice(int axis, long start, long end);
 
     /**
+     * Views one index of an axis, without that axis.
+     *
+     * @param axis which axis
+     * @param index which of its indexes
+     * @return a view to close by itself
+     * @throws IndexOutOfBoundsException if it has no such axis or index
+     */
+    Tensor select(int axis, long index);
+
+    /**
+     * Views the same elements, in the same row-major order, under another shape. Like PyTorch's {@code view}, it never
+     * copies.
+     *
+     * @param shape the size of each axis; one may be -1, for whatever is left
+     * @return a view to close by itself
+     * @throws IllegalArgumentException if the number of elements differs, or no strides give that shape
+     */
+    Tensor reshape(long... shape);
+
+    /**
+     * Views the axes in another order.
+     *
+     * @param axes for each axis of the view, which of this tensor's it is; {@code permute(1, 0)} transposes a matrix
+     * @return a view to close by itself
+     * @throws IllegalArgumentException unless each axis is named once
+     */
+    Tensor permute(int... axes);
+
+    /**
      * Views a contiguous tensor's bytes, to slice them or to give them another shape or type.
      *
      * @return a view to close by itself

@@ -1,5 +1,6 @@
 package dev.hotbay.safetensors.internal;
 
+import dev.hotbay.checkpoint.Checkpoint;
 import dev.hotbay.checkpoint.Progress;
 import dev.hotbay.checkpoint.TensorInfo;
 import dev.hotbay.checkpoint.Weights;
@@ -7,13 +8,10 @@ import dev.hotbay.core.Completion;
 import dev.hotbay.core.Lease;
 import dev.hotbay.core.Scope;
 import dev.hotbay.device.Buffer;
-import dev.hotbay.device.Device;
 import dev.hotbay.device.Tensor;
 import dev.hotbay.safetensors.internal.format.Malformed;
 import dev.hotbay.shared.text.Text;
 import dev.hotbay.storage.Route;
-import java.nio.file.Path;
-import java.util.Collection;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -27,38 +25,34 @@ import org.jspecify.annotations.Nullable;
 final class LoadedWeights implements Weights {
     private static final int NAMES_IN_LABEL = 3;
 
-    private final Path source;
+    private final String source;
     private final Buffer memory;
     private final Placement placement;
-    private final Map<String, String> metadata;
+    private final WeightsState state;
     private final Route route;
     private final AtomicReferenceArray<@Nullable View> views;
 
     /** A tensor, and the handle on it that callers share and cannot close. */
     private record View(Tensor owned, Tensor borrowed) {}
 
+    /**
+     * Takes over memory that holds these tensors whole, in this order, each at the next multiple of 256 bytes.
+     *
+     * @param source where they are from, for reports
+     */
+    LoadedWeights(String source, Buffer memory, List<TensorInfo> contents, Map<String, String> metadata, Route route) {
+        this(source, memory, new Placement(contents), new WeightsState(metadata, Origin.WHOLE), route);
+    }
+
     /** Takes the memory over. */
-    LoadedWeights(Path source, Buffer memory, Placement placement, Map<String, String> metadata, Route route) {
+    LoadedWeights(String source, Buffer memory, Placement placement, WeightsState state, Route route) {
         this.source = source;
         this.memory = memory;
         this.placement = placement;
-        this.metadata = metadata;
+        this.state = state;
         this.route = route;
         this.views = new AtomicReferenceArray<>(placement.contents().size());
         memory.setLabel(toString());
-    }
-
-    /** Allocates once for all the tensors, as page faults and not reads are the cost of a load from the page cache. */
-    static LoadedWeights read(Shards shards, Collection<StoredTensor> tensors, Device device, Progress progress) {
-        var placement = new Placement(tensors);
-        Buffer memory = device.allocate(placement.span());
-        try (var window = new TransferWindow(progress)) {
-            placement.read(tensors, memory, 0, placement.span(), window);
-            return new LoadedWeights(shards.path(), memory, placement, shards.metadata(), window.route());
-        } catch (RuntimeException | Error e) {
-            memory.close();
-            throw e;
-        }
     }
 
     @Override
@@ -87,7 +81,7 @@ final class LoadedWeights implements Weights {
 
     @Override
     public Map<String, String> metadata() {
-        return metadata;
+        return state.metadata();
     }
 
     @Override
@@ -101,8 +95,17 @@ final class LoadedWeights implements Weights {
     }
 
     @Override
+    public void update(Checkpoint checkpoint, Progress progress) {
+        state.update(origin -> {
+            Map<String, Tensor> targets = tensors();
+            checkpoint.readInto(targets, origin.planFor(checkpoint.contents(), targets.keySet()), progress);
+            return checkpoint.metadata();
+        });
+    }
+
+    @Override
     public Weights retain(Scope scope) {
-        return new LoadedWeights(source, memory.retain(scope), placement, metadata, route);
+        return new LoadedWeights(source, memory.retain(scope), placement, state, route);
     }
 
     @Override
@@ -129,8 +132,8 @@ final class LoadedWeights implements Weights {
                 .map(info -> Malformed.quote(info.name()))
                 .collect(Collectors.joining(", "));
         int others = contents().size() - NAMES_IN_LABEL;
-        return "weights of " + Text.printable(source.toString()) + " (" + names
-                + (others > 0 ? " and " + others + " more" : "") + ")";
+        return "weights of " + Text.printable(source) + " (" + names + (others > 0 ? " and " + others + " more" : "")
+                + ")";
     }
 
     private Tensor view(int index) {

@@ -1,5 +1,6 @@
 package dev.hotbay.safetensors.internal;
 
+import dev.hotbay.checkpoint.Checkpoint;
 import dev.hotbay.checkpoint.Progress;
 import dev.hotbay.checkpoint.TensorInfo;
 import dev.hotbay.checkpoint.Weights;
@@ -72,6 +73,11 @@ final class PendingWeights implements Weights {
     @Override
     public Route route() {
         return await().route();
+    }
+
+    @Override
+    public void update(Checkpoint source, Progress progress) {
+        await().update(source, progress);
     }
 
     @Override

@@ -2,7 +2,6 @@ package dev.hotbay.safetensors.internal;
 
 import dev.hotbay.checkpoint.TensorInfo;
 import dev.hotbay.device.Buffer;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
@@ -20,20 +19,20 @@ final class Placement {
     private final long byteSize;
     private final long span;
 
-    Placement(Collection<StoredTensor> tensors) {
-        List<TensorInfo> infos = new ArrayList<>(tensors.size());
+    /** Takes the list over. */
+    Placement(List<TensorInfo> tensors) {
+        contents = Collections.unmodifiableList(tensors);
         indexes = HashMap.newHashMap(tensors.size());
         offsets = new long[tensors.size()];
         long sum = 0;
         long end = 0;
-        for (StoredTensor tensor : tensors) {
-            offsets[infos.size()] = align(end);
-            end = Math.addExact(offsets[infos.size()], tensor.byteSize());
-            sum += tensor.byteSize();
-            indexes.put(tensor.info().name(), infos.size());
-            infos.add(tensor.info());
+        for (int index = 0; index < offsets.length; index++) {
+            TensorInfo tensor = tensors.get(index);
+            offsets[index] = align(end);
+            end = Math.addExact(offsets[index], tensor.layout().byteSize());
+            sum += tensor.layout().byteSize();
+            indexes.put(tensor.name(), index);
         }
-        contents = Collections.unmodifiableList(infos);
         byteSize = sum;
         span = end;
     }
@@ -75,14 +74,20 @@ final class Placement {
             total += overlap(index, from, to);
         }
         window.expect(total);
-        var reads = new ReadBatcher(target, window);
+        var reads = new ReadBatcher(window);
         int index = 0;
         for (StoredTensor tensor : tensors) {
             long skipped = Math.max(0, from - offsets[index]);
-            reads.add(tensor.file(), tensor.position() + skipped, offsets[index] + skipped, overlap(index, from, to));
+            reads.add(
+                    tensor.file(),
+                    tensor.position() + skipped,
+                    target,
+                    offsets[index] + skipped,
+                    overlap(index, from, to));
             index++;
         }
-        reads.finish();
+        reads.flush();
+        window.awaitAll();
     }
 
     private long overlap(int index, long from, long to) {

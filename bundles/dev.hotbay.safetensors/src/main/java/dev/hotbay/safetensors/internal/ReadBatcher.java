@@ -11,53 +11,51 @@ final class ReadBatcher {
     private static final long BATCH_BYTES = 32 << 20;
     private static final int BATCH_EXTENTS = 4096;
 
-    private final Buffer target;
     private final TransferWindow window;
     private final List<Extent> batch = new ArrayList<>();
     private @Nullable ShardFile batchFile;
+    private @Nullable Buffer batchTarget;
     private long batchBytes;
 
-    ReadBatcher(Buffer target, TransferWindow window) {
-        this.target = target;
+    ReadBatcher(TransferWindow window) {
         this.window = window;
     }
 
+    /** Adds a range to a list, as a part of the last one if it follows that at both ends. */
+    static void append(List<Extent> extents, long position, long offset, long byteSize) {
+        Extent last = extents.isEmpty() ? null : extents.getLast();
+        if (last != null
+                && last.position() + last.byteSize() == position
+                && last.offset() + last.byteSize() == offset) {
+            extents.set(extents.size() - 1, new Extent(last.position(), last.offset(), last.byteSize() + byteSize));
+        } else {
+            extents.add(new Extent(position, offset, byteSize));
+        }
+    }
+
     /** Offsets come in rising order. Batches are cut at round offsets, which keeps each huge page with one thread. */
-    void add(ShardFile file, long position, long offset, long byteSize) {
+    void add(ShardFile file, long position, Buffer target, long offset, long byteSize) {
         for (long done = 0; done < byteSize; ) {
             long at = offset + done;
             if (!file.equals(batchFile)
+                    || !target.equals(batchTarget)
                     || batch.size() == BATCH_EXTENTS
                     || batch.getFirst().offset() / BATCH_BYTES != at / BATCH_BYTES) {
-                submit();
+                flush();
             }
             long size = Math.min(byteSize - done, BATCH_BYTES - at % BATCH_BYTES);
-            append(position + done, at, size);
+            append(batch, position + done, at, size);
             batchFile = file;
+            batchTarget = target;
+            batchBytes += size;
             done += size;
         }
     }
 
-    /** Returns when every range has been read. */
-    void finish() {
-        submit();
-        window.awaitAll();
-    }
-
-    private void append(long position, long offset, long byteSize) {
-        Extent last = batch.isEmpty() ? null : batch.getLast();
-        if (last != null
-                && last.position() + last.byteSize() == position
-                && last.offset() + last.byteSize() == offset) {
-            batch.set(batch.size() - 1, new Extent(last.position(), last.offset(), last.byteSize() + byteSize));
-        } else {
-            batch.add(new Extent(position, offset, byteSize));
-        }
-        batchBytes += byteSize;
-    }
-
-    private void submit() {
-        if (batchFile != null) {
+    /** Submits what has been added. */
+    void flush() {
+        Buffer target = batchTarget;
+        if (batchFile != null && target != null) {
             window.add(batchFile.use(file -> file.read(batch, target)), batchBytes);
         }
         batch.clear();

@@ -2,6 +2,7 @@ package dev.hotbay.safetensors.internal;
 
 import dev.hotbay.checkpoint.Checkpoint;
 import dev.hotbay.checkpoint.Checkpoints;
+import dev.hotbay.checkpoint.LoadPlan;
 import dev.hotbay.checkpoint.Progress;
 import dev.hotbay.checkpoint.Weights;
 import dev.hotbay.collective.Communicator;
@@ -32,6 +33,7 @@ public final class SafetensorsService implements Checkpoints, AutoCloseable {
 
     private final Storage storage;
     private final Scopes scopes;
+    private final Loader loader;
     private final Set<Thread> loaders = ConcurrentHashMap.newKeySet();
     private volatile boolean stopped;
 
@@ -39,31 +41,32 @@ public final class SafetensorsService implements Checkpoints, AutoCloseable {
     public SafetensorsService(@Reference Storage storage, @Reference Scopes scopes) {
         this.storage = storage;
         this.scopes = scopes;
+        this.loader = new Loader(scopes);
         prepare();
     }
 
     @Override
     public Checkpoint open(Path path, Device device) {
         checkRunning();
-        return new OpenCheckpoint(Shards.open(storage, device.scope(), path), device);
+        return new OpenCheckpoint(Shards.open(storage, device.scope(), path), device, loader);
     }
 
     @Override
-    public Weights load(Path path, Device device, Progress progress) {
+    public Weights load(Path path, Device device, LoadPlan plan, Progress progress) {
         checkRunning();
-        return loadNow(path, device, progress);
+        return loadNow(path, device, plan, progress);
     }
 
     @Override
-    public Weights loadAsync(Path path, Device device, Progress progress) {
+    public Weights loadAsync(Path path, Device device, LoadPlan plan, Progress progress) {
         checkRunning();
         var loading = new PendingWeights();
-        Thread loader = PlatformThreads.factory("hotbay-checkpoint-load").newThread(() -> {
-            loading.run(watched -> loadNow(path, device, watched), progress);
+        Thread thread = PlatformThreads.factory("hotbay-checkpoint-load").newThread(() -> {
+            loading.run(watched -> loadNow(path, device, plan, watched), progress);
             loaders.remove(Thread.currentThread());
         });
-        loaders.add(loader);
-        loader.start();
+        loaders.add(thread);
+        thread.start();
         return loading;
     }
 
@@ -92,8 +95,8 @@ public final class SafetensorsService implements Checkpoints, AutoCloseable {
         stopped = true;
         long deadline = System.nanoTime() + STOP_TIMEOUT_NANOS;
         try {
-            for (Thread loader : loaders) {
-                TimeUnit.NANOSECONDS.timedJoin(loader, deadline - System.nanoTime());
+            for (Thread thread : loaders) {
+                TimeUnit.NANOSECONDS.timedJoin(thread, deadline - System.nanoTime());
             }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
@@ -110,12 +113,12 @@ public final class SafetensorsService implements Checkpoints, AutoCloseable {
         }
     }
 
-    private Weights loadNow(Path path, Device device, Progress progress) {
+    private Weights loadNow(Path path, Device device, LoadPlan plan, Progress progress) {
         var event = new CheckpointEvent();
         event.begin();
         try (Shards shards = Shards.open(storage, device.scope(), path)) {
             shards.warnIfPartial();
-            return event.loaded(path, device, LoadedWeights.read(shards, shards.tensors(), device, progress));
+            return event.loaded(path, device, loader.load(shards, plan, device, progress));
         }
     }
 

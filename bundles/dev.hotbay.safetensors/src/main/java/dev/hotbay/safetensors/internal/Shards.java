@@ -3,6 +3,7 @@ package dev.hotbay.safetensors.internal;
 import static dev.hotbay.safetensors.internal.format.Malformed.quote;
 import static dev.hotbay.safetensors.internal.format.Malformed.refusal;
 
+import dev.hotbay.checkpoint.TensorInfo;
 import dev.hotbay.core.Scope;
 import dev.hotbay.safetensors.internal.folder.ModelFiles;
 import dev.hotbay.safetensors.internal.folder.ModelFolder;
@@ -36,6 +37,7 @@ final class Shards implements AutoCloseable {
     private final Path path;
     private final List<ShardFile> files = new ArrayList<>();
     private final Map<String, StoredTensor> tensors = new LinkedHashMap<>();
+    private final List<TensorInfo> contents = new ArrayList<>();
     private final Map<String, String> metadata = new LinkedHashMap<>();
 
     private Shards(Path path) {
@@ -94,6 +96,11 @@ final class Shards implements AutoCloseable {
         return tensors.values();
     }
 
+    /** What the headers say of {@link #tensors()}. It refers to no file. */
+    List<TensorInfo> contents() {
+        return Collections.unmodifiableList(contents);
+    }
+
     StoredTensor tensor(String name) {
         StoredTensor tensor = tensors.get(name);
         if (tensor == null) {
@@ -130,6 +137,7 @@ final class Shards implements AutoCloseable {
                         quote(name) + " is a duplicate name, in " + other.file().path() + " and " + file.path()
                                 + ", and no index says which one counts");
             }
+            contents.add(entry.info());
             if (tensors.size() > Limit.TENSORS.max()) {
                 throw refusal(path, "it is past the " + Limit.TENSORS);
             }

@@ -39,7 +39,7 @@ final class SharedLoad implements AutoCloseable {
     Weights run(Storage storage, Progress progress) {
         try (Shards shards =
                 reportingFailure(() -> Shards.open(storage, ranks.device().scope(), path))) {
-            Placement placement = reportingFailure(() -> new Placement(shards.tensors()));
+            Placement placement = reportingFailure(() -> new Placement(shards.contents()));
             fingerprint = reportingFailure(() -> Fingerprint.of(shards.tensors()));
             shards.warnIfPartial();
             long share = Placement.align(Math.ceilDiv(placement.span(), ranks.size()));
@@ -56,7 +56,11 @@ final class SharedLoad implements AutoCloseable {
                     allGather(parts);
                 }
                 return new LoadedWeights(
-                        path, memory.slice(0, placement.span()), placement, shards.metadata(), window.route());
+                        path.toString(),
+                        memory.slice(0, placement.span()),
+                        shards.contents(),
+                        shards.metadata(),
+                        window.route());
             }
         }
     }

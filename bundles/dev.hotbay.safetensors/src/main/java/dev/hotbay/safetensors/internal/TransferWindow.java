@@ -13,11 +13,13 @@ final class TransferWindow implements AutoCloseable {
     private static final int MAX_TRANSFERS = 32;
 
     private final Progress progress;
-    private final Queue<Submission> pending = new ArrayDeque<>();
+    private final Queue<Pending> pending = new ArrayDeque<>();
     private @Nullable Route route;
     private long total;
     private long submitted;
     private long done;
+
+    private record Pending(Submission transfer, long bytes, Runnable then) {}
 
     TransferWindow(Progress progress) {
         this.progress = progress;
@@ -29,7 +31,12 @@ final class TransferWindow implements AutoCloseable {
     }
 
     void add(Submission transfer, long bytes) {
-        pending.add(transfer);
+        add(transfer, bytes, () -> {});
+    }
+
+    /** With something to do on this thread once the transfer has ended, and before its bytes count as done. */
+    void add(Submission transfer, long bytes, Runnable then) {
+        pending.add(new Pending(transfer, bytes, then));
         submitted += bytes;
         while (pending.size() > MAX_TRANSFERS || submitted - done > MAX_BYTES) {
             awaitOldest();
@@ -50,23 +57,36 @@ final class TransferWindow implements AutoCloseable {
     /** After a failure, lets the rest end, so that their memory and files are free by the time it is reported. */
     @Override
     public void close() {
-        for (Submission transfer : pending) {
+        for (Pending each : pending) {
             try {
-                transfer.await();
+                each.transfer().await();
             } catch (RuntimeException ignored) {
                 // The first failure is on its way to the caller, and an interrupt ends these waits at once.
             }
         }
     }
 
-    private void awaitOldest() {
-        Submission oldest = pending.remove();
-        oldest.await();
-        Route taken = oldest.route();
+    /** As {@link #close()}, but an interrupt does not end it. */
+    void drain() {
+        for (Pending each : pending) {
+            each.transfer()
+                    .stage()
+                    .toCompletableFuture()
+                    .exceptionally(_ -> null)
+                    .join();
+        }
+    }
+
+    void awaitOldest() {
+        Pending oldest = pending.element();
+        oldest.transfer().await();
+        pending.remove();
+        oldest.then().run();
+        Route taken = oldest.transfer().route();
         if (route == null || taken.kind().compareTo(route.kind()) > 0) {
             route = taken;
         }
-        done += oldest.bytesDone();
+        done += oldest.bytes();
         progress.advanced(done, total);
     }
 }

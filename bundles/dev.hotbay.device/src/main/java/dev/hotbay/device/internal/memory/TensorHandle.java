@@ -61,6 +61,24 @@ public final class TensorHandle extends MemoryHandle implements Tensor {
     }
 
     @Override
+    public Tensor select(int axis, long index) {
+        Objects.checkIndex(index, layout.size(Objects.checkIndex(axis, layout.rank())));
+        Layout selected = Views.withoutAxis(layout, axis);
+        long skipped = selected.elementCount() == 0 ? 0 : Runs.byteOffset(layout, index * layout.stride(axis));
+        return view(at(offset() + skipped, selected, isDeclaredReadOnly()));
+    }
+
+    @Override
+    public Tensor reshape(long... shape) {
+        return view(at(offset(), Views.reshape(layout, shape), isDeclaredReadOnly()));
+    }
+
+    @Override
+    public Tensor permute(int... axes) {
+        return view(at(offset(), Views.permute(layout, axes), isDeclaredReadOnly()));
+    }
+
+    @Override
     public Buffer asBuffer() {
         if (!layout.isContiguous()) {
             throw new IllegalStateException("A " + this + " is not contiguous. Copy it to a row-major tensor first.");

@@ -1,8 +1,10 @@
 package dev.hotbay.safetensors.internal.format;
 
 import dev.hotbay.checkpoint.TensorInfo;
+import dev.hotbay.dlpack.DataType;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 
 /** A checked header. Its entries are in the order of their bytes, and cover the rest of the file exactly. */
 public record Header(List<Entry> entries, Map<String, String> metadata) {
@@ -19,5 +21,10 @@ public record Header(List<Entry> entries, Map<String, String> metadata) {
             int byPosition = Long.compare(position, other.position);
             return byPosition != 0 ? byPosition : Long.compare(byteSize(), other.byteSize());
         }
+    }
+
+    /** The format's name for a type that it has. */
+    public static String dtypeOf(DataType type) {
+        return Objects.requireNonNull(Dtype.ofLane(type)).name();
     }
 }

@@ -1,0 +1,68 @@
+package dev.hotbay.safetensors.internal;
+
+import dev.hotbay.checkpoint.LoadPlan;
+import dev.hotbay.checkpoint.Progress;
+import dev.hotbay.checkpoint.TensorInfo;
+import dev.hotbay.checkpoint.Weights;
+import dev.hotbay.core.Scopes;
+import dev.hotbay.device.Buffer;
+import dev.hotbay.device.Device;
+import dev.hotbay.device.Tensor;
+import dev.hotbay.shared.text.Text;
+import dev.hotbay.storage.Route;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Allocates for what a plan takes of a checkpoint, and reads it there. */
+final class Loader {
+    private final Scopes scopes;
+
+    Loader(Scopes scopes) {
+        this.scopes = scopes;
+    }
+
+    /** Allocates once for all the tensors, as page faults and not reads are the cost of a load from the page cache. */
+    Weights load(Shards shards, LoadPlan plan, Device device, Progress progress) {
+        List<PlannedRead> reads = PlannedRead.of(shards, plan);
+        List<TensorInfo> contents = new ArrayList<>(reads.size());
+        reads.forEach(read -> contents.add(read.result()));
+        var placement = new Placement(contents);
+        Buffer memory = allocate(plan, device, placement.span());
+        try (PartReader reader = reader(reads, device, progress)) {
+            for (int index = 0; index < reads.size(); index++) {
+                reader.add(reads.get(index), memory, placement.offset(index));
+            }
+            Route route = reader.finish();
+            var state = new WeightsState(shards.metadata(), Origin.of(reads, shards));
+            return new LoadedWeights(shards.path().toString(), memory, placement, state, route);
+        } catch (RuntimeException | Error e) {
+            memory.close();
+            throw e;
+        }
+    }
+
+    /** One part, in memory of its own. */
+    Tensor read(PlannedRead read, Device device) {
+        try (Buffer memory = device.allocate(read.part().layout().byteSize());
+                PartReader reader = reader(List.of(read), device, Progress.NONE)) {
+            reader.add(read, memory, 0);
+            reader.finish();
+            Tensor tensor = memory.tensor(0, read.part().layout());
+            tensor.setLabel(Text.printable(read.part().name()));
+            return tensor;
+        }
+    }
+
+    /** Scratch memory counts against nobody's quota, except an isolated scope's, whose bytes must stay within it. */
+    PartReader reader(List<PlannedRead> reads, Device device, Progress progress) {
+        return new PartReader(reads, device.scope().isIsolated() ? device : device.in(scopes.own()), progress);
+    }
+
+    /** The one place where a plan's memory comes from. */
+    private static Buffer allocate(LoadPlan plan, Device device, long bytes) {
+        if (plan.isShareable()) {
+            throw new UnsupportedOperationException("No shareable memory is available on " + device.id() + ".");
+        }
+        return device.allocate(bytes);
+    }
+}
