@@ -1,5 +1,6 @@
 package dev.hotbay.core;
 
+import java.time.Duration;
 import java.util.Optional;
 import java.util.OptionalLong;
 import org.osgi.annotation.versioning.ProviderType;
@@ -28,8 +29,33 @@ public interface Scope extends AutoCloseable {
      * Limits later allocations. What is already allocated stays.
      *
      * @param bytes the limit; {@link Long#MAX_VALUE} removes it
+     * @throws IllegalStateException on a {@linkplain #reserve reservation}, whose size is fixed
      */
     void setQuota(long bytes);
+
+    /**
+     * Sets part of the quota aside, so that a job which has begun cannot run out of it. Those who wait get their turns in
+     * the order in which they came; plain allocations do not wait behind them. No memory is allocated.
+     *
+     * @param bytes how much; it counts as used from now on
+     * @param timeout how long to wait for room; zero fails at once
+     * @return a scope with that quota and this one's name and isolation, to allocate in or to stand for memory that another
+     *     library takes. The caller closes it, which closes what it owns and gives the bytes back.
+     * @throws QuotaExceededException if there is no room in time, and at once if the whole quota is too small
+     * @throws WaitInterruptedException if this thread is interrupted while it waits
+     * @since 1.1
+     */
+    Scope reserve(long bytes, Duration timeout);
+
+    /**
+     * Registers what to give back when memory is short: before an allocation, a {@code retain} or a reservation fails
+     * on this scope's quota, and before any scope's allocation fails on a full device. Earlier reclaimers are asked first.
+     *
+     * @param reclaimer what to ask
+     * @return a lease that keeps it registered until that, or this scope, is closed
+     * @since 1.1
+     */
+    Lease whenShort(Reclaimer reclaimer);
 
     /**
      * Keeps a resource under a key, for a later revision of the application to find. It is closed with this scope, or
@@ -66,7 +92,7 @@ public interface Scope extends AutoCloseable {
     boolean isIsolated();
 
     /**
-     * Closes everything that a named scope owns. Memory that queued work or an export holds stays valid until then.
+     * Closes everything that a named scope or a reservation owns. Memory that queued work or an export holds stays valid until then.
      *
      * @throws IllegalStateException on a bundle's scope, which closes with its bundle alone
      */

@@ -117,6 +117,10 @@ public final class CachingAllocator implements MemoryCache {
         });
     }
 
+    public long activeBytes() {
+        return pool.activeBytes();
+    }
+
     public long heldBytes() {
         return pool.heldBytes();
     }

@@ -1,9 +1,11 @@
 package dev.hotbay.device.internal.memory;
 
 import dev.hotbay.core.Lease;
+import dev.hotbay.core.QuotaExceededException;
 import dev.hotbay.device.MemoryKind;
 import dev.hotbay.device.internal.driver.VendorContext;
 import dev.hotbay.device.internal.scope.OwnerScope;
+import dev.hotbay.device.internal.scope.Reclaim;
 import dev.hotbay.dlpack.DlDevice;
 import java.util.ArrayList;
 import java.util.List;
@@ -191,8 +193,21 @@ public abstract class Allocation {
         return first;
     }
 
-    /** Adds a claim, which is charged from now on. The caller holds an earlier one. */
-    final synchronized Claim claimFor(OwnerScope scope) {
+    /** Adds a claim, which is charged from now on. The caller holds an earlier one, and no lock. */
+    final Claim claimFor(OwnerScope scope) {
+        Reclaim reclaim = new Reclaim();
+        while (true) {
+            try {
+                return addClaim(scope);
+            } catch (QuotaExceededException e) {
+                if (!scope.relieveQuota(reclaim, storage().bytes)) {
+                    throw e;
+                }
+            }
+        }
+    }
+
+    private synchronized Claim addClaim(OwnerScope scope) {
         Claim claim = new Claim(this, scope);
         claim.untilScopeEnds = scope.whenEnded(this::settleCharge);
         try {

@@ -2,11 +2,13 @@ package dev.hotbay.device.internal.memory;
 
 import dev.hotbay.core.Lease;
 import dev.hotbay.core.MemoryExhaustedException;
+import dev.hotbay.core.QuotaExceededException;
 import dev.hotbay.device.MemoryKind;
 import dev.hotbay.device.internal.cache.Block;
 import dev.hotbay.device.internal.cache.CachingAllocator;
 import dev.hotbay.device.internal.driver.VendorContext;
 import dev.hotbay.device.internal.scope.OwnerScope;
+import dev.hotbay.device.internal.scope.Reclaim;
 import java.lang.invoke.VarHandle;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -51,7 +53,7 @@ public final class CachedAllocation extends Allocation {
         CachedAllocation allocation = empty(owner.memory().context(), cache, owner.scope(), bytes);
         T handle = firstHandle.apply(allocation);
         try {
-            allocation.acquire(owner.scope());
+            allocation.acquireOrReclaim(owner.scope());
             VarHandle.fullFence(); // Either a scope that closes meanwhile sees the block, or this sees it close.
             if (!handle.isOpen()) {
                 owner.scope().checkOpen();
@@ -144,6 +146,30 @@ public final class CachedAllocation extends Allocation {
         if (next != null) {
             next.close();
         }
+    }
+
+    private void acquireOrReclaim(OwnerScope scope) {
+        for (Reclaim reclaim = null; ; ) {
+            try {
+                acquire(scope);
+                return;
+            } catch (QuotaExceededException | MemoryExhaustedException e) {
+                release();
+                reclaim = reclaim != null ? reclaim : new Reclaim();
+                if (!(e instanceof QuotaExceededException
+                        ? scope.relieveQuota(reclaim, bytes())
+                        : relieveDevice(scope, reclaim))) {
+                    throw e;
+                }
+            }
+        }
+    }
+
+    /** Nothing on the device stands in the way of pinned memory, or of more than the device has. */
+    private boolean relieveDevice(OwnerScope scope, Reclaim reclaim) {
+        return kind() != MemoryKind.PINNED
+                && bytes() <= context().info().totalMemory()
+                && scope.relieveDevice(reclaim, bytes(), context().id(), cache.activeBytes());
     }
 
     private void acquire(@Nullable OwnerScope scope) {

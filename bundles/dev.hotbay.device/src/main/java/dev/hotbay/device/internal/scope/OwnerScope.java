@@ -2,10 +2,14 @@ package dev.hotbay.device.internal.scope;
 
 import dev.hotbay.core.Lease;
 import dev.hotbay.core.QuotaExceededException;
+import dev.hotbay.core.Reclaimer;
 import dev.hotbay.core.Scope;
+import dev.hotbay.core.Shortage;
 import dev.hotbay.device.internal.driver.Reaper;
 import dev.hotbay.device.internal.driver.VendorContext;
 import dev.hotbay.shared.text.Text;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -13,7 +17,7 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.CopyOnWriteArrayList;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -24,7 +28,7 @@ public final class OwnerScope implements Scope {
 
     private final ScopeRegistry registry;
 
-    /** Its name for a named scope, its bundle's id for a bundle's. */
+    /** Its name for a named scope, its bundle's id for a bundle's, its budget for a reservation. */
     private final Object key;
 
     private final String name;
@@ -32,9 +36,8 @@ public final class OwnerScope implements Scope {
     private final RecordList handles = new RecordList();
     private final Map<String, AutoCloseable> kept = new LinkedHashMap<>();
     private final Set<Runnable> endActions = ConcurrentHashMap.newKeySet();
-    private final AtomicLong used = new AtomicLong();
-    private final AtomicLong peak = new AtomicLong();
-    private volatile long quota = Long.MAX_VALUE;
+    private final List<Reclaimer> reclaimers = new CopyOnWriteArrayList<>();
+    private final Budget budget;
     private volatile boolean open = true;
 
     OwnerScope(ScopeRegistry registry, Object key, String name, boolean isolated) {
@@ -42,6 +45,7 @@ public final class OwnerScope implements Scope {
         this.key = key;
         this.name = name;
         this.isolated = isolated;
+        budget = key instanceof Budget reserved ? reserved : new Budget();
     }
 
     public static OwnerScope of(Scope scope) {
@@ -58,17 +62,17 @@ public final class OwnerScope implements Scope {
 
     @Override
     public long usedBytes() {
-        return used.get();
+        return budget.used();
     }
 
     @Override
     public long peakBytes() {
-        return Math.max(peak.get(), used.get());
+        return budget.peak();
     }
 
     @Override
     public OptionalLong quota() {
-        long limit = quota;
+        long limit = budget.limit();
         return limit == Long.MAX_VALUE ? OptionalLong.empty() : OptionalLong.of(limit);
     }
 
@@ -77,7 +81,29 @@ public final class OwnerScope implements Scope {
         if (bytes < 0) {
             throw new IllegalArgumentException("A quota is never negative, but was " + bytes + ".");
         }
-        quota = bytes;
+        if (isReservation()) {
+            throw new IllegalStateException(
+                    "A reservation's size is fixed. Reserve again from the scope " + this + ".");
+        }
+        budget.setLimit(bytes);
+    }
+
+    @Override
+    public Scope reserve(long bytes, Duration timeout) {
+        Reservations.charge(this, budget, bytes, timeout);
+        budget.notePeak();
+        OwnerScope reservation = registry.open(new Budget(budget, bytes), name, isolated);
+        Resource listed = Resource.of("reservation of " + bytes + " bytes", null, 0, reservation);
+        var _ = reservation.whenEnded(track(reservation, listed)::forget);
+        return reservation;
+    }
+
+    @Override
+    public synchronized Lease whenShort(Reclaimer reclaimer) {
+        checkOpen();
+        Reclaimer registration = reclaimer::giveBack; // Has an identity of its own, should one be registered twice.
+        reclaimers.add(registration);
+        return Lease.of(() -> reclaimers.remove(registration));
     }
 
     @Override
@@ -114,7 +140,7 @@ public final class OwnerScope implements Scope {
 
     @Override
     public void close() {
-        if (!isNamed()) {
+        if (isOfBundle()) {
             throw new IllegalStateException(
                     "The scope of " + this + " closes when its bundle stops. Use a named scope to close one by hand.");
         }
@@ -128,32 +154,49 @@ public final class OwnerScope implements Scope {
 
     /** Charges bytes within the quota, or throws. */
     public void charge(long bytes) {
-        long before;
-        do {
-            before = used.get();
-            if (bytes > 0 && bytes > quota - before) {
-                throw new QuotaExceededException(
-                        "The scope %s cannot have %d more bytes: it uses %d of its quota of %d. %s"
-                                .formatted(this, bytes, before, quota, "Close buffers, or raise the quota."));
-            }
-        } while (!used.compareAndSet(before, before + bytes));
+        if (!budget.tryCharge(bytes)) {
+            throw new QuotaExceededException("The scope %s cannot have %d more bytes: it uses %d of its %s of %d. %s"
+                    .formatted(
+                            this,
+                            bytes,
+                            budget.used(),
+                            isReservation() ? "reservation" : "quota",
+                            budget.limit(),
+                            isReservation()
+                                    ? "Close buffers, or reserve more."
+                                    : "Close buffers, or raise the quota."));
+        }
     }
 
     /** Charges memory that this scope holds already, whatever its quota. */
     public void chargeBack(long bytes) {
-        used.addAndGet(bytes);
+        budget.add(bytes);
     }
 
     /** Lets a charge count towards the peak, once the memory is really there. */
     public void notePeak() {
-        long now = used.get();
-        for (long seen = peak.get(); now > seen && !peak.compareAndSet(seen, now); ) {
-            seen = peak.get();
-        }
+        budget.notePeak();
     }
 
     public void refund(long bytes) {
-        used.addAndGet(-bytes);
+        budget.add(-bytes);
+    }
+
+    /** Asks this scope's reclaimers for room under its quota, and says whether to try the charge again. */
+    public boolean relieveQuota(Reclaim reclaim, long bytes) {
+        long used = budget.used();
+        long limit = budget.limit();
+        long lacking = bytes - (limit - used);
+        return bytes <= limit
+                && (reclaim.ask(reclaimers, new Shortage(Math.max(lacking, 1), Optional.empty()), used)
+                        || bytes <= budget.limit() - budget.used()); // Another thread may have made the room.
+    }
+
+    /** Asks every scope's reclaimers, this one's first, for room on a device, and says whether to try again. */
+    public boolean relieveDevice(Reclaim reclaim, long bytes, String device, long inUse) {
+        List<Reclaimer> all = new ArrayList<>(reclaimers);
+        registry.all().stream().filter(each -> !each.equals(this)).forEach(each -> all.addAll(each.reclaimers));
+        return reclaim.ask(all, new Shortage(bytes, Optional.of(device)), inUse);
     }
 
     /** Records an open handle. If this scope is closed, it releases the resource and throws. */
@@ -207,6 +250,7 @@ public final class OwnerScope implements Scope {
             resources = List.copyOf(kept.values());
             open = false;
             kept.clear();
+            reclaimers.clear();
         }
         registry.remove(key, this);
         resources.reversed().forEach(OwnerScope::closeLogged);
@@ -214,7 +258,8 @@ public final class OwnerScope implements Scope {
         List<ResourceRecord> left = handles.toList();
         left.forEach(ResourceRecord::close);
         endActions.forEach(Runnable::run);
-        if (!isNamed()) {
+        budget.end();
+        if (isOfBundle()) {
             Reaper.runLogged(
                     () -> LeakReports.leftOpen(this, left, registry.outside().toList()));
         }
@@ -241,8 +286,12 @@ public final class OwnerScope implements Scope {
         kept.clear();
     }
 
-    private boolean isNamed() {
-        return key instanceof String;
+    boolean isReservation() {
+        return key instanceof Budget;
+    }
+
+    private boolean isOfBundle() {
+        return key instanceof Long;
     }
 
     public void checkOpen() {

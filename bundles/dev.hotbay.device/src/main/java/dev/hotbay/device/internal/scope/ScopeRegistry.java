@@ -59,7 +59,10 @@ public final class ScopeRegistry {
 
             @Override
             public List<Scope> list() {
-                return List.copyOf(all());
+                return all().stream()
+                        .filter(each -> !each.isReservation())
+                        .map(Scope.class::cast)
+                        .toList();
             }
         };
     }
@@ -118,7 +121,7 @@ public final class ScopeRegistry {
         return scope;
     }
 
-    private synchronized OwnerScope open(Object key, String name, boolean isolated) {
+    synchronized OwnerScope open(Object key, String name, boolean isolated) {
         startReclaiming();
         return scopes.computeIfAbsent(key, _ -> new OwnerScope(this, key, name, isolated));
     }
