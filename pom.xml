@@ -3,21 +3,21 @@
     xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
   <modelVersion>4.0.0</modelVersion>
 
-  <groupId>dev.hotbay</groupId>
+  <parent>
+    <groupId>dev.hotbay</groupId>
+    <artifactId>hotbay-bom</artifactId>
+    <version>1.1.0</version>
+    <relativePath>bom/pom.xml</relativePath>
+  </parent>
+
   <artifactId>hotbay-parent</artifactId>
   <version>1.1.0</version>
   <packaging>pom</packaging>
   <name>Hotbay parent</name>
   <description>Accelerator memory for long-running JVM servers.</description>
 
-  <licenses>
-    <license>
-      <name>Apache-2.0</name>
-      <url>https://www.apache.org/licenses/LICENSE-2.0</url>
-    </license>
-  </licenses>
-
   <modules>
+    <module>bom</module>
     <module>bundles</module>
     <module>features</module>
     <module>launcher</module>
@@ -30,6 +30,9 @@
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
     <hotbay.root>${maven.multiModuleProjectDirectory}</hotbay.root>
     <test.jvm.options></test.jvm.options>
+    <!-- The release that cnf/baseline holds. A module that it has a jar of turns the comparison on. -->
+    <baseline.version>1.0.0</baseline.version>
+    <bnd.baseline.skip>true</bnd.baseline.skip>
     <bnd.version>7.4.0</bnd.version>
     <healthcheck.version>2.0.4</healthcheck.version>
     <jackson.version>2.23.0</jackson.version>
@@ -39,141 +42,7 @@
 
   <dependencyManagement>
     <dependencies>
-      <dependency>
-        <groupId>dev.hotbay</groupId>
-        <artifactId>dev.hotbay.dlpack</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>dev.hotbay</groupId>
-        <artifactId>dev.hotbay.api</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>dev.hotbay</groupId>
-        <artifactId>dev.hotbay.ffm</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>dev.hotbay</groupId>
-        <artifactId>dev.hotbay.device</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>dev.hotbay</groupId>
-        <artifactId>dev.hotbay.driver.host</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>dev.hotbay</groupId>
-        <artifactId>dev.hotbay.driver.cuda</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>dev.hotbay</groupId>
-        <artifactId>dev.hotbay.driver.rocm</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>dev.hotbay</groupId>
-        <artifactId>dev.hotbay.driver.ascend</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>dev.hotbay</groupId>
-        <artifactId>dev.hotbay.driver.opencl</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>dev.hotbay</groupId>
-        <artifactId>dev.hotbay.pinned</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>dev.hotbay</groupId>
-        <artifactId>dev.hotbay.collective</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>dev.hotbay</groupId>
-        <artifactId>dev.hotbay.collective.shm</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>dev.hotbay</groupId>
-        <artifactId>dev.hotbay.collective.mpi</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>dev.hotbay</groupId>
-        <artifactId>dev.hotbay.collective.nccl</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>dev.hotbay</groupId>
-        <artifactId>dev.hotbay.collective.rccl</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>dev.hotbay</groupId>
-        <artifactId>dev.hotbay.collective.hccl</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>dev.hotbay</groupId>
-        <artifactId>dev.hotbay.storage</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>dev.hotbay</groupId>
-        <artifactId>dev.hotbay.storage.cufile</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>dev.hotbay</groupId>
-        <artifactId>dev.hotbay.storage.hipfile</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>dev.hotbay</groupId>
-        <artifactId>dev.hotbay.safetensors</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>dev.hotbay</groupId>
-        <artifactId>dev.hotbay.python</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>dev.hotbay</groupId>
-        <artifactId>dev.hotbay.conformance</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>dev.hotbay</groupId>
-        <artifactId>dev.hotbay.console</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>dev.hotbay</groupId>
-        <artifactId>dev.hotbay.monitor</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>dev.hotbay</groupId>
-        <artifactId>dev.hotbay.bench</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>dev.hotbay</groupId>
-        <artifactId>dev.hotbay.demo</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>dev.hotbay</groupId>
-        <artifactId>hotbay</artifactId>
-        <version>${project.version}</version>
-      </dependency>
+      <!-- A module that users depend on goes into bom/pom.xml. -->
       <dependency>
         <groupId>dev.hotbay</groupId>
         <artifactId>hotbay-shared</artifactId>
@@ -543,14 +412,6 @@
           <version>3.4.2</version>
         </plugin>
         <plugin>
-          <artifactId>maven-install-plugin</artifactId>
-          <version>3.1.4</version>
-        </plugin>
-        <plugin>
-          <artifactId>maven-deploy-plugin</artifactId>
-          <version>3.1.4</version>
-        </plugin>
-        <plugin>
           <artifactId>maven-site-plugin</artifactId>
           <version>3.21.0</version>
         </plugin>
@@ -645,11 +506,45 @@
   </build>
 
   <profiles>
-    <!-- What ./hotbay test adds to the plain build: type checks on the product, format and style on all code. -->
+    <!-- What ./hotbay test adds to the plain build: type and API checks on the product, format and style on all code. -->
     <profile>
       <id>check</id>
+      <repositories>
+        <repository>
+          <id>hotbay-baseline</id>
+          <url>file://${maven.multiModuleProjectDirectory}/cnf/baseline</url>
+          <releases>
+            <updatePolicy>always</updatePolicy>
+            <checksumPolicy>ignore</checksumPolicy>
+          </releases>
+        </repository>
+      </repositories>
       <build>
         <plugins>
+          <plugin>
+            <groupId>biz.aQute.bnd</groupId>
+            <artifactId>bnd-baseline-maven-plugin</artifactId>
+            <version>7.2.1</version>
+            <configuration>
+              <base>
+                <version>${baseline.version}</version>
+                <classifier>baseline</classifier>
+              </base>
+              <!-- The launcher is a plain jar, of which bnd would compare every package. -->
+              <diffpackages>
+                <diffpackage>!*.internal.*</diffpackage>
+                <diffpackage>!dev.hotbay.shared.*</diffpackage>
+                <diffpackage>*</diffpackage>
+              </diffpackages>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>baseline</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
           <plugin>
             <artifactId>maven-compiler-plugin</artifactId>
             <executions>
@@ -712,6 +607,51 @@
                 <phase>verify</phase>
                 <goals>
                   <goal>check</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
+    <!-- What a repository wants beside each jar. -->
+    <profile>
+      <id>release</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+            <version>3.3.1</version>
+            <configuration>
+              <skipSource>${maven.deploy.skip}</skipSource>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar-no-fork</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <version>3.12.0</version>
+            <configuration>
+              <skip>${maven.deploy.skip}</skip>
+              <!-- A bundle that exports nothing documents its components. -->
+              <excludePackageNames>${javadoc.excluded}</excludePackageNames>
+              <legacyMode>true</legacyMode>
+              <detectOfflineLinks>false</detectOfflineLinks>
+              <doclint>none</doclint>
+              <quiet>true</quiet>
+              <additionalOptions>--add-modules=jdk.incubator.vector --no-fonts</additionalOptions>
+              <additionalJOption>-J-XX:TieredStopAtLevel=1</additionalJOption>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar</goal>
                 </goals>
               </execution>
             </executions>

@@ -59,6 +59,7 @@
 
   <modules>
     <module>shared</module>
+    <module>rig</module>
     <module>dev.hotbay.dlpack</module>
     <module>dev.hotbay.api</module>
     <module>dev.hotbay.ffm</module>

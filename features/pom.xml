@@ -118,10 +118,6 @@
       <artifactId>dev.hotbay.monitor</artifactId>
     </dependency>
     <dependency>
-      <groupId>com.fasterxml.jackson.core</groupId>
-      <artifactId>jackson-core</artifactId>
-    </dependency>
-    <dependency>
       <groupId>org.apache.felix</groupId>
       <artifactId>org.apache.felix.healthcheck.api</artifactId>
     </dependency>

@@ -19,7 +19,6 @@
   </properties>
 
   <modules>
-    <module>rig</module>
     <module>emulators</module>
     <module>drivers</module>
     <module>abi</module>

@@ -13,6 +13,11 @@
   <name>Hotbay</name>
   <description>The hotbay command, and Hotbay.start() for plain Java programs.</description>
 
+  <properties>
+    <bnd.baseline.skip>false</bnd.baseline.skip>
+    <javadoc.excluded>*.internal:*.internal.*</javadoc.excluded>
+  </properties>
+
   <dependencies>
     <!-- What a program compiles against. The framework exports these from the class path. -->
     <dependency>

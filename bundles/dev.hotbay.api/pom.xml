@@ -13,6 +13,11 @@
   <name>Hotbay API</name>
   <description>What applications import and what vendors implement.</description>
 
+  <properties>
+    <bnd.baseline.skip>false</bnd.baseline.skip>
+    <javadoc.excluded>*.internal:*.internal.*</javadoc.excluded>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.hotbay</groupId>

@@ -12,4 +12,9 @@
   <artifactId>dev.hotbay.dlpack</artifactId>
   <name>Hotbay DLPack</name>
   <description>DLPack data types, struct layouts, export and import.</description>
+
+  <properties>
+    <bnd.baseline.skip>false</bnd.baseline.skip>
+    <javadoc.excluded>*.internal:*.internal.*</javadoc.excluded>
+  </properties>
 </project>

@@ -12,4 +12,9 @@
   <artifactId>dev.hotbay.ffm</artifactId>
   <name>Hotbay native calls</name>
   <description>Finds and loads native libraries, and keeps calls that outlive a driver.</description>
+
+  <properties>
+    <bnd.baseline.skip>false</bnd.baseline.skip>
+    <javadoc.excluded>*.internal:*.internal.*</javadoc.excluded>
+  </properties>
 </project>

@@ -9,7 +9,7 @@ fingerprint() (
     cd "$hotbay_root" || exit
     {
         cat "$JAVA_HOME/release"
-        find pom.xml bnd.bnd bundles launcher \( -name target -o -path '*/src/test' \) -prune \
+        find pom.xml bnd.bnd LICENSE NOTICE bom bundles launcher \( -name target -o -path '*/src/test' \) -prune \
             -o -type f -printf '%p %s %T@\n'
     } | LC_ALL=C sort | cksum
 )

@@ -3,7 +3,6 @@
 <features xmlns="http://karaf.apache.org/xmlns/features/v1.6.0" name="hotbay-${project.version}">
   <feature name="hotbay-core" version="${project.version}" description="The API and every service that is the same for all vendors">
     <feature>scr</feature>
-    <bundle dependency="true" start-level="70">mvn:com.fasterxml.jackson.core/jackson-core/${jackson.version}</bundle>
     <bundle start-level="70">mvn:org.apache.felix/org.apache.felix.healthcheck.api/${healthcheck.version}</bundle>
     <bundle start-level="70">mvn:dev.hotbay/dev.hotbay.dlpack/${project.version}</bundle>
     <bundle start-level="70">mvn:dev.hotbay/dev.hotbay.api/${project.version}</bundle>

@@ -64,7 +64,6 @@ public abstract class InFramework {
                         "org.apache.felix.scr",
                         "org.apache.felix.gogo.runtime",
                         "org.apache.felix.healthcheck.api",
-                        "jackson-core",
                         "dev.hotbay.dlpack",
                         "dev.hotbay.api",
                         "dev.hotbay.ffm")

@@ -5,13 +5,18 @@
 
   <parent>
     <groupId>dev.hotbay</groupId>
-    <artifactId>hotbay-itests</artifactId>
+    <artifactId>hotbay-parent</artifactId>
     <version>1.1.0</version>
+    <relativePath>../../pom.xml</relativePath>
   </parent>
 
   <artifactId>hotbay-rig</artifactId>
   <name>Hotbay test rig</name>
-  <description>Real devices for unit tests, without OSGi.</description>
+  <description>Real devices for unit tests, without OSGi. Not a bundle.</description>
+
+  <properties>
+    <maven.deploy.skip>true</maven.deploy.skip>
+  </properties>
 
   <dependencies>
     <dependency>
