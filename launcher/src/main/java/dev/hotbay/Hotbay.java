@@ -1,6 +1,7 @@
 package dev.hotbay;
 
 import dev.hotbay.internal.container.Container;
+import dev.hotbay.internal.container.Packaging;
 import java.util.Map;
 import org.osgi.framework.BundleContext;
 
@@ -40,9 +41,11 @@ public final class Hotbay implements AutoCloseable {
      *     system properties named {@code hotbay.set.KEY}
      * @return the running instance, which the caller closes
      * @throws IllegalArgumentException if a key is unknown or a value is of the wrong kind
-     * @throws IllegalStateException if a bundle is missing or cannot start
+     * @throws IllegalStateException if a bundle is missing or cannot start, or if the jars were merged into one or
+     *     put on the module path
      */
     public static Hotbay start(Map<String, String> settings) {
+        Packaging.require();
         return new Hotbay(Container.builder().settings(settings).start());
     }
 

@@ -15,7 +15,10 @@ import org.osgi.framework.Constants;
 public final class ClassPath {
     private static final String PREFIX = "dev.hotbay.";
 
-    /** Exported by the framework from the class path, so that the program and the bundles see the same types. */
+    /**
+     * Exported by the framework from the class path, so that the program and the bundles see the same types. Jackson
+     * is there for the command's benchmarks and for a program's own bundles, and may be absent or of any version.
+     */
     private static final Set<String> SHARED = Set.of(
             "dev.hotbay.api",
             "dev.hotbay.dlpack",
@@ -59,8 +62,7 @@ public final class ClassPath {
     public BundleFile bundle(String symbolicName) {
         BundleFile bundle = bundles.get(symbolicName);
         if (bundle == null) {
-            throw new IllegalStateException("The bundle " + symbolicName + " is not on the class path. Hotbay needs "
-                    + "its dependencies as jars of their own: do not exclude them, or merge them into one jar.");
+            throw Packaging.missing(symbolicName);
         }
         return bundle;
     }
