@@ -283,6 +283,7 @@ final class OpenFile implements StorageFile {
                 unfinishedWrites.decrementAndGet();
             }
             release();
+            router.count(device, direction, progress, failure != null);
             event.report(path(), direction, device, progress, failure);
         }
 

@@ -3,6 +3,7 @@ package dev.hotbay.storage.internal;
 import dev.hotbay.core.Lease;
 import dev.hotbay.device.Device;
 import dev.hotbay.device.Memory;
+import dev.hotbay.storage.Route;
 import dev.hotbay.storage.internal.direct.DirectFile;
 import dev.hotbay.storage.internal.direct.Providers;
 import dev.hotbay.storage.internal.posix.ColdReads;
@@ -12,6 +13,8 @@ import dev.hotbay.storage.internal.transfer.HostIo;
 import dev.hotbay.storage.internal.transfer.HostMover;
 import dev.hotbay.storage.internal.transfer.Mover;
 import dev.hotbay.storage.internal.transfer.StagedMover;
+import dev.hotbay.storage.internal.transfer.TransferMetrics;
+import dev.hotbay.storage.internal.transfer.TransferProgress;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 
@@ -27,7 +30,11 @@ final class Router implements AutoCloseable {
      *
      * @param staging gives a device in the scope that is to own the pinned chunks
      */
-    record Paths(Supplier<StorageSettings> settings, Providers providers, UnaryOperator<Device> staging) {}
+    record Paths(
+            Supplier<StorageSettings> settings,
+            Providers providers,
+            UnaryOperator<Device> staging,
+            TransferMetrics metrics) {}
 
     Router(Descriptor file, boolean writable, Paths paths) {
         this.file = file;
@@ -47,6 +54,18 @@ final class Router implements AutoCloseable {
             case AUTO -> direct.moverFor(memory, direction, new StagedMover(io, memory, held, paths.staging(), ""));
             case REQUIRED -> direct.moverFor(memory, direction, null);
         };
+    }
+
+    /** Counts a transfer that has ended. Staging is no fallback where it was asked for. */
+    void count(String device, Direction direction, TransferProgress progress, boolean failed) {
+        TransferMetrics metrics = paths.metrics();
+        metrics.moved(device, direction, progress);
+        if (progress.bytesBy(Route.Kind.STAGED) > 0 && paths.settings().get().direct() != StorageSettings.Direct.OFF) {
+            metrics.fellBack();
+        }
+        if (failed) {
+            metrics.failed(device);
+        }
     }
 
     @Override

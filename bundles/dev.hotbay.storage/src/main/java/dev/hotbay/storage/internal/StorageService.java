@@ -1,6 +1,8 @@
 package dev.hotbay.storage.internal;
 
 import dev.hotbay.core.Lease;
+import dev.hotbay.core.Metric;
+import dev.hotbay.core.MetricSource;
 import dev.hotbay.core.Scope;
 import dev.hotbay.core.Scopes;
 import dev.hotbay.core.Status;
@@ -13,19 +15,22 @@ import dev.hotbay.ffm.NativeAccess;
 import dev.hotbay.shared.settings.Settings;
 import dev.hotbay.storage.Storage;
 import dev.hotbay.storage.StorageFile;
-import dev.hotbay.storage.internal.direct.Provider;
 import dev.hotbay.storage.internal.direct.Providers;
-import dev.hotbay.storage.internal.direct.Registration;
+import dev.hotbay.storage.internal.direct.StandingRegistrations;
 import dev.hotbay.storage.internal.transfer.IoQueue;
+import dev.hotbay.storage.internal.transfer.TransferMetrics;
 import dev.hotbay.storage.spi.DirectStorage;
-import java.lang.ref.WeakReference;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import org.jspecify.annotations.Nullable;
+import org.osgi.framework.Bundle;
+import org.osgi.framework.BundleContext;
+import org.osgi.framework.Constants;
+import org.osgi.framework.FrameworkUtil;
+import org.osgi.framework.ServiceReference;
 import org.osgi.service.component.annotations.Activate;
 import org.osgi.service.component.annotations.Component;
 import org.osgi.service.component.annotations.Deactivate;
@@ -37,18 +42,21 @@ import org.osgi.service.metatype.annotations.Designate;
 
 /** The storage service, with the providers that come and go beneath it. */
 @Component(
-        service = {Storage.class, StatusSource.class},
+        service = {Storage.class, StatusSource.class, MetricSource.class},
         configurationPid = "hotbay.storage")
 @Designate(ocd = StorageSettings.Config.class)
-public final class StorageService implements Storage, StatusSource, AutoCloseable {
+public final class StorageService implements Storage, StatusSource, MetricSource, AutoCloseable {
     /** How long stopping waits for queued work. What takes longer still finishes, and cleans up after itself. */
     private static final Duration STOP_TIMEOUT = Duration.ofSeconds(3);
 
     private final Scope ownScope;
-    private final Providers providers = new Providers();
+    private final Providers providers = new Providers(this::providersChanged);
     private final Set<OpenFile> openFiles = ConcurrentHashMap.newKeySet();
     private volatile StorageSettings settings = StorageSettings.of(Settings.defaults(StorageSettings.Config.class));
     private final IoQueue queue = new IoQueue(settings.limits());
+    private final TransferMetrics metrics = new TransferMetrics(queue);
+    private final StandingRegistrations registrations =
+            new StandingRegistrations(providers, () -> settings.direct() != StorageSettings.Direct.OFF);
 
     @Activate
     public StorageService(@Reference Scopes scopes, Map<String, ?> properties) {
@@ -61,16 +69,25 @@ public final class StorageService implements Storage, StatusSource, AutoCloseabl
         Settings.apply(StorageSettings.Config.class, properties, given -> {
             settings = StorageSettings.of(given);
             queue.configure(settings.limits());
+            registrations.follow();
         });
     }
 
     @Reference(cardinality = ReferenceCardinality.MULTIPLE, policy = ReferencePolicy.DYNAMIC)
-    public void addProvider(DirectStorage provider) {
-        providers.add(provider);
+    void addProvider(DirectStorage provider, ServiceReference<DirectStorage> reference) {
+        Bundle bundle = reference.getBundle();
+        if (bundle != null) {
+            providers.add(provider, bundle.getVersion());
+        }
     }
 
-    public void removeProvider(DirectStorage provider) {
-        providers.remove(provider, STOP_TIMEOUT);
+    /** Its library setting may have changed. */
+    void updatedProvider(DirectStorage provider) {
+        providers.rescan();
+    }
+
+    void removeProvider(DirectStorage provider) {
+        providers.remove(provider, STOP_TIMEOUT, isFrameworkStopping());
     }
 
     @Override
@@ -78,7 +95,7 @@ public final class StorageService implements Storage, StatusSource, AutoCloseabl
         queue.checkRunning();
         NativeAccess.require();
         var file = new OpenFile(
-                path, mode, queue, new Router.Paths(() -> settings, providers, this::forStaging), openFiles);
+                path, mode, queue, new Router.Paths(() -> settings, providers, this::forStaging, metrics), openFiles);
         file.joinScope(scope);
         return file;
     }
@@ -90,30 +107,29 @@ public final class StorageService implements Storage, StatusSource, AutoCloseabl
             throw new IllegalArgumentException("Only device memory can be registered for direct storage, and this is "
                     + buffer.kind() + " memory of " + device.id() + ". It can be read and written as it is.");
         }
-        Provider provider = buffer.byteSize() == 0 ? null : usableProvider(device);
-        Runnable release =
-                provider == null ? buffer.leaseInStreamOrder()::close : weakly(provider.registerBuffer(buffer));
-        return ScopedLease.of(device.scope(), "buffer registration", release);
+        queue.checkRunning();
+        return ScopedLease.of(device.scope(), "buffer registration", registrations.add(buffer));
     }
 
     @Override
     public Lease register(DeviceStream stream) {
-        Provider provider = usableProvider(stream.device());
-        long handle = provider == null ? 0 : stream.handle();
-        Runnable release = provider == null || handle == 0
-                ? stream.lease()::close
-                : weakly(provider.registerStream(stream, handle));
-        return ScopedLease.of(stream.device().scope(), "stream registration", release);
+        queue.checkRunning();
+        return ScopedLease.of(stream.device().scope(), "stream registration", registrations.add(stream));
     }
 
     @Override
     public List<Status> status() {
-        return providers.all().stream().map(Provider::status).toList();
+        return providers.status();
     }
 
     @Override
     public void rescan() {
-        providers.all().forEach(Provider::rescan);
+        providers.rescan();
+    }
+
+    @Override
+    public List<Metric> metrics() {
+        return metrics.metrics();
     }
 
     @Deactivate
@@ -121,7 +137,7 @@ public final class StorageService implements Storage, StatusSource, AutoCloseabl
     public void close() {
         queue.stop(STOP_TIMEOUT);
         openFiles.forEach(OpenFile::close);
-        providers.all().forEach(provider -> removeProvider(provider.vendor()));
+        providers.removeAll(STOP_TIMEOUT);
     }
 
     /**
@@ -132,20 +148,12 @@ public final class StorageService implements Storage, StatusSource, AutoCloseabl
         return queue.isStopped() && device.scope().isOpen() ? device : device.in(ownScope);
     }
 
-    private @Nullable Provider usableProvider(Device device) {
-        queue.checkRunning();
-        Provider provider = settings.direct() == StorageSettings.Direct.OFF ? null : providers.of(device);
-        return provider != null && provider.ready(device) == null ? provider : null;
+    private void providersChanged() {
+        registrations.follow();
     }
 
-    /** A provider holds its registrations until it stops. The application's lease must not keep it loaded after that. */
-    private static Runnable weakly(Registration registration) {
-        var reference = new WeakReference<>(registration);
-        return () -> {
-            Registration live = reference.get();
-            if (live != null) {
-                live.close();
-            }
-        };
+    private static boolean isFrameworkStopping() {
+        BundleContext context = FrameworkUtil.getBundle(StorageService.class).getBundleContext();
+        return context == null || context.getBundle(Constants.SYSTEM_BUNDLE_ID).getState() == Bundle.STOPPING;
     }
 }

@@ -10,6 +10,7 @@ import dev.hotbay.shared.library.VendorLibrary;
 import dev.hotbay.shared.settings.Settings;
 import dev.hotbay.storage.StorageException;
 import dev.hotbay.storage.spi.DirectStorage;
+import dev.hotbay.storage.spi.DriverHandOver;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
@@ -17,7 +18,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** Direct storage over a library of cuFile's shape. The first call that needs its driver opens it. */
-public abstract class GdsStorage implements DirectStorage {
+public abstract class GdsStorage implements DirectStorage, DriverHandOver {
     private final String product;
     private final String deviceKind;
     private final GdsAbi abi;
@@ -28,6 +29,9 @@ public abstract class GdsStorage implements DirectStorage {
     private volatile @Nullable NativeLibrary open;
 
     private boolean openedHere;
+
+    /** Whether a successor has the driver. The library stays known, for the calls that were under way. */
+    private boolean givenUp;
 
     /**
      * Loads nothing yet.
@@ -93,7 +97,30 @@ public abstract class GdsStorage implements DirectStorage {
 
     @Override
     public final void open() {
-        opened();
+        openDriver();
+    }
+
+    @Override
+    public final long libraryId() {
+        NativeLibrary library = open;
+        return (library != null ? library : load()).function(abi.driverOpen()).address();
+    }
+
+    @Override
+    public final synchronized boolean giveUpDriver() {
+        boolean mustClose = openedHere;
+        openedHere = false;
+        givenUp = true;
+        return mustClose;
+    }
+
+    @Override
+    public final synchronized void takeOverDriver(boolean mustClose) {
+        if (open == null) {
+            open = vendor.get();
+        }
+        openedHere = mustClose;
+        givenUp = false;
     }
 
     @Override
@@ -181,7 +208,7 @@ public abstract class GdsStorage implements DirectStorage {
 
     private synchronized NativeLibrary openDriver() {
         NativeLibrary library = open;
-        if (library == null) {
+        if (library == null || givenUp) {
             library = load();
             long error = library.function(abi.driverOpen()).call();
             // A driver that something else in the process opened is theirs to close.
@@ -190,6 +217,7 @@ public abstract class GdsStorage implements DirectStorage {
                 check(library, abi.driverOpen(), error);
             }
             open = library;
+            givenUp = false;
         }
         return library;
     }

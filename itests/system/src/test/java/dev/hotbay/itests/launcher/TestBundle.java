@@ -34,8 +34,14 @@ public final class TestBundle {
         return jar;
     }
 
+    /** A bundle that does nothing, in whose name a test can register services. */
+    public static Path empty(Path jar, String version) throws IOException {
+        write(jar, TestBundle.class, Map.of("Bundle-Version", version), "");
+        return jar;
+    }
+
     /** The same bundle under another version. */
-    static Path revision(Path original, String version, Path jar) throws IOException {
+    public static Path revision(Path original, String version, Path jar) throws IOException {
         try (JarInputStream in = new JarInputStream(Files.newInputStream(original))) {
             in.getManifest().getMainAttributes().putValue("Bundle-Version", version);
             try (JarOutputStream out = new JarOutputStream(Files.newOutputStream(jar), in.getManifest())) {

@@ -21,9 +21,9 @@ public final class DirectFile implements AutoCloseable {
     private final Descriptor file;
     private final boolean writable;
     private final Providers providers;
-    // Weak, so that an open file does not keep a provider's bundle loaded. A provider holds its own registrations.
-    private final Map<Provider, Once<WeakReference<Registration>>> registrations = new WeakHashMap<>();
-    private final Map<Provider, String> refusals = new WeakHashMap<>();
+    // Weak, so that an open file does not keep a provider's bundle loaded. A driver holds its own registrations.
+    private final Map<VendorDriver, Once<WeakReference<Registration>>> registrations = new WeakHashMap<>();
+    private final Map<VendorDriver, String> refusals = new WeakHashMap<>();
 
     public DirectFile(Descriptor file, boolean writable, Providers providers) {
         this.file = file;
@@ -72,55 +72,60 @@ public final class DirectFile implements AutoCloseable {
     }
 
     private Mover directMover(Memory memory, Direction direction, @Nullable StagedMover fallback) {
+        while (true) {
+            VendorDriver driver = providers.driverFor(memory.device());
+            try {
+                return directMover(driver, memory, direction, fallback);
+            } catch (StorageException e) {
+                if (!driver.isStopped()) { // Or else a successor may be there.
+                    throw e;
+                }
+            }
+        }
+    }
+
+    private Mover directMover(VendorDriver driver, Memory memory, Direction direction, @Nullable StagedMover fallback) {
         Device device = memory.device();
-        Provider provider = providers.of(device);
-        if (provider == null) {
-            throw new StorageException("no direct storage provider for " + device.kind() + " is running");
-        }
-        StorageException unusable = provider.ready(device);
-        if (unusable != null) {
-            throw unusable;
-        }
         boolean required = fallback == null;
-        if (required && provider.route(false).kind() != Route.Kind.DIRECT) {
-            throw new StorageException(provider.route(false).reason() + ". Turn off its compatibility mode.");
+        if (required && driver.route(false).kind() != Route.Kind.DIRECT) {
+            throw new StorageException(driver.route(false).reason() + ". Turn off its compatibility mode.");
         }
-        Registration.Hold registered = hold(provider, device, required);
+        Registration.Hold registered = hold(driver, device, required);
         try {
-            return new DirectMover(provider, registered, file, direction, memory, fallback);
+            return new DirectMover(driver, registered, file, direction, memory, fallback);
         } catch (RuntimeException | Error e) {
             registered.lease().close();
             throw e;
         }
     }
 
-    private Registration.Hold hold(Provider provider, Device device, boolean required) {
+    private Registration.Hold hold(VendorDriver driver, Device device, boolean required) {
         Once<WeakReference<Registration>> once;
         synchronized (this) {
-            once = registrations.computeIfAbsent(provider, _ -> new Once<>());
+            once = registrations.computeIfAbsent(driver, _ -> new Once<>());
         }
-        Registration registration = once.get(() -> new WeakReference<>(register(provider, device, required)))
+        Registration registration = once.get(() -> new WeakReference<>(register(driver, device, required)))
                 .get();
         Registration.Hold hold = registration == null ? null : registration.tryHold();
         if (hold == null) {
-            throw provider.stopped();
+            throw driver.stopped();
         }
         return hold;
     }
 
-    private Registration register(Provider provider, Device device, boolean required) {
+    private Registration register(VendorDriver driver, Device device, boolean required) {
         synchronized (this) {
-            String refusal = refusals.get(provider);
+            String refusal = refusals.get(driver);
             if (refusal != null && !required) {
                 throw new StorageException(refusal);
             }
         }
         try {
-            return provider.registerFile(file, writable, device);
+            return driver.registerFile(file, writable, device);
         } catch (StorageException e) {
             if (!Shortage.explains(e)) {
                 synchronized (this) {
-                    refusals.put(provider, String.valueOf(e.getMessage()));
+                    refusals.put(driver, String.valueOf(e.getMessage()));
                 }
             }
             throw e;

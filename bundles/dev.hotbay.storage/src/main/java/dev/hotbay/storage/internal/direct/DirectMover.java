@@ -31,8 +31,7 @@ import org.jspecify.annotations.Nullable;
 final class DirectMover implements Mover.Enqueuing {
     private static final int RESULT_CELL = 3;
 
-    private final Provider provider;
-    private final DirectStorage vendor;
+    private final VendorDriver driver;
     private final Device device;
     private final Descriptor file;
     private final Direction direction;
@@ -48,24 +47,23 @@ final class DirectMover implements Mover.Enqueuing {
 
     /** Takes over the hold on the file's registration. The fallback is null where that is forbidden. */
     DirectMover(
-            Provider provider,
+            VendorDriver driver,
             Registration.Hold registeredFile,
             Descriptor file,
             Direction direction,
             Memory memory,
             @Nullable StagedMover fallback) {
-        this.provider = provider;
-        this.vendor = provider.vendor();
+        this.driver = driver;
         this.device = memory.device();
         this.file = file;
         this.direction = direction;
         this.fileHandle = registeredFile.handle();
         this.fallback = fallback;
-        this.route = provider.route(false);
+        this.route = driver.route(false);
         long address = memory.address();
         registrations.add(registeredFile.lease());
         // The vendor knows a registered buffer by its first byte alone.
-        Registration.Hold buffer = provider.holdBuffer(address, memory.byteSize());
+        Registration.Hold buffer = driver.holdBuffer(address, memory.byteSize());
         if (buffer != null) {
             registrations.add(buffer.lease());
         }
@@ -80,9 +78,9 @@ final class DirectMover implements Mover.Enqueuing {
 
     @Override
     public boolean canEnqueue() {
-        Optional<String> reason = provider.whyNoStreamCalls();
+        Optional<String> reason = driver.whyNoStreamCalls();
         reason.ifPresent(this::useBlockingCalls);
-        return reason.isEmpty() && (fallback != null || provider.route(true).kind() == Route.Kind.DIRECT);
+        return reason.isEmpty() && (fallback != null || driver.route(true).kind() == Route.Kind.DIRECT);
     }
 
     @Override
@@ -90,7 +88,7 @@ final class DirectMover implements Mover.Enqueuing {
         if (stream == 0) {
             return;
         }
-        Registration.Hold registered = provider.holdStream(stream);
+        Registration.Hold registered = driver.holdStream(stream);
         if (registered != null) {
             registrations.add(registered.lease());
         }
@@ -103,9 +101,9 @@ final class DirectMover implements Mover.Enqueuing {
         cells = arguments;
         try {
             if (direction == Direction.READ) {
-                vendor.readAsync(fileHandle, base, pointers, stream);
+                driver.run(vendor -> vendor.readAsync(fileHandle, base, pointers, stream));
             } else {
-                vendor.writeAsync(fileHandle, base, pointers, stream);
+                driver.run(vendor -> vendor.writeAsync(fileHandle, base, pointers, stream));
             }
         } catch (StorageException e) {
             cells = null;
@@ -118,10 +116,9 @@ final class DirectMover implements Mover.Enqueuing {
         MemorySegment arguments = cells;
         long result = arguments == null ? 0 : Math.min(arguments.getAtIndex(JAVA_LONG, RESULT_CELL), whole.byteSize());
         if (result < 0) {
-            useBlockingCalls(
-                    vendor.asyncFailure(direction == Direction.WRITE, result).getMessage());
+            useBlockingCalls(whyFailed(result));
         } else if (result > 0) {
-            progress.add(result, provider.route(true));
+            progress.add(result, driver.route(true));
         } else {
             streamCallMovedNothing = arguments != null;
         }
@@ -133,7 +130,7 @@ final class DirectMover implements Mover.Enqueuing {
         Deque<Extent> left = new ArrayDeque<>();
         List<Extent> unaligned = new ArrayList<>();
         // Where staging is forbidden the vendor's fallback is off too, and it refuses by itself what it cannot take.
-        long alignment = fallback == null || refused ? 1 : vendor.alignment();
+        long alignment = fallback == null || refused ? 1 : driver.call(DirectStorage::alignment);
         pieces.forEach(piece -> split(piece, alignment, left, unaligned));
         if (!refused && !left.isEmpty()) {
             device.runForeign(() -> moveDirectly(left, progress));
@@ -142,7 +139,7 @@ final class DirectMover implements Mover.Enqueuing {
             fallback.move(List.copyOf(left), progress);
         }
         if (fallback != null && !unaligned.isEmpty()) {
-            String reason = vendor.name() + " takes only ranges aligned to " + alignment + " bytes in file and memory";
+            String reason = driver.name() + " takes only ranges aligned to " + alignment + " bytes in file and memory";
             fallback.move(unaligned, progress, new Route(Route.Kind.STAGED, reason));
         }
     }
@@ -171,9 +168,9 @@ final class DirectMover implements Mover.Enqueuing {
             long offset = baseOffset + piece.offset();
             long moved;
             try {
-                moved = direction == Direction.READ
+                moved = driver.call(vendor -> direction == Direction.READ
                         ? vendor.read(fileHandle, base, piece.byteSize(), piece.position(), offset)
-                        : vendor.write(fileHandle, base, piece.byteSize(), piece.position(), offset);
+                        : vendor.write(fileHandle, base, piece.byteSize(), piece.position(), offset));
             } catch (StorageException e) {
                 stageTheRest(e);
                 return;
@@ -183,8 +180,8 @@ final class DirectMover implements Mover.Enqueuing {
             }
             if (streamCallMovedNothing) { // And not because the file had ended.
                 streamCallMovedNothing = false;
-                provider.streamCallDidNothing();
-                provider.whyNoStreamCalls().ifPresent(this::useBlockingCalls);
+                driver.streamCallDidNothing();
+                driver.whyNoStreamCalls().ifPresent(this::useBlockingCalls);
             }
             progress.add(moved, route);
             left.removeFirst();
@@ -194,8 +191,17 @@ final class DirectMover implements Mover.Enqueuing {
         }
     }
 
+    private @Nullable String whyFailed(long result) {
+        try {
+            return driver.call(vendor -> vendor.asyncFailure(direction == Direction.WRITE, result))
+                    .getMessage();
+        } catch (StorageException e) {
+            return e.getMessage();
+        }
+    }
+
     private void useBlockingCalls(@Nullable String reason) {
-        Route blocking = provider.route(false);
+        Route blocking = driver.route(false);
         route = new Route(blocking.kind(), blocking.reason() + "; by blocking calls, as " + reason);
     }
 

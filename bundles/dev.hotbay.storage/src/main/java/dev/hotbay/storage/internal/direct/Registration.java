@@ -1,6 +1,5 @@
 package dev.hotbay.storage.internal.direct;
 
-import dev.hotbay.core.Completion;
 import dev.hotbay.core.Lease;
 import dev.hotbay.device.Device;
 import java.util.concurrent.CompletableFuture;
@@ -9,7 +8,8 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /** A file, buffer or stream that a vendor knows. It is deregistered once its owner and every transfer have let go. */
-public final class Registration implements AutoCloseable {
+final class Registration implements AutoCloseable {
+    private final VendorDriver driver;
     private final long handle;
     private final long byteSize;
     private final Lease owner;
@@ -18,7 +18,14 @@ public final class Registration implements AutoCloseable {
     /** A transfer's hold on a registration. */
     record Hold(long handle, Lease lease) {}
 
-    Registration(long handle, long byteSize, Device device, Runnable deregister, Consumer<Registration> afterwards) {
+    Registration(
+            VendorDriver driver,
+            long handle,
+            long byteSize,
+            Device device,
+            Runnable deregister,
+            Consumer<Registration> afterwards) {
+        this.driver = driver;
         this.handle = handle;
         this.byteSize = byteSize;
         this.owner = Lease.of(() -> device.releaseForeign(() -> {
@@ -46,12 +53,12 @@ public final class Registration implements AutoCloseable {
         }
     }
 
-    boolean isOpen() {
-        return owner.isOpen();
+    VendorDriver driver() {
+        return driver;
     }
 
-    Completion deregistered() {
-        return Completion.of(gone);
+    CompletableFuture<@Nullable Void> deregistered() {
+        return gone;
     }
 
     @Override

@@ -74,6 +74,11 @@ public final class IoQueue {
         notifyAll();
     }
 
+    /** How many transfers are queued or running. */
+    synchronized int depth() {
+        return inFlight;
+    }
+
     public synchronized boolean isStopped() {
         return stopped;
     }

@@ -1,12 +1,14 @@
 package dev.hotbay.storage.internal.transfer;
 
 import dev.hotbay.storage.Route;
+import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.Map;
 
 /** How far a transfer has come, and which way. Of the worst kind that any byte took, it names the most used. */
 public final class TransferProgress {
     private final Map<String, Long> bytesByReason = new HashMap<>();
+    private final Map<Route.Kind, Long> bytesByKind = new EnumMap<>(Route.Kind.class);
     private long bytesDone;
     private Route route;
 
@@ -22,6 +24,11 @@ public final class TransferProgress {
             route = taken;
         }
         bytesDone += bytes;
+        bytesByKind.merge(taken.kind(), bytes, Long::sum);
+    }
+
+    public synchronized long bytesBy(Route.Kind kind) {
+        return bytesByKind.getOrDefault(kind, 0L);
     }
 
     public synchronized long bytesDone() {
