@@ -3,7 +3,7 @@ package dev.hotbay.internal.cli;
 import dev.hotbay.device.Device;
 import dev.hotbay.internal.container.BundleFile;
 import dev.hotbay.internal.container.Container;
-import dev.hotbay.internal.container.ScratchFolder;
+import dev.hotbay.shared.folder.ScratchFolder;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

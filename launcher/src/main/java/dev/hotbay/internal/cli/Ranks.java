@@ -1,8 +1,8 @@
 package dev.hotbay.internal.cli;
 
-import dev.hotbay.internal.container.ScratchFolder;
 import dev.hotbay.shared.concurrent.Backoff;
 import dev.hotbay.shared.concurrent.PlatformThreads;
+import dev.hotbay.shared.folder.ScratchFolder;
 import java.io.File;
 import java.io.IOException;
 import java.lang.ProcessBuilder.Redirect;

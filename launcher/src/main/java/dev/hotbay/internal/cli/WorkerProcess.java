@@ -1,9 +1,9 @@
 package dev.hotbay.internal.cli;
 
 import dev.hotbay.conformance.Conformance.Outcome;
-import dev.hotbay.internal.container.ScratchFolder;
 import dev.hotbay.shared.concurrent.Backoff;
 import dev.hotbay.shared.concurrent.PlatformThreads;
+import dev.hotbay.shared.folder.ScratchFolder;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;

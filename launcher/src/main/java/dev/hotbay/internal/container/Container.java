@@ -1,6 +1,7 @@
 package dev.hotbay.internal.container;
 
 import dev.hotbay.shared.concurrent.PlatformThreads;
+import dev.hotbay.shared.folder.ScratchFolder;
 import dev.hotbay.shared.wiring.Unresolved;
 import java.io.IOException;
 import java.time.Duration;

@@ -1,4 +1,4 @@
-package dev.hotbay.internal.container;
+package dev.hotbay.shared.folder;
 
 import java.io.File;
 import java.io.IOException;
@@ -27,17 +27,21 @@ public final class ScratchFolder implements AutoCloseable {
     private final Path folder;
     private final FileChannel lock;
 
+    /** Makes one in the JVM's temporary folder. */
     public ScratchFolder() {
+        this(Path.of(System.getProperty("java.io.tmpdir")), "java.io.tmpdir");
+    }
+
+    /** Makes one in a folder that some setting can change. */
+    public ScratchFolder(Path parent, String setting) {
         String own = PREFIX + ProcessHandle.current().pid() + "-";
         try {
-            folder = Files.createTempDirectory(own);
+            folder = Files.createTempDirectory(parent, own);
             lock = FileChannel.open(folder.resolve(LOCK), StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE);
             lock.tryLock();
         } catch (IOException e) {
             throw new UncheckedIOException(
-                    "Cannot make a folder in " + System.getProperty("java.io.tmpdir")
-                            + ". Point java.io.tmpdir at a writable one.",
-                    e);
+                    "Cannot make a folder in " + parent + ". Point " + setting + " at a writable one.", e);
         }
         removeAbandoned(own);
     }
