@@ -1,5 +1,7 @@
 package dev.hotbay.checkpoint;
 
+import dev.hotbay.device.Tensor;
+import dev.hotbay.dlpack.DataType;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
@@ -12,13 +14,14 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Which tensors of a checkpoint to load, and what part of each. Immutable: each method gives a plan with one step more,
+ * Which tensors of a checkpoint to load, what part of each, and in which type. Immutable: each method gives a plan with one step more,
  * which applies to what the earlier steps left.
  *
  * {@snippet :
  * LoadPlan plan = LoadPlan.all()
  *         .split(name -> name.endsWith("up_proj.weight"), 0, rank, ranks)
- *         .split(name -> name.endsWith("down_proj.weight"), 1, rank, ranks);
+ *         .split(name -> name.endsWith("down_proj.weight"), 1, rank, ranks)
+ *         .convert(DataType.BFLOAT16);
  * }
  *
  * <p>Its functions run once for each tensor, on the loading thread, before any memory is allocated. The loaded weights
@@ -87,6 +90,22 @@ public final class LoadPlan {
             throw new IndexOutOfBoundsException("There is no rank " + rank + " of " + ranks + ". Ranks count from 0.");
         }
         return then(part -> names.test(part.name()) ? part.split(axis, rank, ranks) : part);
+    }
+
+    /**
+     * Converts every floating-point tensor of 8 bits or more. Integers, booleans, complex numbers and the packed floats
+     * of 4 and 6 bits stay as they are.
+     *
+     * @param type float16, bfloat16, float32 or float64
+     * @return the longer plan
+     * @throws IllegalArgumentException for any other type
+     */
+    public LoadPlan convert(DataType type) {
+        if (!Tensor.canConvert(DataType.FLOAT32, type)) {
+            throw new IllegalArgumentException(
+                    "Cannot convert weights to " + type + ". Choose float16, bfloat16, float32 or float64.");
+        }
+        return then(part -> Tensor.canConvert(part.stored().layout().dataType(), type) ? part.convert(type) : part);
     }
 
     /**

@@ -1,10 +1,12 @@
 package dev.hotbay.checkpoint;
 
+import dev.hotbay.device.Tensor;
+import dev.hotbay.dlpack.DataType;
 import dev.hotbay.dlpack.Layout;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** What a {@link LoadPlan} takes of one stored tensor: a range of each axis. Immutable. */
+/** What a {@link LoadPlan} takes of one stored tensor: a range of each axis, in some type. Immutable. */
 public final class TensorPart {
     private final TensorInfo stored;
     private final Layout layout;
@@ -86,6 +88,21 @@ public final class TensorPart {
         long longer = layout.size(axis) % ranks;
         long start = rank * each + Math.min(rank, longer);
         return slice(axis, start, start + each + (rank < longer ? 1 : 0));
+    }
+
+    /**
+     * Has it converted while it is loaded, as {@link Tensor#convertTo} does. Only the last type counts.
+     *
+     * @param type what it is to be
+     * @return the part in that type
+     * @throws IllegalArgumentException if the stored type cannot be converted to that
+     */
+    public TensorPart convert(DataType type) {
+        if (!Tensor.canConvert(stored.layout().dataType(), type)) {
+            throw new IllegalArgumentException("Cannot convert " + this + " to " + type
+                    + ". Floats of 8 bits or more convert to float16, bfloat16, float32 and float64.");
+        }
+        return new TensorPart(stored, Layout.dense(type, layout.shape()), starts);
     }
 
     @Override

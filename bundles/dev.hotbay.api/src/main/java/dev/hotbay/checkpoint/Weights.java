@@ -56,7 +56,7 @@ public interface Weights extends Leasable, AutoCloseable {
     }
 
     /**
-     * Reads other values into these tensors, taking the same slices as their load did. It is checked and ordered as
+     * Reads other values into these tensors, with the slices and conversions of their load. It is checked and ordered as
      * {@link Checkpoint#readInto(Map, LoadPlan, Progress)} is, and fails likewise.
      *
      * @param source another version of the model; it may have further tensors only if the load left some out

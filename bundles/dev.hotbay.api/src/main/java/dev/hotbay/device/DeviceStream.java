@@ -57,6 +57,16 @@ public interface DeviceStream extends Leasable, AutoCloseable {
     Completion copy(Buffer source, Buffer target, List<CopyRange> ranges);
 
     /**
+     * Queues a typed copy, as {@link Tensor#convertTo} makes it. Where the types differ the host does the work, so only
+     * the host's streams can capture it.
+     *
+     * @param source with any strides, on this device or the host
+     * @param target of the same shape, on this device or the host, and not overlapping the source
+     * @return its end
+     */
+    Completion convert(Tensor source, Tensor target);
+
+    /**
      * Queues setting every byte.
      *
      * @param target memory with any strides, on this device or the host

@@ -76,6 +76,29 @@ public non-sealed interface Tensor extends Memory, DlpackProducer {
      */
     Buffer asBuffer();
 
+    /**
+     * Copies its elements to a tensor of the same shape, on any device, and converts them to that one's type. The values
+     * are PyTorch's: rounded to the nearest, ties to even, and by way of float32. Like {@link #copyTo}, it blocks and waits
+     * for no stream. The host does the converting, on several threads if there is much.
+     *
+     * @param target with any strides, and not overlapping this
+     * @throws IllegalArgumentException if the shapes differ, or {@link #canConvert} refuses the types
+     */
+    void convertTo(Tensor target);
+
+    /**
+     * Tells which types {@link #convertTo} takes.
+     *
+     * @param from the source's type
+     * @param to the target's type
+     * @return whether they are the same, or else the target is of float16, bfloat16, float32 or float64, and the source
+     *     of one of those or of an 8-bit float
+     */
+    static boolean canConvert(DataType from, DataType to) {
+        return from.equals(to)
+                || (FloatTypes.WIDE.contains(to) && (FloatTypes.WIDE.contains(from) || FloatTypes.BYTE.contains(from)));
+    }
+
     /** {@return a view that refuses writes, to close by itself} */
     Tensor asReadOnly();
 

@@ -14,6 +14,7 @@ import dev.hotbay.device.GraphPool;
 import dev.hotbay.device.Kernel;
 import dev.hotbay.device.LaunchShape;
 import dev.hotbay.device.Memory;
+import dev.hotbay.device.Tensor;
 import dev.hotbay.device.internal.driver.Operation;
 import dev.hotbay.device.internal.driver.VendorContext;
 import dev.hotbay.device.internal.graph.CaptureSession;
@@ -22,6 +23,7 @@ import dev.hotbay.device.internal.kernel.Launch;
 import dev.hotbay.device.internal.memory.Allocation;
 import dev.hotbay.device.internal.memory.BufferHandle;
 import dev.hotbay.device.internal.memory.MemoryHandle;
+import dev.hotbay.device.internal.memory.TensorHandle;
 import dev.hotbay.device.internal.scope.ResourceRecord;
 import dev.hotbay.device.internal.stream.Callback;
 import dev.hotbay.device.internal.stream.Holds;
@@ -83,6 +85,12 @@ final class StreamHandle implements DeviceStream {
     public Completion copy(Buffer source, Buffer target, List<CopyRange> ranges) {
         return whileReachable(
                 transfers.copy((BufferHandle) MemoryHandle.of(source), (BufferHandle) MemoryHandle.of(target), ranges));
+    }
+
+    @Override
+    public Completion convert(Tensor source, Tensor target) {
+        return whileReachable(
+                transfers.convert((TensorHandle) MemoryHandle.of(source), (TensorHandle) MemoryHandle.of(target)));
     }
 
     @Override

@@ -62,6 +62,9 @@ record Origin(Map<String, TensorPart> altered, boolean complete) {
                     before.start(axis),
                     before.start(axis) + before.layout().size(axis));
         }
-        return part;
+        // Any other type is left as it is, for the update's check to refuse.
+        return whole.layout().dataType().equals(stored.dataType())
+                ? part.convert(before.layout().dataType())
+                : part;
     }
 }

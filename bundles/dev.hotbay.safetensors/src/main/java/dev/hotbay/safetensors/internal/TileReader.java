@@ -12,7 +12,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads regions of files into a few scratch buffers on the host, tile by tile, and copies their elements from there to
+ * Reads regions of files into a few scratch buffers on the host, tile by tile, and copies or converts their elements from there to
  * their places. The next tiles are being read while one is copied. Small tiles share a buffer and a transfer.
  */
 final class TileReader implements AutoCloseable {
@@ -84,7 +84,7 @@ final class TileReader implements AutoCloseable {
         }
     }
 
-    /** The tiles of one scratch buffer. */
+    /** The tiles of one scratch buffer. They are not aligned, so that neighbours in the file stay one read. */
     private final class Batch {
         private final ShardFile file;
         private final List<Extent> extents = new ArrayList<>();
@@ -110,7 +110,6 @@ final class TileReader implements AutoCloseable {
                 ReadBatcher.append(extents, position, used, spanBytes);
                 used += spanBytes;
             });
-            used = Math.ceilDiv(used, Long.BYTES) * Long.BYTES;
             wantedBytes += region.layout().byteSize();
         }
 
@@ -132,7 +131,7 @@ final class TileReader implements AutoCloseable {
         private void copyOut(Buffer buffer) {
             for (Tile tile : tiles) {
                 try (Tensor source = buffer.tensor(tile.offset(), tile.layout())) {
-                    source.copyTo(tile.target());
+                    source.convertTo(tile.target());
                 }
             }
             close();

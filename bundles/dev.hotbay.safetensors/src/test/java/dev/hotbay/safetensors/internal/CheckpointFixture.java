@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
@@ -47,7 +48,14 @@ abstract class CheckpointFixture {
 
     /** One tensor of bytes, all holes but for the last, which is 0x5A. */
     Path sparse(long bytes) throws IOException {
-        Path path = write("sparse.safetensors", new byte[0], Samples.entry("t", "U8", "[" + bytes + "]", 0, bytes));
+        return sparse("U8", bytes);
+    }
+
+    /** The same in any shape, of a type of 8 bits. */
+    Path sparse(String dtype, long... shape) throws IOException {
+        long bytes = Arrays.stream(shape).reduce(1, Math::multiplyExact);
+        Path path =
+                write("sparse.safetensors", new byte[0], Samples.entry("t", dtype, Arrays.toString(shape), 0, bytes));
         try (var file = new RandomAccessFile(path.toFile(), "rw")) {
             file.seek(file.length() + bytes - 1);
             file.write(0x5A);

@@ -75,7 +75,7 @@ class ReferenceLibraryTest extends CheckpointFixture {
         }
     }
 
-    private static String python() {
+    static String python() {
         Map<String, String> environment = System.getenv();
         String caches = environment.getOrDefault("XDG_CACHE_HOME", environment.get("HOME") + "/.cache");
         Path python = Path.of(environment.getOrDefault("HOTBAY_CACHE", caches + "/hotbay"), "python/bin/python");

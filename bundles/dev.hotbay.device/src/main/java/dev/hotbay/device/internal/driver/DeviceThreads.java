@@ -13,6 +13,7 @@ public final class DeviceThreads {
     private final PlatformThreads driverCalls = new PlatformThreads("hotbay-device-call", Math.max(2, CORES));
     private final PlatformThreads compilers =
             new PlatformThreads("hotbay-device-compiler", Math.max(2, CORES), COMPILER_STACK_BYTES);
+    private final PlatformThreads converters = new PlatformThreads("hotbay-device-convert", Math.max(1, CORES - 1));
     private final PlatformThreads housekeeping = new PlatformThreads("hotbay-device-housekeeping", Integer.MAX_VALUE);
 
     /** For applications' code, which may block: callbacks, stages and deleters. */
@@ -30,6 +31,11 @@ public final class DeviceThreads {
         return compilers;
     }
 
+    /** For sharing a long conversion with the thread that asked for it. */
+    public Executor converters() {
+        return converters;
+    }
+
     /** For loops of which each device has a fixed number, such as its poller and its reaper. */
     public Executor housekeeping() {
         return housekeeping;
@@ -40,6 +46,7 @@ public final class DeviceThreads {
         workers.stop();
         driverCalls.stop();
         compilers.stop();
+        converters.stop();
         housekeeping.stop();
     }
 }

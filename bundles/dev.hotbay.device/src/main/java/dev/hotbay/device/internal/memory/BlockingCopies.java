@@ -12,4 +12,6 @@ public interface BlockingCopies {
     void fill(MemoryHandle target, byte value);
 
     void copy(MemoryHandle source, MemoryHandle target);
+
+    void convert(TensorHandle source, TensorHandle target);
 }

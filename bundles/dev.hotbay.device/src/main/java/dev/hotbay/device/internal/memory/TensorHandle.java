@@ -87,6 +87,11 @@ public final class TensorHandle extends MemoryHandle implements Tensor {
     }
 
     @Override
+    public void convertTo(Tensor target) {
+        owner().copies().convert(this, (TensorHandle) of(target));
+    }
+
+    @Override
     public Tensor asReadOnly() {
         return view(at(offset(), layout, true));
     }

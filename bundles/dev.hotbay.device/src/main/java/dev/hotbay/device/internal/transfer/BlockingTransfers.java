@@ -11,6 +11,7 @@ import dev.hotbay.device.internal.memory.BlockingCopies;
 import dev.hotbay.device.internal.memory.CachedAllocation;
 import dev.hotbay.device.internal.memory.DeviceMemory;
 import dev.hotbay.device.internal.memory.MemoryHandle;
+import dev.hotbay.device.internal.memory.TensorHandle;
 import dev.hotbay.device.internal.stream.Callback;
 import dev.hotbay.device.internal.stream.DeviceQueues;
 import dev.hotbay.device.internal.stream.Holds;
@@ -117,6 +118,18 @@ public final class BlockingTransfers implements BlockingCopies {
             }
         }
         event.report(source, target, source.byteSize(), false);
+    }
+
+    @Override
+    public void convert(TensorHandle source, TensorHandle target) {
+        if (Conversion.check(source, target)) {
+            CopyEvent event = new CopyEvent();
+            event.begin();
+            Conversion.run(source, target, context.threads().converters());
+            event.report(source, target, target.byteSize(), false);
+        } else {
+            copy(source, target);
+        }
     }
 
     /** Zeroes device memory that no allocation holds, even while the driver is stopping. It cannot be interrupted. */
@@ -254,7 +267,7 @@ public final class BlockingTransfers implements BlockingCopies {
         read(source, held, shape, target, false);
     }
 
-    private void read(MemoryHandle source, Lease held, CopyShape shape, MemorySegment target, boolean secret) {
+    void read(MemoryHandle source, Lease held, CopyShape shape, MemorySegment target, boolean secret) {
         if (source.kind().isHostAccessible()) {
             shape.inTargetOrder().copy(NativeMemory.ALL, target);
         } else if (shape.width() > 0) {
@@ -268,7 +281,7 @@ public final class BlockingTransfers implements BlockingCopies {
         write(target, held, shape, source, false);
     }
 
-    private void write(MemoryHandle target, Lease held, CopyShape shape, MemorySegment source, boolean secret) {
+    void write(MemoryHandle target, Lease held, CopyShape shape, MemorySegment source, boolean secret) {
         if (target.kind().isHostAccessible()) {
             shape.inTargetOrder().copy(source, NativeMemory.ALL);
         } else if (shape.width() > 0) {
@@ -284,7 +297,7 @@ public final class BlockingTransfers implements BlockingCopies {
                 && CopyChecks.meets(memory, segment.address(), segment.byteSize());
     }
 
-    private static void withTemporary(long bytes, boolean secret, Consumer<MemorySegment> use) {
+    static void withTemporary(long bytes, boolean secret, Consumer<MemorySegment> use) {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment dense;
             try {

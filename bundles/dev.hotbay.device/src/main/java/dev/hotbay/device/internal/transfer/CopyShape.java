@@ -35,8 +35,15 @@ record CopyShape(long source, long target, long width, List<Axis> axes) {
     /** All of some memory, in row-major order, to dense bytes at an address or offset. */
     static CopyShape gather(MemoryHandle memory, long dense) {
         Layout layout = memory.typedLayout();
-        if (layout == null || layout.isContiguous()) {
-            return dense(memory.firstByte(), dense, memory.byteSize());
+        return layout == null
+                ? dense(memory.firstByte(), dense, memory.byteSize())
+                : gather(layout, memory.firstByte(), dense);
+    }
+
+    /** The same for elements of which the first is at an address. */
+    static CopyShape gather(Layout layout, long first, long dense) {
+        if (layout.isContiguous()) {
+            return dense(first, dense, layout.byteSize());
         }
         List<Axis> axes = new ArrayList<>();
         for (int axis = 0, outer = Runs.outerAxes(layout); axis < outer; axis++) {
@@ -44,9 +51,7 @@ record CopyShape(long source, long target, long width, List<Axis> axes) {
                 axes.add(new Axis(layout.size(axis), Runs.byteOffset(layout, layout.stride(axis)), 0));
             }
         }
-        return new CopyShape(memory.firstByte(), 0, Runs.length(layout), axes)
-                .toDense(dense)
-                .merged();
+        return new CopyShape(first, 0, Runs.length(layout), axes).toDense(dense).merged();
     }
 
     /** Dense bytes at an address or offset to all of some memory, in row-major order. */
@@ -216,7 +221,7 @@ record CopyShape(long source, long target, long width, List<Axis> axes) {
         return new CopyShape(source, target, run, joined);
     }
 
-    private CopyShape swapped() {
+    CopyShape swapped() {
         return new CopyShape(
                 target, source, width, axes.stream().map(Axis::swapped).toList());
     }

@@ -9,6 +9,8 @@ import dev.hotbay.device.internal.memory.Access;
 import dev.hotbay.device.internal.memory.Allocation;
 import dev.hotbay.device.internal.memory.BufferHandle;
 import dev.hotbay.device.internal.memory.MemoryHandle;
+import dev.hotbay.device.internal.memory.TensorHandle;
+import dev.hotbay.device.internal.stream.Callback;
 import dev.hotbay.device.internal.stream.Holds;
 import dev.hotbay.device.internal.stream.Work;
 import dev.hotbay.device.internal.stream.WorkQueue;
@@ -65,6 +67,22 @@ public final class QueuedTransfers {
         }
         event.report(source, target, ranges.bytes(), true);
         return end;
+    }
+
+    public Completion convert(TensorHandle source, TensorHandle target) {
+        if (!Conversion.check(source, target)) {
+            return copy(source, target);
+        }
+        checkReachable(source);
+        checkReachable(target);
+        if (!device.isHost()) {
+            queue.refuseInCapture("A conversion, which the host does,");
+        }
+        Holds holds = Holds.of(place(Access.reading(source)), place(Access.overwriting(target)));
+        Runnable conversion = () -> blocking.convert(source, target);
+        return device.isHost()
+                ? queue.submit(Work.foreign((_, _, _) -> Callback.run(holds, conversion), holds))
+                : queue.submitHost(holds, conversion);
     }
 
     public Completion fill(MemoryHandle target, byte value) {
