@@ -36,6 +36,7 @@
     <bnd.version>7.4.0</bnd.version>
     <healthcheck.version>2.0.4</healthcheck.version>
     <jackson.version>2.23.0</jackson.version>
+    <onnxruntime.version>1.29.0</onnxruntime.version>
     <pax-exam.version>4.14.0</pax-exam.version>
     <slf4j.version>2.0.20</slf4j.version>
   </properties>
@@ -317,6 +318,11 @@
         <groupId>info.picocli</groupId>
         <artifactId>picocli</artifactId>
         <version>4.7.7</version>
+      </dependency>
+      <dependency>
+        <groupId>com.microsoft.onnxruntime</groupId>
+        <artifactId>onnxruntime</artifactId>
+        <version>${onnxruntime.version}</version>
       </dependency>
       <dependency>
         <groupId>com.fasterxml.jackson.core</groupId>

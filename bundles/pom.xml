@@ -79,6 +79,7 @@
     <module>dev.hotbay.storage</module>
     <module>dev.hotbay.storage.cufile</module>
     <module>dev.hotbay.storage.hipfile</module>
+    <module>dev.hotbay.engine.onnx</module>
     <module>dev.hotbay.safetensors</module>
     <module>dev.hotbay.python</module>
     <module>dev.hotbay.conformance</module>

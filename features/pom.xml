@@ -99,6 +99,10 @@
     </dependency>
     <dependency>
       <groupId>dev.hotbay</groupId>
+      <artifactId>dev.hotbay.engine.onnx</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.hotbay</groupId>
       <artifactId>dev.hotbay.safetensors</artifactId>
     </dependency>
     <dependency>

@@ -94,6 +94,11 @@
       <artifactId>dev.hotbay.storage.hipfile</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>dev.hotbay</groupId>
+      <artifactId>dev.hotbay.engine.onnx</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

@@ -53,6 +53,11 @@
     <bundle start-level="70">mvn:dev.hotbay/dev.hotbay.collective.mpi/${project.version}</bundle>
   </feature>
 
+  <feature name="hotbay-onnx" version="${project.version}" description="ONNX models, with ONNX Runtime for Linux on x64 and aarch64">
+    <feature version="${project.version}">hotbay-core</feature>
+    <bundle start-level="70">mvn:dev.hotbay/dev.hotbay.engine.onnx/${project.version}</bundle>
+  </feature>
+
   <feature name="hotbay-python" version="${project.version}" description="CPython in the same process, for DLPack peers">
     <feature version="${project.version}">hotbay-core</feature>
     <bundle start-level="70">mvn:dev.hotbay/dev.hotbay.python/${project.version}</bundle>

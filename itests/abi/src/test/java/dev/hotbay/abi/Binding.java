@@ -2,6 +2,7 @@ package dev.hotbay.abi;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.hotbay.engine.onnx.internal.capi.Slot;
 import dev.hotbay.ffm.CFunction;
 import dev.hotbay.ffm.CHeader;
 import dev.hotbay.ffm.CName;
@@ -85,6 +86,7 @@ record Binding(Class<?> type) {
                     claims.add(Claim.symbol(function.name(), symbols.contains(newer) ? newer : function.name()));
                     claims.add(Claim.signature(function));
                 }
+                case Slot slot -> claims.addAll(Claim.slot(slot));
                 case GroupLayout struct -> claims.addAll(Claim.layout(struct));
                 case Number number ->
                     claims.add(Claim.number(name == null ? field.getName() : name.value(), number.longValue()));

@@ -25,6 +25,7 @@ class BindingsTest {
         "PACKAGED, cuda.h cufile.h nccl.h",
         "OPENCL, CL/",
         "NVRTC, nvrtc.h",
+        "ONNX_RUNTIME, onnxruntime",
         "HIP_6, hip/ hipfile.h nccl.h",
         "HIP_7, hip/ hipfile.h nccl.h",
         "ASCEND, acl/ hccl/"
@@ -42,7 +43,7 @@ class BindingsTest {
     @Test
     void allOtherBindingsMatchTheSystemsHeaders() throws Exception {
         List<Binding> others = new ArrayList<>(Binding.ALL);
-        Stream.of("cuda.h", "cufile.h", "nccl.h", "CL/", "nvrtc.h", "hip", "acl/", "hccl/")
+        Stream.of("cuda.h", "cufile.h", "nccl.h", "CL/", "nvrtc.h", "onnxruntime", "hip", "acl/", "hccl/")
                 .map(Binding::of)
                 .forEach(others::removeAll);
         check(Headers.PACKAGED, others);

@@ -1,5 +1,6 @@
 package dev.hotbay.abi;
 
+import dev.hotbay.engine.onnx.internal.capi.Slot;
 import dev.hotbay.ffm.CFunction;
 import java.lang.foreign.AddressLayout;
 import java.lang.foreign.GroupLayout;
@@ -35,6 +36,14 @@ record Claim(String question, String answer) {
                 .argumentLayouts()
                 .forEach(layout -> text.append(' ').append(shape(layout)));
         return new Claim("SIGNATURE(" + function.name() + ")", text.toString());
+    }
+
+    /** Where a function's pointer is in its table, and what it takes and returns. */
+    static List<Claim> slot(Slot slot) {
+        String member = slot.table() + ", " + slot.function().name();
+        return List.of(
+                new Claim("MEMBER(" + member + ")", "pointer at " + slot.index() * Long.BYTES),
+                new Claim("SLOT(" + member + ")", signature(slot.function()).answer()));
     }
 
     static List<Claim> layout(GroupLayout struct) {

@@ -16,6 +16,7 @@ enum Headers {
     PACKAGED,
     OPENCL,
     NVRTC,
+    ONNX_RUNTIME,
     HIP_6,
     HIP_7,
     ASCEND;
@@ -30,6 +31,7 @@ enum Headers {
             case PACKAGED -> options.addAll(List.of(installed("headers"), "-I" + EMULATORS.resolve("include/shims")));
             case OPENCL -> options.addAll(List.of(installed("opencl"), "-DCL_TARGET_OPENCL_VERSION=200"));
             case NVRTC -> options.add(installed("nvrtc-header"));
+            case ONNX_RUNTIME -> options.add(installed("onnxruntime-header"));
             case HIP_6 -> {
                 write(scratch, Map.of("hip/hip_version.h", "#define HIP_VERSION_MAJOR 6"));
                 options.addAll(rocm(scratch, "HIP/include", "clr/hipamd/include"));

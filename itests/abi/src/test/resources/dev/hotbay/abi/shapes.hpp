@@ -33,6 +33,7 @@ template <class Result, class... Parameters> std::string signature(Result (*)(Pa
 
 // Takes the function's type alone, so nothing has to be linked.
 #define SIGNATURE(name) signature(static_cast<decltype(&name)>(nullptr))
+#define SLOT(Table, name) signature(decltype(Table::name){})
 #define MEMBER(Type, path) \
     (shape<decltype(static_cast<Type *>(nullptr)->path)>() + " at " + std::to_string(offsetof(Type, path)))
 #define NUMBER(expression) std::to_string((long long)(expression))

@@ -16,7 +16,7 @@ import org.junit.rules.TemporaryFolder;
 public class KarafTest {
     private static final Path PARTS = Jars.root().resolve("itests/osgi/target/karaf");
     private static final String FEATURES =
-            "hotbay-host, hotbay-cuda, hotbay-rocm, hotbay-ascend, hotbay-opencl, hotbay-mpi, hotbay-python";
+            "hotbay-host, hotbay-cuda, hotbay-rocm, hotbay-ascend, hotbay-opencl, hotbay-mpi, hotbay-onnx, hotbay-python";
 
     @Rule
     public final TemporaryFolder folder = new TemporaryFolder();
