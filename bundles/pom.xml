@@ -81,6 +81,7 @@
     <module>dev.hotbay.storage.hipfile</module>
     <module>dev.hotbay.engine.onnx</module>
     <module>dev.hotbay.safetensors</module>
+    <module>dev.hotbay.model</module>
     <module>dev.hotbay.python</module>
     <module>dev.hotbay.conformance</module>
     <module>dev.hotbay.console</module>

@@ -12,6 +12,7 @@
     <bundle start-level="70">mvn:dev.hotbay/dev.hotbay.collective/${project.version}</bundle>
     <bundle start-level="70">mvn:dev.hotbay/dev.hotbay.storage/${project.version}</bundle>
     <bundle start-level="70">mvn:dev.hotbay/dev.hotbay.safetensors/${project.version}</bundle>
+    <bundle start-level="70">mvn:dev.hotbay/dev.hotbay.model/${project.version}</bundle>
     <bundle start-level="70">mvn:dev.hotbay/dev.hotbay.conformance/${project.version}</bundle>
     <bundle start-level="70">mvn:dev.hotbay/dev.hotbay.console/${project.version}</bundle>
     <bundle start-level="70">mvn:dev.hotbay/dev.hotbay.monitor/${project.version}</bundle>

@@ -60,8 +60,8 @@ public final class ModelOptions {
 
     /**
      * Gives a request that the model must answer before it serves: when it is opened, and at each replacement or
-     * change of engine. Without one, a replacement is warmed with ones in the shapes of a recent run, and may fail at
-     * that. The model holds the bytes, so the caller may close the tensors once it is open.
+     * change of engine. Without one, a replacement is warmed with ones in the shapes of an earlier run, and may fail at
+     * that. The model keeps a copy, so the caller may close the tensors once it is open.
      *
      * @param inputs a tensor for each input
      * @return the new options

@@ -83,7 +83,7 @@ final class LoadCommand implements Callable<Integer> {
     }
 
     /** Refuses now what would be refused only after a long load. */
-    private static void checkTarget(Path file) {
+    static void checkTarget(Path file) {
         Path folder = file.toAbsolutePath().getParent();
         if (folder == null || Files.isDirectory(file)) {
             throw new BadInputException("Cannot save to " + file + ": it is a folder. Name a file.");

@@ -22,6 +22,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
         subcommands = {
             DemoCommand.class,
             LoadCommand.class,
+            InferCommand.class,
             RunCommand.class,
             ServeCommand.class,
             DevicesCommand.class,

@@ -14,6 +14,8 @@ import dev.hotbay.device.Device;
 import dev.hotbay.device.DeviceState;
 import dev.hotbay.device.Devices;
 import dev.hotbay.device.Holding;
+import dev.hotbay.model.ModelStats;
+import dev.hotbay.model.Models;
 import dev.hotbay.pinned.PinnedPool;
 import dev.hotbay.shared.text.Text;
 import java.util.ArrayList;
@@ -42,6 +44,7 @@ import org.osgi.service.component.annotations.ReferenceCardinality;
             "osgi.command.function=pools",
             "osgi.command.function=scopes",
             "osgi.command.function=leases",
+            "osgi.command.function=models",
             "osgi.command.function=rescan",
             "osgi.command.function=verify"
         })
@@ -60,6 +63,9 @@ public final class Commands {
 
     @Reference(cardinality = ReferenceCardinality.OPTIONAL)
     private volatile @Nullable Conformance kit;
+
+    @Reference(cardinality = ReferenceCardinality.OPTIONAL)
+    private volatile @Nullable Models models;
 
     @Activate
     public Commands(@Reference Devices devices, @Reference Scopes scopes) {
@@ -131,6 +137,27 @@ public final class Commands {
         return lingering.stream()
                 .map(id -> "\nThe driver of " + id + " has stopped. Its context stays until the holders above let go.")
                 .collect(Collectors.joining("", table.or("Nothing is held."), ""));
+    }
+
+    @Descriptor("List the open models, with their memory, their runs and any problem")
+    public String models() {
+        var table = new Table(
+                "MODEL", "DEVICE", "SCOPE", "ENGINE", "GENERATION", "BYTES", "RUNS", "FAILED", "EVICTIONS", "PROBLEM");
+        Models service = models;
+        for (ModelStats model : service == null ? List.<ModelStats>of() : service.list()) {
+            table.add(
+                    model.name(),
+                    model.device(),
+                    model.scope(),
+                    model.engine().orElse("evicted"),
+                    model.generation(),
+                    size(model.bytes()),
+                    model.runs(),
+                    model.failures(),
+                    model.evictions(),
+                    model.problem().orElse(""));
+        }
+        return table.or("No model is open.");
     }
 
     @Descriptor("Look again for libraries and devices that were absent")

@@ -43,6 +43,21 @@ public final class FelixChecks {
         }
     }
 
+    @Component(property = {HealthCheck.NAME + "=Hotbay models", HealthCheck.TAGS + "=hotbay"})
+    public static final class OfModels implements HealthCheck {
+        private final ModelHealth health;
+
+        @Activate
+        public OfModels(@Reference ModelHealth health) {
+            this.health = health;
+        }
+
+        @Override
+        public Result execute() {
+            return result(health.check());
+        }
+    }
+
     private static Result result(List<Finding> findings) {
         var log = new ResultLog();
         for (Finding finding : findings) {

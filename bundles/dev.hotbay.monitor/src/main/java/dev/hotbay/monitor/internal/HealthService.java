@@ -17,6 +17,9 @@ public final class HealthService implements Health {
     @Reference(cardinality = ReferenceCardinality.OPTIONAL)
     private volatile @Nullable MemoryHealth memory;
 
+    @Reference(cardinality = ReferenceCardinality.OPTIONAL)
+    private volatile @Nullable ModelHealth models;
+
     @Override
     public Report check() {
         DeviceHealth ofDevices = devices;
@@ -29,6 +32,10 @@ public final class HealthService implements Health {
         }
         List<Finding> findings = new ArrayList<>(ofDevices.check());
         findings.addAll(ofMemory.check());
+        ModelHealth ofModels = models;
+        if (ofModels != null) {
+            findings.addAll(ofModels.check());
+        }
         return new Report(findings);
     }
 }
