@@ -86,6 +86,7 @@
     <module>dev.hotbay.conformance</module>
     <module>dev.hotbay.console</module>
     <module>dev.hotbay.monitor</module>
+    <module>dev.hotbay.micrometer</module>
     <module>dev.hotbay.demo</module>
     <module>dev.hotbay.bench</module>
   </modules>

@@ -1,5 +1,6 @@
 package dev.hotbay.device.internal;
 
+import dev.hotbay.core.MetricSource;
 import dev.hotbay.core.Scopes;
 import dev.hotbay.core.StatusSource;
 import dev.hotbay.device.Device;
@@ -67,6 +68,7 @@ public final class DeviceComponent {
                 context.registerService(
                         Devices.class, perBundle(user -> new DevicesView(runtime, scopeOf(user))), null),
                 context.registerService(PinnedCaches.class, runtime.pinnedCaches(), null),
+                context.registerService(MetricSource.class, new CoreMetrics(runtime), null),
                 context.registerService(StatusSource.class, runtime.status(), null));
     }
 

@@ -1,9 +1,12 @@
 package dev.hotbay.monitor.internal;
 
+import dev.hotbay.core.MetricSource;
 import dev.hotbay.core.Scope;
 import dev.hotbay.core.Scopes;
 import dev.hotbay.device.Device;
 import dev.hotbay.device.MemoryCache;
+import dev.hotbay.shared.metric.Totals;
+import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.TreeMap;
@@ -44,6 +47,20 @@ public final class Beans {
         Map<String, Long> getPeakBytes();
 
         Map<String, Long> getQuotaBytes();
+    }
+
+    /** What every bundle counts. */
+    public interface MetricsMXBean {
+        Map<String, Long> getValues();
+    }
+
+    record OfSources(List<MetricSource> sources) implements MetricsMXBean {
+        @Override
+        public Map<String, Long> getValues() {
+            Map<String, Long> values = new TreeMap<>();
+            Totals.of(sources).forEach((key, metric) -> values.put(key, metric.value()));
+            return values;
+        }
     }
 
     record OfDevice(Device device) implements DeviceMXBean {

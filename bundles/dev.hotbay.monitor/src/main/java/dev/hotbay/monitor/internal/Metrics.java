@@ -1,5 +1,6 @@
 package dev.hotbay.monitor.internal;
 
+import dev.hotbay.core.MetricSource;
 import dev.hotbay.core.Scopes;
 import dev.hotbay.device.Device;
 import dev.hotbay.pinned.PinnedPool;
@@ -8,6 +9,7 @@ import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.CopyOnWriteArrayList;
 import javax.management.InstanceAlreadyExistsException;
 import javax.management.JMException;
 import javax.management.MBeanServer;
@@ -30,12 +32,23 @@ public final class Metrics {
 
     private final MBeanServer server = ManagementFactory.getPlatformMBeanServer();
     private final IdentityHashMap<Object, List<ObjectName>> names = new IdentityHashMap<>();
+    private final List<MetricSource> sources = new CopyOnWriteArrayList<>();
     private final String framework;
 
     @Activate
     public Metrics(BundleContext context, @Reference Scopes scopes) {
         framework = context.getProperty(Constants.FRAMEWORK_UUID);
         show("type=Scopes", this, new Beans.OfScopes(scopes));
+        show("type=Metrics", this, new Beans.OfSources(sources));
+    }
+
+    @Reference(cardinality = ReferenceCardinality.MULTIPLE, policy = ReferencePolicy.DYNAMIC)
+    void addSource(MetricSource source) {
+        sources.add(source);
+    }
+
+    void removeSource(MetricSource source) {
+        sources.remove(source);
     }
 
     @Reference(cardinality = ReferenceCardinality.MULTIPLE, policy = ReferencePolicy.DYNAMIC)

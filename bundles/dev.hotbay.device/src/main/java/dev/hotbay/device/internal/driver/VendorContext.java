@@ -41,6 +41,7 @@ public final class VendorContext {
     private final boolean host;
     private final DeviceThreads threads;
     private final Reaper reaper;
+    private final DeviceCounters counters;
     private final AtomicLong outstandingBytes = new AtomicLong();
     private final LongAdder references = new LongAdder();
     private final AtomicReference<@Nullable Fault> fault = new AtomicReference<>();
@@ -55,6 +56,7 @@ public final class VendorContext {
         id = link.kind() + ":" + ordinal;
         host = info.memory().type() == DlDevice.CPU;
         reaper = new Reaper(threads);
+        counters = new DeviceCounters(id);
     }
 
     public DriverLink link() {
@@ -84,6 +86,10 @@ public final class VendorContext {
 
     public Reaper reaper() {
         return reaper;
+    }
+
+    public DeviceCounters counters() {
+        return counters;
     }
 
     /** The count of live allocations, streams, events and graphs. */

@@ -59,16 +59,21 @@ public final class ScopeRegistry {
 
             @Override
             public List<Scope> list() {
-                return all().stream()
-                        .filter(each -> !each.isReservation())
-                        .map(Scope.class::cast)
-                        .toList();
+                return listed();
             }
         };
     }
 
     public synchronized List<OwnerScope> all() {
         return List.copyOf(scopes.values());
+    }
+
+    /** Without reservations, whose bytes count in the scopes that they came from. */
+    public List<Scope> listed() {
+        return all().stream()
+                .filter(each -> !each.isReservation())
+                .map(Scope.class::cast)
+                .toList();
     }
 
     /** Every open handle, export, loan and outstanding lease. */

@@ -73,6 +73,11 @@ public final class DeviceQueues {
         }
     }
 
+    /** The unfinished pieces of work on all streams. */
+    public long depth() {
+        return busy.stream().mapToLong(WorkQueue::depth).sum();
+    }
+
     public boolean isIdle() {
         return busy.isEmpty();
     }

@@ -264,6 +264,9 @@ public final class Work implements Prerequisite {
 
     /** Under the queue's monitor, after {@link #letGo()}. */
     void markEnded() {
+        if (failure != null && state != State.ENDED) {
+            queue().context.counters().workFailed();
+        }
         holds = Holds.NONE;
         operation = Operation.NOTHING;
         task = null;

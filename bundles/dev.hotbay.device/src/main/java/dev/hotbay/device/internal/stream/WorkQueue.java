@@ -294,6 +294,10 @@ public abstract sealed class WorkQueue implements ConsumerStream, AutoCloseable 
         }
     }
 
+    final synchronized int depth() {
+        return backlog.size() + (active != null ? 1 : 0) + inFlight.size();
+    }
+
     final boolean isClosed() {
         return closed;
     }

@@ -62,6 +62,7 @@ public final class BlockingTransfers implements BlockingCopies {
                 read(source, held, CopyShape.gather(source, 0), target);
             }
         }
+        new Route(CopyChecks.deviceOf(source), null).count(source.allocation().context(), target.byteSize());
     }
 
     @Override
@@ -82,6 +83,7 @@ public final class BlockingTransfers implements BlockingCopies {
                 write(target, held, CopyShape.scatter(0, target), source);
             }
         }
+        new Route(null, CopyChecks.deviceOf(target)).count(target.allocation().context(), source.byteSize());
     }
 
     @Override
@@ -117,6 +119,7 @@ public final class BlockingTransfers implements BlockingCopies {
                 copyThroughTemporary(reader, writer);
             }
         }
+        Route.of(source, target).count(target.allocation().context(), source.byteSize());
         event.report(source, target, source.byteSize(), false);
     }
 
@@ -254,7 +257,11 @@ public final class BlockingTransfers implements BlockingCopies {
     private void announceIfBetweenDevices(Route route) {
         VendorContext from = route.source();
         VendorContext to = route.target();
-        if (from != null && to != null && announced.add(from.id() + " " + to.id())) {
+        if (from == null || to == null) {
+            return;
+        }
+        to.counters().copiedThroughHost();
+        if (announced.add(from.id() + " " + to.id())) {
             LOG.warn(
                     "A copy from {} to {} passes through the host, as no driver has a call for {}. This is said once.",
                     from.id(),

@@ -66,7 +66,7 @@ public final class QueuedTransfers {
             end = queue.submit(Work.series(route.operation(shapes, mayBatch), holds));
         }
         event.report(source, target, ranges.bytes(), true);
-        return end;
+        return counted(end, route, ranges.bytes());
     }
 
     public Completion convert(TensorHandle source, TensorHandle target) {
@@ -111,7 +111,7 @@ public final class QueuedTransfers {
         boolean pageable = hasPageableEnd(source, target);
         CopyShape paired = CopyChecks.mayOverlap(source, target) ? null : CopyShape.between(source, target);
         if (paired == null && route.isOpenTo(device) && route.source() == route.target()) {
-            return copyThroughTemporary(route.kind(), read, write);
+            return counted(copyThroughTemporary(route.kind(), read, write), route, source.byteSize());
         }
         CopyShape shape = paired == null ? null : paired.inTargetOrder();
         if (shape == null || !route.isOpenTo(device) || isBetterOnHost(shape, route, pageable)) {
@@ -120,7 +120,15 @@ public final class QueuedTransfers {
         Operation operation = route.operation(shape, mayBatch);
         Holds holds = Holds.of(read, write);
         Work work = DeviceCalls.work(operation, shape, holds);
-        return queue.submit(pageable ? work.deferred() : work);
+        return counted(queue.submit(pageable ? work.deferred() : work), route, source.byteSize());
+    }
+
+    /** A copy that a capture only recorded has moved nothing. */
+    private Completion counted(Completion end, Route route, long bytes) {
+        if (end instanceof Work) {
+            route.count(device, bytes);
+        }
+        return end;
     }
 
     private boolean isBetterOnHost(CopyShape shape, Route route, boolean pageable) {

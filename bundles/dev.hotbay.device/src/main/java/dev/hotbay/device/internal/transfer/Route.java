@@ -29,6 +29,12 @@ record Route(@Nullable VendorContext source, @Nullable VendorContext target) {
         return target == null ? CopyKind.DEVICE_TO_HOST : CopyKind.DEVICE_TO_DEVICE;
     }
 
+    /** Counts bytes for the device that they go to, else the one that they come from, else the given one. */
+    void count(VendorContext otherwise, long bytes) {
+        VendorContext device = target != null ? target : source != null ? source : otherwise;
+        device.counters().copied(kind(), bytes);
+    }
+
     boolean crossesDevices() {
         return source != null && target != null && source != target;
     }
