@@ -23,6 +23,13 @@ import org.osgi.annotation.versioning.ProviderType;
  */
 @ProviderType
 public interface Communicator extends Operations, AutoCloseable {
+    /**
+     * The color of a rank that takes part in a {@link #split} but joins no group.
+     *
+     * @since 1.1
+     */
+    int NO_COLOR = -1;
+
     /** {@return the caller's rank, from 0} */
     int rank();
 
@@ -52,6 +59,21 @@ public interface Communicator extends Operations, AutoCloseable {
      * @throws dev.hotbay.core.MemoryExhaustedException on every rank, if there is no room; the communicator stays usable
      */
     Buffer allocate(long bytes);
+
+    /**
+     * Forms a new communicator for each color, over the ranks that give it. All ranks call this together; it blocks.
+     *
+     * <p>A group starts with this communicator's device, time-out and required transport, and takes the best route among
+     * its own ranks. After that the two are independent: they may be used at the same time and closed in either order.
+     *
+     * @param color the group to join, 0 or more; or {@link #NO_COLOR}
+     * @param key orders the group's ranks; those with equal keys keep their order
+     * @return this rank's group, which the caller closes; null exactly for {@link #NO_COLOR}
+     * @throws CollectiveException on all ranks of a group that no transport can join; this communicator stays usable
+     * @since 1.1
+     */
+    @Nullable
+    Communicator split(int color, int key);
 
     /**
      * Runs several calls as one, and waits for them. All are checked before any starts. The sends and receives come

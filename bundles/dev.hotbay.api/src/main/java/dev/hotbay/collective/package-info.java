@@ -1,6 +1,6 @@
 /** Collective operations between ranks. Start at {@link dev.hotbay.collective.Collectives}. */
 @Export
-@Version("1.0.0")
+@Version("1.1.0")
 @NullMarked
 package dev.hotbay.collective;
 

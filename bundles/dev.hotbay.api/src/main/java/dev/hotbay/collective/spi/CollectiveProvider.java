@@ -6,7 +6,7 @@ import org.osgi.annotation.versioning.ConsumerType;
 
 /**
  * The service that a transport's bundle registers, even where its library is missing. Hotbay reports its status, and
- * closes all its transports before the service is gone.
+ * hands all its transports over to another revision, or closes them, before the service is gone.
  *
  * <p>Providers are thin. Hotbay checks arguments, holds memory, orders calls, finds the ranks, stages device memory,
  * composes missing operations and watches for time-outs. Any thread may call a provider, virtual ones included.
@@ -54,6 +54,20 @@ public interface CollectiveProvider {
      * @return a {@link HostTransport} if the device kind is "host", else a {@link DeviceTransport}
      */
     Transport connect(Roster roster);
+
+    /**
+     * Continues a connection that another revision made, without involving any other rank. Hotbay gives the new
+     * transport all later calls, and drops the old one unclosed. It may also drop the new one, and the connection may be
+     * in use or closing meanwhile, so this must not touch or acquire anything.
+     *
+     * @param handle from {@link Transport#handOver()} of a provider with the same name
+     * @return a transport of the same kind; empty if this provider takes over nothing
+     * @throws RuntimeException with the reason, if it cannot read this handle
+     * @since 1.1
+     */
+    default Optional<Transport> takeOver(TransportHandle handle) {
+        return Optional.empty();
+    }
 
     /** Which ranks a provider can join. */
     enum Reach {

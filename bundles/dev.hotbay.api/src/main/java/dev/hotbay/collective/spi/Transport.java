@@ -1,6 +1,7 @@
 package dev.hotbay.collective.spi;
 
 import dev.hotbay.dlpack.DataType;
+import java.util.Optional;
 import java.util.Set;
 import org.osgi.annotation.versioning.ConsumerType;
 
@@ -33,6 +34,17 @@ public interface Transport extends AutoCloseable {
      */
     default Set<DataType> extraReductionTypes() {
         return Set.of();
+    }
+
+    /**
+     * Offers the connection to other revisions of the provider, for {@link CollectiveProvider#takeOver}. It changes
+     * nothing, and any thread may ask at any time.
+     *
+     * @return empty if the communicator has to stop with this revision
+     * @since 1.1
+     */
+    default Optional<TransportHandle> handOver() {
+        return Optional.empty();
     }
 
     /**

@@ -7,30 +7,39 @@ import dev.hotbay.collective.Membership;
 import dev.hotbay.collective.internal.bootstrap.Bootstrap;
 import dev.hotbay.collective.internal.bootstrap.CollectiveSettings;
 import dev.hotbay.collective.internal.bootstrap.LauncherEnvironment;
-import dev.hotbay.collective.internal.bootstrap.TransportSelector.Selection;
+import dev.hotbay.collective.internal.bootstrap.Split;
 import dev.hotbay.collective.internal.call.CallValidator;
+import dev.hotbay.collective.internal.provider.Providers;
+import dev.hotbay.collective.internal.provider.TransportBundles;
+import dev.hotbay.collective.internal.provider.TransportLink;
+import dev.hotbay.collective.internal.provider.TransportStarter;
 import dev.hotbay.collective.spi.CollectiveProvider;
+import dev.hotbay.core.HotbayException;
+import dev.hotbay.core.Metric;
+import dev.hotbay.core.MetricSource;
 import dev.hotbay.core.Status;
 import dev.hotbay.core.StatusSource;
 import dev.hotbay.core.UnavailableException;
 import dev.hotbay.core.WaitInterruptedException;
 import dev.hotbay.device.Device;
+import dev.hotbay.shared.metric.Counters;
 import dev.hotbay.shared.settings.Settings;
 import java.time.Duration;
-import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.locks.ReentrantLock;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
+import org.osgi.framework.Bundle;
+import org.osgi.framework.FrameworkUtil;
+import org.osgi.framework.ServiceReference;
+import org.osgi.framework.Version;
 import org.osgi.service.component.annotations.Activate;
 import org.osgi.service.component.annotations.Component;
 import org.osgi.service.component.annotations.Deactivate;
@@ -44,23 +53,26 @@ import org.osgi.service.metatype.annotations.ObjectClassDefinition;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Forms communicators over whichever providers are installed, and shuts them down when their provider leaves. */
+/** Forms communicators over whichever providers are installed, and shuts down those whose provider leaves with no successor. */
 @Component(configurationPid = "hotbay.collective")
 @Designate(ocd = CollectivesComponent.Config.class)
-public final class CollectivesComponent implements Collectives, StatusSource {
+public final class CollectivesComponent implements Collectives, StatusSource, MetricSource {
     private static final Logger LOG = LoggerFactory.getLogger(CollectivesComponent.class);
     /** How long calls that are under way get to finish when their provider leaves, and then to end once aborted. */
     private static final Duration GRACE = Duration.ofSeconds(5);
 
     private final Map<String, String> environment;
-    private final List<CollectiveProvider> providers = new CopyOnWriteArrayList<>();
-    private final Map<OpenCommunicator, Selection> open = new ConcurrentHashMap<>();
-    private final Set<String> warned = ConcurrentHashMap.newKeySet();
+    private final Providers providers = new Providers();
+    private final Set<OpenCommunicator> open = ConcurrentHashMap.newKeySet();
+    private final Counters counters = new Counters();
+    private final OpenCommunicator.Shared shared =
+            new OpenCommunicator.Shared(this::split, counters, ConcurrentHashMap.newKeySet());
     /** All communicators over the world meet under one name, so they are formed one at a time. */
     private final ReentrantLock formingWorld = new ReentrantLock();
 
     private volatile CollectiveSettings settings = CollectiveSettings.of(Settings.defaults(Config.class));
     private volatile @Nullable LauncherEnvironment launch;
+    private volatile @Nullable TransportStarter starter;
     private boolean stopped;
 
     /** The settings, which apply to communicators that are formed afterwards. */
@@ -105,20 +117,42 @@ public final class CollectivesComponent implements Collectives, StatusSource {
         Settings.apply(Config.class, properties, read -> settings = CollectiveSettings.of(read));
     }
 
-    /** Offers a provider to later communicators. */
-    @Reference(cardinality = ReferenceCardinality.MULTIPLE, policy = ReferencePolicy.DYNAMIC)
-    public void addProvider(CollectiveProvider provider) {
-        providers.addFirst(provider);
+    @Reference
+    void setStarter(TransportStarter transportStarter) {
+        starter = transportStarter;
     }
 
-    /** Returns once the provider's transports are closed, or have had their time. */
-    public void removeProvider(CollectiveProvider provider) {
-        synchronized (this) {
-            providers.remove(provider);
+    @Reference(
+            name = "Provider",
+            cardinality = ReferenceCardinality.MULTIPLE,
+            policy = ReferencePolicy.DYNAMIC,
+            updated = "updatedProvider",
+            unbind = "removeProvider")
+    void bindProvider(CollectiveProvider provider, ServiceReference<CollectiveProvider> reference) {
+        Bundle bundle = reference.getBundle();
+        if (bundle != null) {
+            addProvider(provider, bundle.getVersion());
         }
-        shutDown(
-                selection -> provider.equals(selection.provider()),
-                "its provider, " + provider.name() + ", has stopped.");
+    }
+
+    /** Offers a revision of a provider. If it is the best, it takes over the open communicators too. */
+    public void addProvider(CollectiveProvider provider, Version version) {
+        providers.add(provider, version);
+    }
+
+    /** Its library setting may have changed. */
+    void updatedProvider(CollectiveProvider provider) {
+        providers.choose(provider.name());
+    }
+
+    /** Returns once the provider's transports have passed to another revision, are closed, or have had their time. */
+    public void removeProvider(CollectiveProvider provider) {
+        List<OpenCommunicator> stranded;
+        synchronized (this) {
+            Set<TransportLink> links = new HashSet<>(providers.remove(provider));
+            stranded = open.stream().filter(each -> links.contains(each.link())).toList();
+        }
+        shutDown(stranded, "its provider, " + provider.name() + ", has stopped.");
     }
 
     /** Shuts down every communicator. */
@@ -127,7 +161,7 @@ public final class CollectivesComponent implements Collectives, StatusSource {
         synchronized (this) {
             stopped = true;
         }
-        shutDown(_ -> true, "the collective bundle has stopped.");
+        shutDown(List.copyOf(open), "the collective bundle has stopped.");
     }
 
     @Override
@@ -147,7 +181,7 @@ public final class CollectivesComponent implements Collectives, StatusSource {
 
     @Override
     public byte[] newId(Device device) {
-        return Bootstrap.newId(newestProviders(), device, settings);
+        return Bootstrap.newId(providersFor(device), device, settings);
     }
 
     @Override
@@ -159,35 +193,65 @@ public final class CollectivesComponent implements Collectives, StatusSource {
         CallValidator validator = membership.isWorld()
                 ? new CallValidator(device, rank(), size())
                 : new CallValidator(device, membership.rank(), membership.size());
-        Bootstrap bootstrap = new Bootstrap(newestProviders(), device, chosen, validator.rank(), validator.size());
-        Bootstrap.Result joined = form(bootstrap, membership);
-        OpenCommunicator communicator = new OpenCommunicator(validator, joined, chosen, warned);
+        Bootstrap bootstrap = new Bootstrap(providersFor(device), device, chosen, validator.rank(), validator.size());
+        Bootstrap.Result joined;
         try {
-            register(communicator, joined.selection());
+            joined = form(bootstrap, membership);
+        } catch (HotbayException e) {
+            CollectiveCounters.failures(counters, device).increment();
+            throw e;
+        }
+        return start(validator, joined, chosen);
+    }
+
+    @Override
+    public List<Status> status() {
+        return providers.status();
+    }
+
+    @Override
+    public void rescan() {
+        providers.rescan();
+    }
+
+    @Override
+    public List<Metric> metrics() {
+        return counters.metrics();
+    }
+
+    private @Nullable Communicator split(Split.Parent parent, int color, int key) {
+        Split split = new Split(parent, color, key);
+        Bootstrap.Result joined = split.connect(providersFor(parent.device()));
+        return joined == null
+                ? null
+                : start(new CallValidator(parent.device(), split.rank(), split.size()), joined, parent.settings());
+    }
+
+    private Communicator start(CallValidator validator, Bootstrap.Result joined, CollectiveSettings chosen) {
+        OpenCommunicator communicator = new OpenCommunicator(validator, joined, chosen, shared);
+        try {
+            register(communicator);
             communicator.joinScope();
         } catch (RuntimeException e) {
+            communicator.connection().depart("it could not finish forming. " + e.getMessage());
             communicator.close();
             throw e;
         }
-        if (joined.selection().isFallback() && warned.add(joined.selection().reason())) {
+        if (joined.selection().isFallback()
+                && shared.warned().add(joined.selection().reason())) {
             LOG.warn("Collectives take a slower path. {}", joined.selection().reason());
         }
         return communicator;
     }
 
-    @Override
-    public List<Status> status() {
-        return newestProviders().stream()
-                .sorted(Comparator.comparing(CollectiveProvider::name))
-                .map(provider -> provider.whyUnavailable()
-                        .map(reason -> new Status("collective", provider.name(), false, reason))
-                        .orElseGet(() -> new Status("collective", provider.name(), true, provider.describe())))
-                .toList();
-    }
-
-    @Override
-    public void rescan() {
-        providers.forEach(CollectiveProvider::rescan);
+    /** A route is for good, so a transport that is installed and about to start must not be missed. */
+    private List<CollectiveProvider> providersFor(Device device) {
+        TransportStarter due = starter;
+        String kind = device.isHost() ? "host" : device.kind();
+        if (due != null && !providers.any(provider -> provider.deviceKind().equals(kind))) {
+            due.startDue(bundle -> providers.any(each -> bundle.equals(FrameworkUtil.getBundle(each.getClass()))));
+        }
+        return providers.current();
     }
 
     private Bootstrap.Result form(Bootstrap bootstrap, Membership membership) {
@@ -211,19 +275,25 @@ public final class CollectivesComponent implements Collectives, StatusSource {
         }
     }
 
-    private synchronized void register(OpenCommunicator communicator, Selection selection) {
-        if (stopped || (selection.provider() != null && !providers.contains(selection.provider()))) {
+    private synchronized void register(OpenCommunicator communicator) {
+        TransportLink link = communicator.link();
+        var _ = communicator.connection().ended().thenRun(() -> {
+            open.remove(communicator);
+            if (link != null) {
+                providers.forget(link);
+            }
+        });
+        if (stopped || (link != null && !providers.track(link))) {
             throw new UnavailableException("The provider of the " + communicator + " has stopped.");
         }
-        open.put(communicator, selection);
-        var _ = communicator.connection().ended().thenRun(() -> open.remove(communicator));
+        open.add(communicator);
     }
 
-    private void shutDown(Predicate<Selection> affected, String reason) {
-        List<OpenCommunicator> leaving = open.entrySet().stream()
-                .filter(entry -> affected.test(entry.getValue()))
-                .map(Map.Entry::getKey)
-                .toList();
+    private static void shutDown(List<OpenCommunicator> leaving, String reason) {
+        // A rank whose program has ended may have done its part in calls that the others have yet to finish.
+        if (!leaving.isEmpty() && !TransportBundles.isFrameworkStopping()) {
+            leaving.forEach(communicator -> communicator.connection().depart(reason));
+        }
         leaving.forEach(communicator -> communicator.retire(reason));
         if (!endInTime(leaving)) {
             leaving.forEach(communicator -> communicator
@@ -248,12 +318,6 @@ public final class CollectivesComponent implements Collectives, StatusSource {
         } catch (ExecutionException | TimeoutException e) {
             return false;
         }
-    }
-
-    /** Of two revisions of one provider, the one that came later serves. */
-    private List<CollectiveProvider> newestProviders() {
-        Set<String> names = new HashSet<>();
-        return providers.stream().filter(provider -> names.add(provider.name())).toList();
     }
 
     private LauncherEnvironment launch() {

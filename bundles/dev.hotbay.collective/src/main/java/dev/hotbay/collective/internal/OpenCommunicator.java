@@ -7,11 +7,13 @@ import dev.hotbay.collective.Operations;
 import dev.hotbay.collective.ReduceOp;
 import dev.hotbay.collective.internal.bootstrap.Bootstrap;
 import dev.hotbay.collective.internal.bootstrap.CollectiveSettings;
+import dev.hotbay.collective.internal.bootstrap.Split;
 import dev.hotbay.collective.internal.call.AbstractOperations;
 import dev.hotbay.collective.internal.call.Batch;
 import dev.hotbay.collective.internal.call.BatchBuilder;
 import dev.hotbay.collective.internal.call.CallValidator;
 import dev.hotbay.collective.internal.call.CheckedCall;
+import dev.hotbay.collective.internal.provider.TransportLink;
 import dev.hotbay.collective.internal.run.CallRunner;
 import dev.hotbay.collective.internal.run.Connection;
 import dev.hotbay.collective.internal.run.DeviceLauncher;
@@ -21,10 +23,11 @@ import dev.hotbay.collective.internal.run.HostRunner;
 import dev.hotbay.collective.internal.run.SingleRankRunner;
 import dev.hotbay.collective.internal.run.Watchdog;
 import dev.hotbay.collective.spi.CollectiveProvider;
-import dev.hotbay.collective.spi.DeviceTransport;
+import dev.hotbay.collective.spi.CollectiveProvider.Reach;
 import dev.hotbay.collective.spi.HostTransport;
 import dev.hotbay.collective.spi.HostTransport.SharedMemory;
 import dev.hotbay.collective.spi.Operation;
+import dev.hotbay.collective.spi.Transport;
 import dev.hotbay.core.Completion;
 import dev.hotbay.core.DriverGoneException;
 import dev.hotbay.core.Lease;
@@ -36,6 +39,8 @@ import dev.hotbay.device.Device;
 import dev.hotbay.device.DeviceStream;
 import dev.hotbay.device.MemoryKind;
 import dev.hotbay.device.Tensor;
+import dev.hotbay.dlpack.DataType;
+import dev.hotbay.shared.metric.Counters;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -54,6 +59,11 @@ final class OpenCommunicator extends AbstractOperations implements Communicator 
     private final ReentrantLock order = new ReentrantLock();
     private final CheckedCall blockingCall = new CheckedCall();
     private final Route route;
+    private final CollectiveSettings settings;
+    private final Bootstrap.Origin origin;
+    private final CommunicatorFactory factory;
+    private final CollectiveCounters counters;
+    private final @Nullable TransportLink link;
     private final Connection connection;
     private final CallRunner runner;
     /** Set where a lone blocking call can go straight to the transport, with nothing allocated on the way. */
@@ -66,45 +76,67 @@ final class OpenCommunicator extends AbstractOperations implements Communicator 
     private @Nullable Completion lastQueued;
     private @Nullable DeviceStream lastStream;
 
-    OpenCommunicator(
-            CallValidator validator, Bootstrap.Result joined, CollectiveSettings settings, Set<String> warned) {
+    /**
+     * What all communicators of the bundle have in common.
+     *
+     * @param warned the warnings that have been logged
+     */
+    record Shared(CommunicatorFactory factory, Counters counters, Set<String> warned) {}
+
+    OpenCommunicator(CallValidator validator, Bootstrap.Result joined, CollectiveSettings settings, Shared shared) {
         super(validator);
         CollectiveProvider provider = joined.selection().provider();
+        Transport transport = joined.transport();
+        Device device = validator.device();
         String name = provider == null ? "local" : provider.name();
         String reason = joined.selection().reason();
-        boolean onHost = validator.device().isHost();
+        this.settings = settings;
         this.timeout = settings.timeout();
-        this.connection = new Connection(joined, validator.device(), validator.size());
-        switch (joined.transport()) {
-            case HostTransport host -> {
-                HostCollectives calls =
-                        new HostCollectives(host, validator.rank(), validator.size(), joined.checkAgreement());
-                var _ = connection.ended().thenRun(calls::close);
-                this.route = new Route(name, !onHost, host.isVectorized(), (reason + " " + host.notice()).strip());
-                this.runner = new HostRunner(name, calls, connection, validator.device());
-                this.direct = onHost ? calls : null;
-            }
-            case DeviceTransport vendor -> {
-                Watchdog watchdog = new Watchdog(
-                        connection,
-                        joined.peers(),
-                        name + " communicator of rank " + validator.rank(),
-                        vendor.recovery());
-                connection.onReplay(replay -> {
-                    lastReplay = replay;
-                    watchdog.watch(replay, "A graph's replay", timeout);
-                });
-                this.route = new Route(name, false, false, reason);
-                DeviceLauncher launcher = new DeviceLauncher(vendor, connection, watchdog);
-                this.runner = new DeviceRunner(name, launcher, connection, validator, settings.fallback(), warned);
-                this.direct = null;
-            }
-            case null, default -> {
-                this.route = new Route(name, false, false, reason);
-                this.runner = new SingleRankRunner();
-                this.direct = null;
-            }
+        this.origin = joined.origin();
+        this.factory = shared.factory();
+        this.link = provider == null || transport == null ? null : new TransportLink(provider, transport);
+        this.connection = new Connection(
+                link, joined.peers(), device, validator.size(), CollectiveCounters.failures(shared.counters(), device));
+        this.route = transport instanceof HostTransport host
+                ? new Route(name, !device.isHost(), host.isVectorized(), (reason + " " + host.notice()).strip())
+                : new Route(name, false, false, reason);
+        this.counters = new CollectiveCounters(shared.counters(), route);
+        if (link == null) {
+            this.runner = new SingleRankRunner();
+            this.direct = null;
+        } else if (link.isOnDevice()) {
+            Watchdog watchdog = new Watchdog(
+                    connection,
+                    joined.peers(),
+                    name + " communicator of rank " + validator.rank(),
+                    link.device().recovery());
+            connection.onReplay(replay -> {
+                lastReplay = replay;
+                counters.replays.increment();
+                watchdog.watch(replay, "A graph's replay", timeout);
+            });
+            this.runner = new DeviceRunner(
+                    name,
+                    new DeviceLauncher(link, connection, watchdog),
+                    connection,
+                    validator,
+                    settings.fallback(),
+                    shared.warned(),
+                    CollectiveCounters.reducedOnHost(shared.counters()));
+            this.direct = null;
+        } else {
+            HostCollectives calls =
+                    new HostCollectives(link, validator.rank(), validator.size(), joined.checkAgreement());
+            var _ = connection.ended().thenRun(calls::close);
+            this.runner = new HostRunner(name, calls, connection, device);
+            this.direct = device.isHost() ? calls : null;
         }
+    }
+
+    /** Null for a single rank that needs no transport. */
+    @Nullable
+    TransportLink link() {
+        return link;
     }
 
     /** Has the device's scope close this communicator at the latest. */
@@ -176,6 +208,7 @@ final class OpenCommunicator extends AbstractOperations implements Communicator 
                 }
                 throw connection.fail(e);
             }
+            counters.count(blockingCall);
             if (event != null) {
                 event.finish(this, List.of(blockingCall), false);
             }
@@ -234,6 +267,20 @@ final class OpenCommunicator extends AbstractOperations implements Communicator 
     }
 
     @Override
+    public @Nullable Communicator split(int color, int key) {
+        if (color < NO_COLOR) {
+            throw new IllegalArgumentException(
+                    "Cannot split with the color " + color + ". Give one of 0 or more, or NO_COLOR to join no group.");
+        }
+        enter();
+        try {
+            return factory.split(new Splitting(), color, key);
+        } finally {
+            exit();
+        }
+    }
+
+    @Override
     public void abort() {
         connection.fail(new CollectiveException("The " + this + " was aborted."));
     }
@@ -251,27 +298,40 @@ final class OpenCommunicator extends AbstractOperations implements Communicator 
 
     private void run(Batch batch) {
         CollectiveEvent event = CollectiveEvent.start();
-        Lease tensors = batch.lease();
-        try {
+        try (Lease tensors = batch.lease()) {
             enter();
             try {
-                batch.calls().forEach(call -> runner.admit(call, false));
-                try {
-                    awaitQueued();
-                    runner.run(batch);
-                } catch (RuntimeException | Error e) {
-                    tensors = runner.hasAbandonedCall() ? null : tensors;
-                    throw connection.fail(e);
-                }
+                runInTurn(batch, tensors.share());
             } finally {
                 exit();
             }
-        } finally {
-            closeIfPresent(tensors);
         }
+        count(batch);
         if (event != null) {
             event.finish(this, batch.calls(), false);
         }
+    }
+
+    /** Runs under the lock. It closes the lease, unless the transport may still touch the tensors. */
+    private void runInTurn(Batch batch, Lease tensors) {
+        try {
+            batch.calls().forEach(call -> runner.admit(call, false));
+            try {
+                awaitQueued();
+                runner.run(batch);
+            } catch (RuntimeException | Error e) {
+                throw connection.fail(e);
+            }
+        } finally {
+            if (!runner.hasAbandonedCall()) {
+                tensors.close();
+            }
+        }
+    }
+
+    private void count(Batch batch) {
+        batch.transfers().forEach(each -> counters.count(each.call()));
+        batch.collectives().forEach(each -> counters.count(each.call()));
     }
 
     private Completion enqueue(Batch batch, DeviceStream stream) {
@@ -284,12 +344,15 @@ final class OpenCommunicator extends AbstractOperations implements Communicator 
             waitIfUnfinished(stream, stream.equals(lastStream) ? null : lastQueued);
             waitIfUnfinished(stream, lastReplay);
             Completion end = runner.enqueue(batch, stream);
+            count(batch);
             lastQueued = end;
             lastStream = stream;
             return end;
         } catch (DriverGoneException e) {
             // Breaking the connection would fail the calls that were accepted. Other ranks see it close after those.
-            retire("a driver that it needs has stopped.");
+            String reason = "a driver that it needs has stopped.";
+            connection.depart(reason);
+            retire(reason);
             throw e;
         } catch (RuntimeException | Error e) {
             throw connection.fail(e);
@@ -375,6 +438,62 @@ final class OpenCommunicator extends AbstractOperations implements Communicator 
     private static void closeIfPresent(@Nullable Lease lease) {
         if (lease != null) {
             lease.close();
+        }
+    }
+
+    /** This communicator as a split uses it, on the thread that holds its lock. */
+    private final class Splitting implements Split.Parent {
+        @Override
+        public int rank() {
+            return validator.rank();
+        }
+
+        @Override
+        public int size() {
+            return validator.size();
+        }
+
+        @Override
+        public Device device() {
+            return validator.device();
+        }
+
+        @Override
+        public CollectiveSettings settings() {
+            return settings.with(timeout);
+        }
+
+        @Override
+        public Bootstrap.Origin origin() {
+            return origin;
+        }
+
+        @Override
+        public TransportLink.@Nullable Served mpi() {
+            return link != null && link.reach() == Reach.MPI_WORLD ? link.current() : null;
+        }
+
+        @Override
+        public byte[] allGather(byte[] own) {
+            return together(() -> {
+                try (Tensor send = device().allocate(DataType.UINT8, own.length);
+                        Tensor all = device().allocate(DataType.UINT8, (long) own.length * size())) {
+                    send.write(own);
+                    Batch batch = BatchBuilder.collect(validator, timeout, calls -> calls.allGather(send, all));
+                    runInTurn(batch, batch.lease());
+                    return all.toByteArray();
+                }
+            });
+        }
+
+        @Override
+        public <T> T together(Supplier<T> step) {
+            try {
+                connection.requireIntact();
+                return step.get();
+            } catch (RuntimeException | Error e) {
+                throw connection.fail(e);
+            }
         }
     }
 }

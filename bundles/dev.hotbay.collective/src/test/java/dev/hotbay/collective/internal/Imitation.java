@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
 
@@ -29,6 +30,7 @@ final class Imitation implements CollectiveProvider {
     volatile Runnable onCall = () -> {};
 
     volatile Runnable onCheck = () -> {};
+    volatile Consumer<Roster> onConnect = _ -> {};
 
     private final ShmProvider shm = new ShmProvider(Map.of());
     private final Function<HostTransport, Transport> disguise;
@@ -69,6 +71,7 @@ final class Imitation implements CollectiveProvider {
 
     @Override
     public Transport connect(Roster roster) {
+        onConnect.accept(roster);
         Transport transport = disguise.apply((HostTransport) shm.connect(roster));
         open.incrementAndGet();
         return transport;

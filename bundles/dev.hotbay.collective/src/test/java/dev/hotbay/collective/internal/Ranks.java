@@ -22,6 +22,7 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
+import org.osgi.framework.Version;
 
 /** A collective bundle on the host device, whose ranks are threads. Whatever is made through it is closed with it. */
 public final class Ranks implements AutoCloseable {
@@ -40,7 +41,7 @@ public final class Ranks implements AutoCloseable {
     Ranks(Map<String, String> settings, CollectiveProvider provider) {
         this.provider = provider;
         collectives = new CollectivesComponent(settings, Map.of());
-        collectives.addProvider(provider);
+        collectives.addProvider(provider, new Version(1, 0, 0));
     }
 
     Communicator open(String name, int rank, int size) {

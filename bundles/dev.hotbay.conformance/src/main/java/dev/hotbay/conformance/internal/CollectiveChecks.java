@@ -21,6 +21,7 @@ import dev.hotbay.dlpack.Layout;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.IntBinaryOperator;
 import java.util.function.ObjIntConsumer;
@@ -59,6 +60,7 @@ final class CollectiveChecks {
                 together("integer-average-truncates", CollectiveChecks::integerAverage),
                 together("calls-keep-their-order-across-streams", CollectiveChecks::order),
                 together("shared-buffers", CollectiveChecks::sharedBuffers),
+                together("split-into-groups", CollectiveChecks::split),
                 together("bad-arguments-do-no-harm", CollectiveChecks::badArguments),
                 together("captured-or-refused", CollectiveChecks::capture),
                 Check.of("collective.ranks-can-share-a-device", CollectiveChecks::sharedDevice),
@@ -232,6 +234,29 @@ final class CollectiveChecks {
             rank.communicator().allReduce(data, ReduceOp.SUM);
             rank.communicator().close();
             rank.expect("An all-reduce of shared buffers", data, i -> sum(rank, i));
+        }
+    }
+
+    /** Reverses all ranks, then splits those again without their first, and closes both parents before the last use. */
+    private static void split(Rank rank) {
+        int last = rank.size() - 1;
+        Rank reversed = rank.of(Objects.requireNonNull(rank.communicator().split(5, -rank.number())));
+        expectEqual("The rank in a reversed group", last - rank.number(), reversed.number());
+        expectEqual(
+                "The transport of a group of all ranks",
+                rank.communicator().route().transport(),
+                reversed.communicator().route().transport());
+        Communicator rest = reversed.communicator().split(reversed.number() == 0 ? Communicator.NO_COLOR : 0, 0);
+        expectEqual("Whether a rank has a group", reversed.number() != 0, rest != null);
+        allReduce(reversed, 3);
+        allReduce(rank, 3);
+        rank.communicator().close();
+        reversed.communicator().close();
+        if (rest != null) {
+            Rank inner = rank.of(rest);
+            Tensor members = blank(inner, last);
+            rest.allGather(inner.ints(1, _ -> rank.number()), members);
+            inner.expect("The members of a nested group", members, i -> last - 1 - i);
         }
     }
 

@@ -111,6 +111,11 @@ final class Team {
             return communicator.size();
         }
 
+        /** The same rank in a group that was split off, which closes with the trial. */
+        Rank of(Communicator group) {
+            return new Rank(trial, trial.own(group));
+        }
+
         /** Whether a vendor's library moves the data. */
         boolean onVendor() {
             Route route = communicator.route();

@@ -2,9 +2,13 @@ package dev.hotbay.shared.nccl;
 
 import dev.hotbay.collective.spi.Roster;
 import dev.hotbay.collective.spi.Transport;
+import dev.hotbay.collective.spi.TransportHandle;
+import dev.hotbay.ffm.NativeLibrary;
 import dev.hotbay.shared.library.VendorLibrary;
+import dev.hotbay.shared.transport.CommunicatorHandle;
 import dev.hotbay.shared.transport.VendorProvider;
 import java.util.Locale;
+import java.util.Optional;
 
 /** The provider behind both the NCCL and the RCCL bundle. */
 public abstract class NcclProvider extends VendorProvider {
@@ -42,7 +46,16 @@ public abstract class NcclProvider extends VendorProvider {
         return NcclTransport.join(nccl(), roster);
     }
 
+    @Override
+    public final Optional<Transport> takeOver(TransportHandle handle) {
+        return Optional.of(new NcclTransport(nccl(CommunicatorHandle.libraryOf(handle, Nccl.REQUIRED)), handle));
+    }
+
     private NcclLibrary nccl() {
-        return new NcclLibrary(name().toUpperCase(Locale.ROOT), library());
+        return nccl(library());
+    }
+
+    private NcclLibrary nccl(NativeLibrary library) {
+        return new NcclLibrary(name().toUpperCase(Locale.ROOT), library);
     }
 }

@@ -4,6 +4,7 @@ import dev.hotbay.collective.ReduceOp;
 import dev.hotbay.collective.spi.Call;
 import dev.hotbay.collective.spi.DeviceTransport;
 import dev.hotbay.collective.spi.Roster;
+import dev.hotbay.collective.spi.TransportHandle;
 import dev.hotbay.core.HotbayException;
 import dev.hotbay.dlpack.DataType;
 import dev.hotbay.ffm.CFunction;
@@ -15,6 +16,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 
 /** One rank's NCCL or RCCL communicator. */
 final class NcclTransport implements DeviceTransport {
@@ -35,7 +37,7 @@ final class NcclTransport implements DeviceTransport {
     private final NcclLibrary nccl;
     private final CommunicatorHandle communicator;
 
-    private NcclTransport(NcclLibrary nccl, long handle) {
+    NcclTransport(NcclLibrary nccl, TransportHandle handle) {
         this.nccl = nccl;
         this.communicator = new CommunicatorHandle(nccl.vendor(), handle);
     }
@@ -53,7 +55,8 @@ final class NcclTransport implements DeviceTransport {
     private static NcclTransport joinOnThisThread(NcclLibrary nccl, Roster roster) {
         long handle = VendorProvider.inContext(
                 roster.device(), () -> nccl.startJoining(roster.size(), roster.id(), roster.rank()));
-        NcclTransport transport = new NcclTransport(nccl, handle);
+        NcclTransport transport =
+                new NcclTransport(nccl, CommunicatorHandle.describe(nccl.library(), roster.device(), handle));
         try {
             transport.communicator.use(_ -> transport.awaitReady(Nccl.COMM_INIT_RANK_CONFIG, roster.timeout(), handle));
             return transport;
@@ -82,8 +85,7 @@ final class NcclTransport implements DeviceTransport {
         communicator.use(handle -> {
             int code = calls.size() == 1 ? enqueue(first, handle, stream) : group(calls, handle, stream);
             // Until then the work is not on the stream, and whatever follows would overtake it. NCCL connects ranks
-            // only
-            // when they first need it, so a first call lasts until the other ranks have made theirs.
+            // only when they first need it, so a first call lasts until the other ranks have made theirs.
             if (code == NcclResult.IN_PROGRESS) {
                 awaitReady("Queueing the " + first.operation(), first.timeout(), handle);
             }
@@ -94,6 +96,11 @@ final class NcclTransport implements DeviceTransport {
     @Override
     public void check() {
         communicator.useIfIdle(handle -> isReady("Queued work", handle));
+    }
+
+    @Override
+    public Optional<TransportHandle> handOver() {
+        return communicator.handOver();
     }
 
     @Override

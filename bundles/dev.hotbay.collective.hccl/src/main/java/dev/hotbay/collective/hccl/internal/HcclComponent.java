@@ -3,10 +3,13 @@ package dev.hotbay.collective.hccl.internal;
 import dev.hotbay.collective.spi.CollectiveProvider;
 import dev.hotbay.collective.spi.Roster;
 import dev.hotbay.collective.spi.Transport;
+import dev.hotbay.collective.spi.TransportHandle;
 import dev.hotbay.shared.library.VendorLibrary;
 import dev.hotbay.shared.settings.Settings;
+import dev.hotbay.shared.transport.CommunicatorHandle;
 import dev.hotbay.shared.transport.VendorProvider;
 import java.util.Map;
+import java.util.Optional;
 import org.osgi.service.component.annotations.Activate;
 import org.osgi.service.component.annotations.Component;
 import org.osgi.service.component.annotations.Modified;
@@ -46,6 +49,12 @@ public final class HcclComponent extends VendorProvider {
     @Override
     public String describe() {
         return "HCCL from " + library();
+    }
+
+    @Override
+    public Optional<Transport> takeOver(TransportHandle handle) {
+        return Optional.of(
+                new HcclTransport(new HcclLibrary(CommunicatorHandle.libraryOf(handle, Hccl.REQUIRED)), handle));
     }
 
     @Override

@@ -8,6 +8,7 @@ import dev.hotbay.collective.spi.Call;
 import dev.hotbay.collective.spi.DeviceTransport;
 import dev.hotbay.collective.spi.Operation;
 import dev.hotbay.collective.spi.Roster;
+import dev.hotbay.collective.spi.TransportHandle;
 import dev.hotbay.device.Device;
 import dev.hotbay.dlpack.DataType;
 import dev.hotbay.ffm.Scratch;
@@ -20,6 +21,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -54,10 +56,10 @@ final class HcclTransport implements DeviceTransport {
     private final Device device;
     private final CommunicatorHandle communicator;
 
-    private HcclTransport(HcclLibrary hccl, Device device, long handle) {
+    HcclTransport(HcclLibrary hccl, TransportHandle handle) {
         this.hccl = hccl;
-        this.device = device;
         this.communicator = new CommunicatorHandle("HCCL", handle);
+        this.device = communicator.device();
     }
 
     /** HCCL joins only by blocking, so a caller that runs out of time leaves that to a thread of its own. */
@@ -68,7 +70,9 @@ final class HcclTransport implements DeviceTransport {
         byte[] id = roster.id();
         CompletableFuture<HcclTransport> joining = CompletableFuture.supplyAsync(
                 () -> VendorProvider.inContext(
-                        device, () -> new HcclTransport(hccl, device, hccl.join(size, id, rank))),
+                        device,
+                        () -> new HcclTransport(
+                                hccl, CommunicatorHandle.describe(hccl.library(), device, hccl.join(size, id, rank)))),
                 task -> PlatformThreads.start("hotbay-join-HCCL", task));
         try {
             return PollingWait.resultOf(Hccl.COMM_INIT_ROOT_INFO.name(), roster.timeout(), joining);
@@ -121,6 +125,11 @@ final class HcclTransport implements DeviceTransport {
     @Override
     public void check() {
         communicator.useIfIdle(hccl::checkQueuedWork);
+    }
+
+    @Override
+    public Optional<TransportHandle> handOver() {
+        return communicator.handOver();
     }
 
     /** HCCL has no abort: destroying the communicator is what ends its work. */

@@ -6,21 +6,25 @@ import dev.hotbay.ffm.NativeFunction;
 import dev.hotbay.ffm.NativeLibrary;
 import dev.hotbay.ffm.NativeMemory;
 import dev.hotbay.ffm.Scratch;
+import dev.hotbay.shared.concurrent.PlatformThreads;
 import dev.hotbay.shared.transport.PollingWait;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.stream.Stream;
 
-/** The calls of a loaded MPI. They are made one at a time, and none waits for another rank. */
+/** The calls of a loaded MPI. They are made one at a time, and none waits for another rank, but for starting and splitting. */
 final class Mpi {
+    private final long libraryHandle;
     private final MpiAbi abi;
     private final List<NativeFunction> functions;
     private final long[] objects;
     private final String version;
 
     Mpi(NativeLibrary library) {
+        libraryHandle = library.handle();
         abi = MpiAbi.of(library);
         functions = Stream.of(MpiFunction.values())
                 .map(function -> library.function(function.declaration(abi)))
@@ -49,6 +53,10 @@ final class Mpi {
         return version;
     }
 
+    long libraryHandle() {
+        return libraryHandle;
+    }
+
     MpiAbi abi() {
         return abi;
     }
@@ -65,6 +73,21 @@ final class Mpi {
             MpiProcess.disable("something else in this process has finalised it.");
         } else if (ask(MpiFunction.QUERY_THREAD) < MpiAbi.MPI_THREAD_SERIALIZED) {
             MpiProcess.disable("it was initialised for one thread only, and needs MPI_THREAD_SERIALIZED or more.");
+        }
+    }
+
+    /** MPI splits only by blocking, so that is left to a thread of its own, and a caller that gives up disables MPI. */
+    long split(long communicator, int color, int key, Duration timeout) {
+        CompletableFuture<Long> group = CompletableFuture.supplyAsync(
+                () -> splitOnThisThread(communicator, color, key),
+                task -> PlatformThreads.start("hotbay-mpi-split", task));
+        try {
+            return PollingWait.resultOf(MpiFunction.COMM_SPLIT, timeout, group);
+        } catch (RuntimeException failure) {
+            if (!group.isDone()) {
+                MpiProcess.disable("it cannot cancel a call that failed: " + failure.getMessage());
+            }
+            throw failure;
         }
     }
 
@@ -98,6 +121,20 @@ final class Mpi {
         long[] all = Arrays.copyOf(arguments, arguments.length + 1);
         all[arguments.length] = last;
         return all;
+    }
+
+    private long splitOnThisThread(long communicator, int color, int key) {
+        try (Scratch group = Scratch.take(Long.BYTES)) {
+            long[] arguments = {communicator, color, key, group.address()};
+            if (ask(MpiFunction.QUERY_THREAD) == MpiAbi.MPI_THREAD_MULTIPLE) {
+                // Without the lock, as another rank may need a call of another thread here before it gets to this one.
+                check(MpiFunction.COMM_SPLIT, (int)
+                        function(MpiFunction.COMM_SPLIT).call(arguments));
+            } else {
+                call(MpiFunction.COMM_SPLIT, arguments);
+            }
+            return abi.readHandle(group.address());
+        }
     }
 
     /** Runs on MPI's main thread, and returns whether it was Hotbay that initialised MPI, and so has to finalise it. */

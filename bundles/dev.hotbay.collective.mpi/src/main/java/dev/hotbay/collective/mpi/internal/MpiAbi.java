@@ -36,6 +36,14 @@ enum MpiAbi {
         return this == OPEN_MPI ? NativeMemory.ALL.get(JAVA_LONG, address) : NativeMemory.ALL.get(JAVA_INT, address);
     }
 
+    void writeHandle(long address, long handle) {
+        if (this == OPEN_MPI) {
+            NativeMemory.ALL.set(JAVA_LONG, address, handle);
+        } else {
+            NativeMemory.ALL.set(JAVA_INT, address, (int) handle);
+        }
+    }
+
     long valueOf(MpiObject object, NativeLibrary library) {
         return this == OPEN_MPI ? library.symbol(object.openMpiSymbol()) : object.mpichHandle();
     }

@@ -3,6 +3,7 @@ package dev.hotbay.collective.mpi.internal;
 import dev.hotbay.collective.ReduceOp;
 import dev.hotbay.collective.spi.Call;
 import dev.hotbay.collective.spi.Operation;
+import dev.hotbay.collective.spi.TransportHandle;
 import dev.hotbay.dlpack.DataType;
 import dev.hotbay.ffm.NativeMemory;
 import java.lang.foreign.MemorySegment;
@@ -35,15 +36,17 @@ final class MpiCollectives implements AutoCloseable {
     private final long communicator;
     private final int size;
     private final long pieceBytes;
-    private final Workspace inputs = new Workspace();
-    private final Workspace results = new Workspace();
+    private final Workspace inputs;
+    private final Workspace results;
 
-    MpiCollectives(Mpi mpi, MpiRequests requests, long communicator, int size, long pieceBytes) {
+    MpiCollectives(Mpi mpi, MpiRequests requests, TransportHandle handle) {
         this.mpi = mpi;
         this.requests = requests;
-        this.communicator = communicator;
-        this.size = size;
-        this.pieceBytes = pieceBytes;
+        this.communicator = handle.<Long>get("communicator");
+        this.size = handle.<Integer>get("size");
+        this.pieceBytes = handle.<Long>get("pieceBytes");
+        this.inputs = new Workspace(handle.get("inputs"));
+        this.results = new Workspace(handle.get("results"));
     }
 
     static boolean reduces(DataType type, ReduceOp reduction) {

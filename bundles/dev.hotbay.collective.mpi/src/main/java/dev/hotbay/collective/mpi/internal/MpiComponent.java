@@ -3,6 +3,7 @@ package dev.hotbay.collective.mpi.internal;
 import dev.hotbay.collective.spi.CollectiveProvider;
 import dev.hotbay.collective.spi.Roster;
 import dev.hotbay.collective.spi.Transport;
+import dev.hotbay.collective.spi.TransportHandle;
 import dev.hotbay.core.UnavailableException;
 import dev.hotbay.shared.settings.Settings;
 import java.nio.file.Path;
@@ -81,6 +82,11 @@ public final class MpiComponent implements CollectiveProvider {
     @Override
     public Transport connect(Roster roster) {
         return MpiTransport.join(mpi(), roster, pieceBytes());
+    }
+
+    @Override
+    public Optional<Transport> takeOver(TransportHandle handle) {
+        return Optional.of(new MpiTransport(mpi(), handle));
     }
 
     private synchronized void configure(Settings settings) {

@@ -23,6 +23,7 @@ enum MpiFunction {
     COMM_RANK("MPI_Comm_rank", HANDLE, POINTER),
     COMM_SIZE("MPI_Comm_size", HANDLE, POINTER),
     COMM_IDUP("MPI_Comm_idup", HANDLE, POINTER, POINTER),
+    COMM_SPLIT("MPI_Comm_split", HANDLE, INT, INT, POINTER),
     COMM_SET_ERRHANDLER("MPI_Comm_set_errhandler", HANDLE, HANDLE),
     COMM_FREE("MPI_Comm_free", POINTER),
     TEST("MPI_Test", POINTER, POINTER, POINTER),

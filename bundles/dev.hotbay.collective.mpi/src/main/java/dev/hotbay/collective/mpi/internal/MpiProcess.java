@@ -4,6 +4,7 @@ import dev.hotbay.collective.CollectiveException;
 import dev.hotbay.dlpack.internal.process.ExitOrder;
 import dev.hotbay.dlpack.internal.process.JdkHandles;
 import dev.hotbay.dlpack.internal.process.ProcessWide;
+import dev.hotbay.shared.concurrent.Backoff;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.util.Optional;
@@ -22,6 +23,8 @@ final class MpiProcess {
     private static final Lock CALLS = ProcessWide.get("mpi.calls", ReentrantLock::new);
     private static final AtomicReference<@Nullable String> DISABLED =
             ProcessWide.get("mpi.disabled", AtomicReference::new);
+
+    private static final Backoff BUSY = new Backoff(2_000, 2_000_000, 1_000_000);
 
     private MpiProcess() {}
 
@@ -53,9 +56,19 @@ final class MpiProcess {
     /** Takes the right to make one call, or throws if MPI is disabled. */
     @SuppressWarnings("LockNotBeforeTry")
     static void enter() {
-        CALLS.lock();
+        // A split that timed out may keep the lock for good, so this does not queue for it.
+        for (long start = System.nanoTime(); !CALLS.tryLock(); ) {
+            requireEnabled();
+            BUSY.pause(System.nanoTime() - start);
+        }
         if (DISABLED.get() != null) {
             CALLS.unlock();
+            throw new CollectiveException(whyDisabled().orElseThrow());
+        }
+    }
+
+    private static void requireEnabled() {
+        if (DISABLED.get() != null) {
             throw new CollectiveException(whyDisabled().orElseThrow());
         }
     }

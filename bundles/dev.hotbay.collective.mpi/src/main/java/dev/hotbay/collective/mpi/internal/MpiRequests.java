@@ -4,6 +4,7 @@ import dev.hotbay.collective.CollectiveException;
 import dev.hotbay.shared.concurrent.Backoff;
 import dev.hotbay.shared.transport.PollingWait;
 import java.time.Duration;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /** Operations that MPI has started and not yet finished. Waiting for them polls, so it can end at any time. */
 final class MpiRequests implements AutoCloseable {
@@ -19,17 +20,20 @@ final class MpiRequests implements AutoCloseable {
     private static final long PEER_CHECK_NANOS = 200_000_000;
 
     private final Mpi mpi;
-    private final Workspace workspace = new Workspace();
+    private final Workspace workspace;
+    private final AtomicBoolean aborted;
     private long slots;
     private int started;
     private int finished;
     private Runnable peerCheck = () -> {};
     private long waitingSince;
     private long lastPeerCheck;
-    private volatile boolean aborted;
 
-    MpiRequests(Mpi mpi) {
+    /** @param aborted once any thread sets it, the wait in progress throws, and every later one */
+    MpiRequests(Mpi mpi, Workspace workspace, AtomicBoolean aborted) {
         this.mpi = mpi;
+        this.workspace = workspace;
+        this.aborted = aborted;
     }
 
     /** Sets what a long wait runs now and then, and which throws if another rank has given up. */
@@ -72,11 +76,6 @@ final class MpiRequests implements AutoCloseable {
         return mpi.ask(MpiFunction.GET_COUNT, slot(operation) + STATUS, mpi.get(MpiObject.BYTE));
     }
 
-    /** Makes the wait in progress throw, and every later one. Any thread may call this. */
-    void abort() {
-        aborted = true;
-    }
-
     @Override
     public void close() {
         workspace.close();
@@ -102,7 +101,7 @@ final class MpiRequests implements AutoCloseable {
     }
 
     private void checkNotAborted() {
-        if (aborted) {
+        if (aborted.get()) {
             throw new CollectiveException("The MPI communicator was aborted.");
         }
     }

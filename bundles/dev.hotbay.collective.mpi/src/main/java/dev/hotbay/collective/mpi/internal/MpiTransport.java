@@ -2,17 +2,26 @@ package dev.hotbay.collective.mpi.internal;
 
 import dev.hotbay.collective.CollectiveException;
 import dev.hotbay.collective.spi.Call;
-import dev.hotbay.collective.spi.HostTransport;
 import dev.hotbay.collective.spi.Operation;
 import dev.hotbay.collective.spi.Roster;
+import dev.hotbay.collective.spi.SplittableTransport;
+import dev.hotbay.collective.spi.TransportHandle;
 import dev.hotbay.core.HotbayException;
 import dev.hotbay.ffm.Scratch;
 import dev.hotbay.shared.concurrent.PlatformThreads;
+import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 import org.slf4j.LoggerFactory;
 
-/** One rank's private copy of {@code MPI_COMM_WORLD}. */
-final class MpiTransport implements HostTransport {
+/** One rank's private copy of {@code MPI_COMM_WORLD}, or a group that was split from one. */
+final class MpiTransport implements SplittableTransport {
+    /** It changes with the handle's entries, the tags, the reductions left to MPI or the way calls are cut. */
+    private static final String FORMAT = "mpi/1";
+
     private static final int TAG = 0;
     /** An empty message with this tag says that its sender has aborted. It is only ever probed for. */
     private static final int ABORT_TAG = 1;
@@ -21,37 +30,88 @@ final class MpiTransport implements HostTransport {
 
     private final Mpi mpi;
     private final MpiRequests requests;
-    private final Workspace handle;
+    private final TransportHandle handle;
     private final long communicator;
     private final long pieceBytes;
     private final MpiCollectives collectives;
     private final int rank;
     private final int size;
-    private volatile boolean aborted;
+    private final AtomicBoolean aborted;
+    /** Whether a call was left unfinished, so that MPI may still touch the workspaces. */
+    private final AtomicBoolean abandoned;
 
-    private MpiTransport(Mpi mpi, MpiRequests requests, Workspace handle, Roster roster, long pieceBytes) {
-        this.rank = roster.rank();
-        this.size = roster.size();
+    /** Continues with the state that {@link #on} made, in this revision or another. */
+    MpiTransport(Mpi mpi, TransportHandle handle) {
+        this.handle = handle.requireFormat(FORMAT);
+        if (handle.<Long>get("library") != mpi.libraryHandle()) {
+            throw new CollectiveException("It has loaded another MPI than the communicator's: " + mpi.version() + ".");
+        }
         this.mpi = mpi;
-        this.requests = requests;
-        this.handle = handle;
-        this.communicator = mpi.abi().readHandle(handle.reserve(Long.BYTES));
-        this.pieceBytes = pieceBytes;
-        this.collectives = new MpiCollectives(mpi, requests, communicator, size, pieceBytes);
+        this.rank = handle.<Integer>get("rank");
+        this.size = handle.<Integer>get("size");
+        this.communicator = handle.<Long>get("communicator");
+        this.pieceBytes = handle.<Long>get("pieceBytes");
+        this.aborted = handle.get("aborted");
+        this.abandoned = handle.get("abandoned");
+        this.requests = new MpiRequests(mpi, new Workspace(handle.get("requests")), aborted);
+        this.collectives = new MpiCollectives(mpi, requests, handle);
         requests.setPeerCheck(this::checkPeers);
     }
 
     static MpiTransport join(Mpi mpi, Roster roster, long pieceBytes) {
-        MpiRequests requests = new MpiRequests(mpi);
-        Workspace handle = new Workspace();
-        guarded(requests, () -> {
+        return THREADS.call(() -> {
             mpi.start(roster.timeout());
             checkWorld(mpi, roster);
-            long copy = handle.reserve(Long.BYTES);
-            requests.run(roster.timeout(), MpiFunction.COMM_IDUP, mpi.get(MpiObject.COMM_WORLD), copy);
-            mpi.call(MpiFunction.COMM_SET_ERRHANDLER, mpi.abi().readHandle(copy), mpi.get(MpiObject.ERRORS_RETURN));
+            MpiRequests requests = new MpiRequests(mpi, new Workspace(new AtomicReference<>()), new AtomicBoolean());
+            Workspace result = new Workspace(new AtomicReference<>());
+            long copy = result.reserve(Long.BYTES);
+            guarded(
+                    requests,
+                    () -> requests.run(roster.timeout(), MpiFunction.COMM_IDUP, mpi.get(MpiObject.COMM_WORLD), copy));
+            try (requests;
+                    result) {
+                return on(mpi, mpi.abi().readHandle(copy), pieceBytes);
+            }
         });
-        return new MpiTransport(mpi, requests, handle, roster, pieceBytes);
+    }
+
+    private static MpiTransport on(Mpi mpi, long communicator, long pieceBytes) {
+        mpi.call(MpiFunction.COMM_SET_ERRHANDLER, communicator, mpi.get(MpiObject.ERRORS_RETURN));
+        return new MpiTransport(
+                mpi,
+                new TransportHandle(
+                        FORMAT,
+                        Map.of(
+                                "library",
+                                mpi.libraryHandle(),
+                                "communicator",
+                                communicator,
+                                "rank",
+                                mpi.ask(MpiFunction.COMM_RANK, communicator),
+                                "size",
+                                mpi.ask(MpiFunction.COMM_SIZE, communicator),
+                                "pieceBytes",
+                                pieceBytes,
+                                "aborted",
+                                new AtomicBoolean(),
+                                "abandoned",
+                                new AtomicBoolean(),
+                                "requests",
+                                new AtomicReference<>(),
+                                "inputs",
+                                new AtomicReference<>(),
+                                "results",
+                                new AtomicReference<>())));
+    }
+
+    @Override
+    public SplittableTransport split(int color, int rankInGroup, Duration timeout) {
+        return THREADS.call(() -> on(mpi, mpi.split(communicator, color, rankInGroup, timeout), pieceBytes));
+    }
+
+    @Override
+    public Optional<TransportHandle> handOver() {
+        return Optional.of(handle);
     }
 
     @Override
@@ -66,12 +126,12 @@ final class MpiTransport implements HostTransport {
 
     @Override
     public void run(Call call) {
-        guarded(requests, () -> collectives.run(call));
+        perform(() -> collectives.run(call));
     }
 
     @Override
     public void transfer(List<? extends Call> transfers) {
-        guarded(requests, () -> {
+        perform(() -> {
             requests.prepare(transfers.stream().mapToLong(this::pieces).sum());
             transfers.forEach(this::start);
             Call first = transfers.getFirst();
@@ -82,30 +142,45 @@ final class MpiTransport implements HostTransport {
 
     @Override
     public void abort() {
-        aborted = true;
         try {
             THREADS.run(this::notifyPeers);
         } catch (HotbayException failure) {
             LoggerFactory.getLogger(MpiTransport.class).debug("The other ranks were not told of an abort.", failure);
         } finally {
-            requests.abort();
+            aborted.set(true);
         }
     }
 
     @Override
     public void close() {
-        if (requests.arePending()) {
+        if (abandoned.get()) {
             return;
         }
         try (requests;
-                handle;
                 collectives) {
             // An aborted one is kept, or a later communicator could reuse its context and meet its notices.
-            if (!aborted && MpiProcess.whyDisabled().isEmpty()) {
-                guarded(requests, () -> mpi.call(MpiFunction.COMM_FREE, handle.reserve(Long.BYTES)));
+            if (!aborted.get() && MpiProcess.whyDisabled().isEmpty()) {
+                THREADS.run(this::free);
             }
         } catch (HotbayException failure) {
             LoggerFactory.getLogger(MpiTransport.class).debug("The MPI communicator was not freed.", failure);
+        }
+    }
+
+    private void perform(Runnable calls) {
+        try {
+            guarded(requests, calls);
+        } finally {
+            if (requests.arePending()) {
+                abandoned.set(true);
+            }
+        }
+    }
+
+    private void free() {
+        try (Scratch variable = Scratch.take(Long.BYTES)) {
+            mpi.abi().writeHandle(variable.address(), communicator);
+            mpi.call(MpiFunction.COMM_FREE, variable.address());
         }
     }
 

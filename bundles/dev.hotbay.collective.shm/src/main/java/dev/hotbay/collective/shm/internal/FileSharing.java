@@ -6,6 +6,7 @@ import dev.hotbay.ffm.Errno;
 import java.io.File;
 import java.io.IOException;
 import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -14,6 +15,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 
 /**
@@ -32,13 +34,13 @@ final class FileSharing {
     private static final Set<Integer> SHORTAGES = Set.of(Errno.ENOSPC, Errno.ENOMEM, Errno.EMFILE, Errno.ENFILE);
 
     /** A file, and where it is mapped until the arena closes. */
-    record Mapping(SharedFile file, Arena arena, long address) {}
+    record Mapping(SharedFile file, Arena arena, MemorySegment memory) {}
 
     private final Path folder;
     private final int rank;
-    private boolean needsName;
+    private final AtomicBoolean needsName;
 
-    FileSharing(Path folder, int rank, boolean needsName) {
+    FileSharing(Path folder, int rank, AtomicBoolean needsName) {
         this.folder = folder;
         this.rank = rank;
         this.needsName = needsName;
@@ -62,10 +64,10 @@ final class FileSharing {
             if (SHORTAGES.contains(refusal.errno)) {
                 throw new MemoryExhaustedException(refusal.reason, refusal.errno);
             }
-            if (needsName) {
+            if (needsName.get()) {
                 throw new CollectiveException(refusal.reason);
             }
-            needsName = true;
+            needsName.set(true);
             return share(bytes, exchange);
         }
     }
@@ -81,23 +83,23 @@ final class FileSharing {
             try {
                 if (rank == 0) {
                     file = create(name, bytes);
-                    offer = (needsName ? name : file.path()).toString();
+                    offer = (needsName.get() ? name : file.path()).toString();
                 }
             } catch (CollectiveException e) {
                 offer = refusal(e);
             }
             Path path = Path.of(agreed(exchange.apply(offer)).getFirst());
             String outcome = "";
-            long address = 0;
+            MemorySegment memory = MemorySegment.NULL;
             try {
                 file = file == null ? SharedFile.open(path) : file;
-                address = file.map(arena);
+                memory = file.map(arena);
                 file.markAlive(rank);
             } catch (CollectiveException e) {
                 outcome = refusal(e);
             }
             agreed(exchange.apply(outcome));
-            mapping = new Mapping(Objects.requireNonNull(file), arena, address);
+            mapping = new Mapping(Objects.requireNonNull(file), arena, memory);
             return mapping;
         } finally {
             if (mapping == null) {
@@ -106,7 +108,7 @@ final class FileSharing {
                     file.close();
                 }
             }
-            if (needsName && rank == 0) {
+            if (needsName.get() && rank == 0) {
                 name.toFile().delete();
             }
         }
@@ -114,7 +116,7 @@ final class FileSharing {
 
     private SharedFile create(Path name, long bytes) {
         deleteAbandoned();
-        return needsName ? SharedFile.createNamed(name, bytes) : SharedFile.createUnnamed(folder, bytes);
+        return needsName.get() ? SharedFile.createNamed(name, bytes) : SharedFile.createUnnamed(folder, bytes);
     }
 
     /** A name outlives its moment only if rank 0 was killed just then. */

@@ -2,6 +2,7 @@ package dev.hotbay.collective.shm.internal;
 
 import dev.hotbay.collective.spi.Call;
 import dev.hotbay.shared.collective.CallSignature;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,11 +23,14 @@ final class Lockstep {
     private final SegmentLayout layout;
     private final PeerWait wait;
     private final int rank;
-    private int step;
+    /** The number of the step just taken. It is the handle's; the order of calls makes plain access safe. */
+    private final AtomicInteger step;
+
     private long signature;
     private long count;
 
-    Lockstep(SegmentLayout layout, PeerWait wait, int rank) {
+    Lockstep(SegmentLayout layout, PeerWait wait, int rank, AtomicInteger step) {
+        this.step = step;
         this.layout = layout;
         this.wait = wait;
         this.rank = rank;
@@ -40,36 +44,37 @@ final class Lockstep {
 
     /** Where to write a few bytes for the next step. */
     long nextInline() {
-        return layout.line(rank, step + 1) + INLINE;
+        return layout.line(rank, step.getPlain() + 1) + INLINE;
     }
 
     /** Where to write for the next step. */
     long nextSlot() {
-        return layout.slot(rank, step + 1);
+        return layout.slot(rank, step.getPlain() + 1);
     }
 
     /** The few bytes that a rank wrote for the step just taken. */
     long inline(int peer) {
-        return layout.line(peer, step) + INLINE;
+        return layout.line(peer, step.getPlain()) + INLINE;
     }
 
     /** What a rank wrote for the step just taken. */
     long slot(int peer) {
-        return layout.slot(peer, step);
+        return layout.slot(peer, step.getPlain());
     }
 
     /** Where to write a small message for the next step. */
     long nextMailbox() {
-        return layout.mailbox(rank, step + 1);
+        return layout.mailbox(rank, step.getPlain() + 1);
     }
 
     /** The small message that a rank wrote for the step just taken. */
     long mailbox(int peer) {
-        return layout.mailbox(peer, step);
+        return layout.mailbox(peer, step.getPlain());
     }
 
     void take(Call call) {
-        int next = ++step;
+        int next = step.getPlain() + 1;
+        step.setPlain(next);
         long flag = (long) next << Integer.SIZE | signature;
         long own = layout.line(rank, next);
         SegmentLayout.set(own + COUNT, count);
@@ -95,8 +100,8 @@ final class Lockstep {
     /** The error for a send or receive whose peer has entered a collective instead, if it has. */
     @Nullable
     RuntimeException conflict(Call transfer) {
-        long line = layout.line(transfer.peer(), step + 1);
-        return stepOf(SegmentLayout.acquire(line)) == step + 1
+        long line = layout.line(transfer.peer(), step.getPlain() + 1);
+        return stepOf(SegmentLayout.acquire(line)) == step.getPlain() + 1
                 ? disagreement(CallSignature.of(transfer), CallSignature.count(transfer), transfer.peer(), line)
                 : null;
     }

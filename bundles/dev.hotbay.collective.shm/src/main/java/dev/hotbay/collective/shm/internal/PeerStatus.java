@@ -21,31 +21,38 @@ final class PeerStatus {
     private final SegmentLayout layout;
     private final SharedFile file;
     private final int rank;
+    private final Object publishing;
 
-    PeerStatus(SegmentLayout layout, SharedFile file, int rank) {
+    /** @param publishing the handle's lock on this rank's status */
+    PeerStatus(SegmentLayout layout, SharedFile file, int rank, Object publishing) {
         this.layout = layout;
         this.file = file;
         this.rank = rank;
+        this.publishing = publishing;
     }
 
     /** Publishes the first failure. One that came from another rank is there for all to see already. */
-    synchronized void publish(Throwable failure) {
+    void publish(Throwable failure) {
         long status = layout.status(rank);
-        if (SegmentLayout.acquire(status) == RUNNING && failure() == null) {
-            String message = String.valueOf(failure.getMessage());
-            ALL.setString(status + MESSAGE, message.substring(0, Math.min(message.length(), MESSAGE_CHARACTERS)));
-            SegmentLayout.set(
-                    status + LOST_RANK,
-                    failure instanceof CollectiveException e ? e.lostRank().orElse(-1) : -1);
-            SegmentLayout.release(status, failure instanceof WaitTimeoutException ? TIMED_OUT : FAILED);
-            // The caller is about to get its memory back, which a slow rank may still be reading.
-            VarHandle.fullFence();
+        synchronized (publishing) {
+            if (SegmentLayout.acquire(status) == RUNNING && failure() == null) {
+                String message = String.valueOf(failure.getMessage());
+                ALL.setString(status + MESSAGE, message.substring(0, Math.min(message.length(), MESSAGE_CHARACTERS)));
+                SegmentLayout.set(
+                        status + LOST_RANK,
+                        failure instanceof CollectiveException e ? e.lostRank().orElse(-1) : -1);
+                SegmentLayout.release(status, failure instanceof WaitTimeoutException ? TIMED_OUT : FAILED);
+                // The caller is about to get its memory back, which a slow rank may still be reading.
+                VarHandle.fullFence();
+            }
         }
     }
 
-    synchronized void leave() {
-        if (SegmentLayout.acquire(layout.status(rank)) == RUNNING) {
-            SegmentLayout.release(layout.status(rank), CLOSED);
+    void leave() {
+        synchronized (publishing) {
+            if (SegmentLayout.acquire(layout.status(rank)) == RUNNING) {
+                SegmentLayout.release(layout.status(rank), CLOSED);
+            }
         }
     }
 

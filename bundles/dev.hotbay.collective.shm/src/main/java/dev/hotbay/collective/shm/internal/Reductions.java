@@ -149,24 +149,24 @@ final class Reductions {
         if (!allocations.everAllocated()) {
             return false;
         }
-        SharedAllocations.Region input = allocations.holding(call.send(), call.byteSize());
-        SharedAllocations.Region result = allocations.holding(call.receive(), call.byteSize());
-        if (input == null || result == null) {
+        int input = allocations.holding(call.send(), call.byteSize());
+        int result = allocations.holding(call.receive(), call.byteSize());
+        if (input < 0 || result < 0) {
             SegmentLayout.set(steps.nextInline() + INLINE_REGION, 0);
             steps.take(call);
             return false;
         }
-        long key = (long) input.number() << Integer.SIZE | result.number();
+        long key = (long) allocations.number(input) << Integer.SIZE | allocations.number(result);
         SegmentLayout.set(steps.nextInline() + INLINE_REGION, key);
-        SegmentLayout.set(steps.nextInline() + INLINE_SEND, call.send() - input.base());
-        SegmentLayout.set(steps.nextInline() + INLINE_RECEIVE, call.receive() - result.base());
+        SegmentLayout.set(steps.nextInline() + INLINE_SEND, call.send() - allocations.base(input));
+        SegmentLayout.set(steps.nextInline() + INLINE_RECEIVE, call.receive() - allocations.base(result));
         steps.take(call);
         for (int peer = 0; peer < ranks; peer++) {
             if (SegmentLayout.get(steps.inline(peer) + INLINE_REGION) != key) {
                 return false;
             }
-            sends[peer] = input.base() + SegmentLayout.get(steps.inline(peer) + INLINE_SEND);
-            receives[peer] = result.base() + SegmentLayout.get(steps.inline(peer) + INLINE_RECEIVE);
+            sends[peer] = allocations.base(input) + SegmentLayout.get(steps.inline(peer) + INLINE_SEND);
+            receives[peer] = allocations.base(result) + SegmentLayout.get(steps.inline(peer) + INLINE_RECEIVE);
         }
         return true;
     }

@@ -12,6 +12,7 @@ import dev.hotbay.ffm.NativeLibrary;
 import dev.hotbay.ffm.Scratch;
 import java.io.IOException;
 import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -29,7 +30,8 @@ final class SharedFile implements AutoCloseable {
 
     private final int descriptor;
 
-    private SharedFile(int descriptor) {
+    /** Takes over an open file. */
+    SharedFile(int descriptor) {
         this.descriptor = descriptor;
     }
 
@@ -46,6 +48,10 @@ final class SharedFile implements AutoCloseable {
         return open(file, 0);
     }
 
+    int descriptor() {
+        return descriptor;
+    }
+
     /** Where the user's other processes can open this file, for as long as it is open here. */
     Path path() {
         try {
@@ -57,10 +63,9 @@ final class SharedFile implements AutoCloseable {
     }
 
     /** Maps the whole file until the arena closes, whether or not the file stays open. */
-    long map(Arena arena) {
+    MemorySegment map(Arena arena) {
         try (FileChannel channel = FileChannel.open(Path.of("/proc/self/fd/" + descriptor), READ, WRITE)) {
-            return channel.map(FileChannel.MapMode.READ_WRITE, 0, channel.size(), arena)
-                    .address();
+            return channel.map(FileChannel.MapMode.READ_WRITE, 0, channel.size(), arena);
         } catch (IOException e) {
             // The JDK gives no errno. Opening a file that is open already, and mapping it, fail for lack of resources.
             throw new CollectiveException(

@@ -5,6 +5,7 @@ import dev.hotbay.collective.spi.CollectiveProvider;
 import dev.hotbay.collective.spi.CollectiveProvider.Reach;
 import dev.hotbay.collective.spi.Roster;
 import dev.hotbay.collective.spi.Transport;
+import dev.hotbay.collective.spi.TransportHandle;
 import dev.hotbay.ffm.NativeAccess;
 import dev.hotbay.shared.settings.Settings;
 import java.nio.file.Files;
@@ -110,9 +111,12 @@ public final class ShmProvider implements CollectiveProvider {
             LoggerFactory.getLogger(ShmProvider.class).warn(mode.notice());
         }
         boolean apart = answers.stream().distinct().count() > 1;
-        FileSharing sharing = new FileSharing(now.folder(), roster.rank(), apart);
-        FileSharing.Mapping segment = sharing.share(SegmentLayout.bytesFor(roster.size()), roster::exchange);
-        return new ShmTransport(segment, sharing, roster.rank(), roster.size(), mode);
+        return ShmTransport.connect(roster, now.folder(), apart, now.vector());
+    }
+
+    @Override
+    public Optional<Transport> takeOver(TransportHandle handle) {
+        return Optional.of(new ShmTransport(handle));
     }
 
     private record Options(Path folder, boolean vector) {

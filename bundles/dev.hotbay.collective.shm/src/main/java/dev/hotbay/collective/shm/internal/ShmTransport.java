@@ -6,14 +6,20 @@ import dev.hotbay.collective.CollectiveException;
 import dev.hotbay.collective.spi.Call;
 import dev.hotbay.collective.spi.HostTransport;
 import dev.hotbay.collective.spi.HostTransport.SharedMemory;
+import dev.hotbay.collective.spi.Roster;
+import dev.hotbay.collective.spi.TransportHandle;
 import dev.hotbay.core.MemoryExhaustedException;
 import dev.hotbay.dlpack.DataType;
 import dev.hotbay.shared.collective.CallSignature;
 import java.lang.foreign.Arena;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /** One rank's end of a shared file. Whatever fails here is published, so that no other rank waits in vain. */
 final class ShmTransport implements HostTransport {
@@ -25,8 +31,12 @@ final class ShmTransport implements HostTransport {
             DataType.COMPLEX64,
             DataType.COMPLEX128);
 
+    /** It changes with the handle's entries, the segment's layout, a call's signature or the steps that a call takes. */
+    private static final String FORMAT = "shm/1";
+
+    private final TransportHandle handle;
     private final Arena mapping;
-    private final SharedAllocations allocations = new SharedAllocations();
+    private final SharedAllocations allocations;
     private final SharedFile file;
     private final FileSharing sharing;
     private final int rank;
@@ -38,20 +48,50 @@ final class ShmTransport implements HostTransport {
     private final Reductions reductions;
     private final PointToPoint pointToPoint;
 
-    ShmTransport(FileSharing.Mapping segment, FileSharing sharing, int rank, int ranks, ReductionMode mode) {
-        SegmentLayout layout = new SegmentLayout(segment.address(), ranks);
-        this.mapping = segment.arena();
-        this.file = segment.file();
-        this.sharing = sharing;
-        this.rank = rank;
-        this.ranks = ranks;
-        this.mode = mode;
-        this.peers = new PeerStatus(layout, file, rank);
+    /** Continues with the state that {@link #connect} made, in this revision or another. */
+    ShmTransport(TransportHandle handle) {
+        this.handle = handle.requireFormat(FORMAT);
+        this.rank = handle.<Integer>get("rank");
+        this.ranks = handle.<Integer>get("ranks");
+        SegmentLayout layout = new SegmentLayout(handle.<Long>get("address"), ranks);
+        this.mapping = handle.get("arena");
+        this.file = new SharedFile(handle.<Integer>get("descriptor"));
+        this.sharing = new FileSharing(handle.get("folder"), rank, handle.get("needsName"));
+        this.mode = ReductionMode.choose(handle.<Boolean>get("vector"));
+        this.allocations = new SharedAllocations(handle.get("allocations"), handle.get("allocated"), rank);
+        this.peers = new PeerStatus(layout, file, rank, handle.get("publishing"));
         PeerWait wait = new PeerWait(peers, ranks);
-        this.steps = new Lockstep(layout, wait, rank);
+        this.steps = new Lockstep(layout, wait, rank, handle.get("step"));
         this.copies = new CopyCollectives(layout, steps, rank);
         this.reductions = new Reductions(layout, steps, allocations, peers, mode, rank);
         this.pointToPoint = new PointToPoint(layout, steps, wait, rank);
+    }
+
+    /** @param needsName whether the ranks cannot open each other's descriptors */
+    static ShmTransport connect(Roster roster, Path folder, boolean needsName, boolean vector) {
+        AtomicBoolean named = new AtomicBoolean(needsName);
+        FileSharing.Mapping segment = new FileSharing(folder, roster.rank(), named)
+                .share(SegmentLayout.bytesFor(roster.size()), roster::exchange);
+        return new ShmTransport(new TransportHandle(
+                FORMAT,
+                Map.ofEntries(
+                        Map.entry("rank", roster.rank()),
+                        Map.entry("ranks", roster.size()),
+                        Map.entry("address", segment.memory().address()),
+                        Map.entry("arena", segment.arena()),
+                        Map.entry("descriptor", segment.file().descriptor()),
+                        Map.entry("folder", folder),
+                        Map.entry("needsName", named),
+                        Map.entry("vector", vector),
+                        Map.entry("allocations", new ArrayList<>()),
+                        Map.entry("allocated", new AtomicInteger()),
+                        Map.entry("publishing", new Object()),
+                        Map.entry("step", new AtomicInteger()))));
+    }
+
+    @Override
+    public Optional<TransportHandle> handOver() {
+        return Optional.of(handle);
     }
 
     @Override
@@ -90,7 +130,7 @@ final class ShmTransport implements HostTransport {
             long total = Math.multiplyExact(SharedAllocations.stride(bytes), ranks);
             FileSharing.Mapping memory = sharing.share(total, message -> exchange(message, call));
             memory.file().close();
-            return Optional.of(allocations.add(memory, rank, bytes));
+            return Optional.of(allocations.add(memory, bytes));
         } catch (MemoryExhaustedException e) {
             throw e;
         } catch (RuntimeException e) {

@@ -30,6 +30,18 @@ public final class Bootstrap implements Roster {
     private final int size;
     private Rendezvous rendezvous = List::of;
     private byte[] id = new byte[0];
+    private Origin origin = Origin.ELSEWHERE;
+    private String whyNotMpi = "it needs its library, and joins only the whole world that mpirun started.";
+
+    /** How the ranks met, which a split needs to know. */
+    public enum Origin {
+        /** In the rendezvous folder, so those on one kernel share files. */
+        FOLDER,
+        /** As MPI's whole world, in its order. */
+        MPI_WORLD,
+        /** By a vendor's id, or as a part of MPI's world. */
+        ELSEWHERE
+    }
 
     /**
      * The outcome.
@@ -38,7 +50,11 @@ public final class Bootstrap implements Roster {
      * @param checkAgreement whether any rank wants calls compared
      */
     public record Result(
-            Selection selection, @Nullable Transport transport, boolean checkAgreement, PeerMonitor peers) {}
+            Selection selection,
+            @Nullable Transport transport,
+            boolean checkAgreement,
+            PeerMonitor peers,
+            Origin origin) {}
 
     /** For one rank, among these providers. */
     public Bootstrap(
@@ -79,7 +95,8 @@ public final class Bootstrap implements Roster {
             if (provider.reach() == Reach.MPI_WORLD
                     && (size == 1 ? wanted : launch.byMpi())
                     && provider.whyUnavailable().isEmpty()) {
-                return overMpi(provider);
+                origin = Origin.MPI_WORLD;
+                return overMpi(provider, (HostTransport) provider.connect(this));
             }
         }
         return inFolder("the world of the job (" + launch.job() + ")");
@@ -87,6 +104,7 @@ public final class Bootstrap implements Roster {
 
     /** Joins the ranks that give the same subject in the rendezvous folder. */
     public Result inFolder(String subject) {
+        origin = Origin.FOLDER;
         if (size > 1) {
             rendezvous = new FolderRendezvous(settings.rendezvousFolder(), subject, rank, size, settings.timeout());
         }
@@ -113,14 +131,24 @@ public final class Bootstrap implements Roster {
         id = Base64.getDecoder().decode(carried.vendorId());
         Selection selection = new Selection(provider, false, "Rank 0 made the id for " + named + ".");
         PeerMonitor peers = PeerMonitor.of(rank, List.of(), settings.rendezvousFolder(), carried);
-        return new Result(selection, provider.connect(this), true, peers);
+        return new Result(selection, provider.connect(this), true, peers, origin);
     }
 
-    private Result overMpi(CollectiveProvider mpi) {
-        HostTransport world = (HostTransport) mpi.connect(this);
+    /** Joins a group whose ranks talk through the communicator that they split from. */
+    Result through(Rendezvous parent, Origin parentOrigin, boolean parentIsOnMpi) {
+        rendezvous = parent;
+        origin = parentOrigin == Origin.FOLDER ? Origin.FOLDER : Origin.ELSEWHERE;
+        if (parentIsOnMpi) {
+            whyNotMpi = "this revision of it can split only the whole world. Upgrade it, or split that instead.";
+        }
+        return selectAndConnect(null, null);
+    }
+
+    /** Joins ranks that MPI has connected already, and closes that connection if a better transport serves them. */
+    Result overMpi(CollectiveProvider mpi, HostTransport world) {
         boolean chosen = false;
         try {
-            rendezvous = new TransportRendezvous(world, size, settings.timeout());
+            rendezvous = TransportRendezvous.over(world, size, settings.timeout());
             Result joined = selectAndConnect(mpi, world);
             chosen = mpi.equals(joined.selection().provider());
             return joined;
@@ -134,14 +162,14 @@ public final class Bootstrap implements Roster {
     private Result selectAndConnect(@Nullable CollectiveProvider mpi, @Nullable Transport mpiWorld) {
         Map<String, String> obstacles = new TreeMap<>();
         providers.forEach(provider -> obstacles.put(provider.name(), obstacle(provider, mpi)));
-        RankInfo own = RankInfo.of(size, device, settings, obstacles, mpi == null);
+        RankInfo own = RankInfo.of(size, device, settings, obstacles, origin == Origin.FOLDER);
         List<RankInfo> ranks =
                 exchange(own.encode()).stream().map(RankInfo::decode).toList();
         Selection selection = TransportSelector.select(providers, ranks);
         boolean checkAgreement = ranks.stream().anyMatch(RankInfo::checksAgreement);
         CollectiveProvider provider = selection.provider();
         if (provider == null || provider.equals(mpi)) {
-            return new Result(selection, provider == null ? null : mpiWorld, checkAgreement, PeerMonitor.NONE);
+            return new Result(selection, provider == null ? null : mpiWorld, checkAgreement, PeerMonitor.NONE, origin);
         }
         PeerMonitor peers = PeerMonitor.NONE;
         if (provider.reach() == Reach.NETWORK) {
@@ -149,7 +177,7 @@ public final class Bootstrap implements Roster {
             id = Base64.getDecoder().decode(shared.vendorId());
             peers = PeerMonitor.of(rank, ranks, settings.rendezvousFolder(), shared);
         }
-        return new Result(selection, provider.connect(this), checkAgreement, peers);
+        return new Result(selection, provider.connect(this), checkAgreement, peers, origin);
     }
 
     /** Loads no library that this communicator could not use. */
@@ -161,7 +189,7 @@ public final class Bootstrap implements Roster {
         if (provider.reach() == Reach.MPI_WORLD && !provider.equals(mpi)) {
             Optional<String> absent =
                     provider.name().equals(settings.transport()) ? provider.whyUnavailable() : Optional.empty();
-            return absent.orElse("it needs its library, and joins only the whole world that mpirun started.");
+            return absent.orElse(whyNotMpi);
         }
         return provider.whyUnavailable().orElse("");
     }

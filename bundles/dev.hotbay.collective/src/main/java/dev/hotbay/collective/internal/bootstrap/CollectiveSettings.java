@@ -39,6 +39,11 @@ public record CollectiveSettings(
                 rendezvousFolder);
     }
 
+    /** With another time-out. */
+    public CollectiveSettings with(Duration limit) {
+        return new CollectiveSettings(limit, transport, fallback, checkAgreement, rendezvousFolder);
+    }
+
     private static String transportName(String text) {
         String name = text.strip().toLowerCase(Locale.ROOT);
         return name.equals(AUTOMATIC) ? "" : name;

@@ -16,13 +16,15 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Learns the fate of other ranks beside a vendor's transport, in which a rank that has died or aborted just looks late.
- * It sees the processes of this machine, and the notice that a failed rank leaves in the rendezvous folder.
+ * It sees the processes of this machine, and the notice that a rank which fails or departs leaves in the rendezvous folder.
  */
 public final class PeerMonitor {
     /** For a transport that tells the other ranks by itself. */
     static final PeerMonitor NONE = new PeerMonitor(0, Map.of(), Path.of(""), null);
 
     private static final Logger LOG = LoggerFactory.getLogger(PeerMonitor.class);
+    private static final String FAILED = ".failed";
+    private static final String DEPARTED = ".departed";
 
     private final int rank;
     private final Map<Integer, Path> processes;
@@ -46,7 +48,11 @@ public final class PeerMonitor {
                 processes.put(peer, Path.of("/proc/" + pid.getAsLong()));
             }
         }
-        return new PeerMonitor(rank, processes, parentFolder, UUID.nameUUIDFromBytes(id.toBytes()) + ".failed");
+        return new PeerMonitor(
+                rank,
+                processes,
+                parentFolder,
+                UUID.nameUUIDFromBytes(id.toBytes()).toString());
     }
 
     /** A rank whose process has ended. That alone is no failure, as it may have done its part. */
@@ -61,29 +67,58 @@ public final class PeerMonitor {
     public void publish(RuntimeException failure) {
         boolean allFindOut = failure instanceof WaitTimeoutException
                 || (failure instanceof CollectiveException e && e.lostRank().isPresent());
-        if (notice == null || allFindOut || publishedFailure() != null) {
+        if (!allFindOut && publishedFailure() == null) {
+            write(FAILED, "Rank " + rank + " gave up. " + failure.getMessage());
+        }
+    }
+
+    /** Tells the ranks that see the same folder that this one makes no more calls. Never throws. */
+    public void publishDeparture(String reason) {
+        write(DEPARTED, rank + " " + reason);
+    }
+
+    /** The failure that a rank has published, if any can be read now. */
+    public @Nullable CollectiveException publishedFailure() {
+        String message = read(FAILED);
+        return message == null ? null : new CollectiveException(message);
+    }
+
+    /** What a call that needs a departed rank fails with, if one has said that it left. */
+    public @Nullable CollectiveException publishedDeparture() {
+        String message = read(DEPARTED);
+        if (message == null) {
+            return null;
+        }
+        int space = message.indexOf(' ');
+        int departed = Integer.parseInt(message.substring(0, space));
+        return CollectiveException.lostRank(
+                departed,
+                "Rank " + departed + " has left, as" + message.substring(space)
+                        + " Close this communicator, and form a new one.");
+    }
+
+    private void write(String suffix, String text) {
+        if (notice == null) {
             return;
         }
         try {
             RendezvousFolder folder = RendezvousFolder.open(parentFolder);
             folder.deleteAbandoned();
-            folder.write(notice, "Rank " + rank + " gave up. " + failure.getMessage());
+            folder.write(notice + suffix, text);
         } catch (IOException | CollectiveException e) {
             LOG.warn("The other ranks will learn of a failure only at their time-out. {}", e.getMessage());
         }
     }
 
-    /** The failure that a rank has published, if any can be read now. */
-    public @Nullable CollectiveException publishedFailure() {
+    private @Nullable String read(String suffix) {
         try {
-            if (notice == null
-                    || !Files.exists(RendezvousFolder.locate(parentFolder).resolve(notice))) {
-                return null;
-            }
-            String message = RendezvousFolder.open(parentFolder).read(notice);
-            return message == null ? null : new CollectiveException(message);
+            return notice != null
+                            && Files.exists(
+                                    RendezvousFolder.locate(parentFolder).resolve(notice + suffix))
+                    ? RendezvousFolder.open(parentFolder).read(notice + suffix)
+                    : null;
         } catch (IOException | CollectiveException e) {
-            LOG.debug("Cannot read a rank's failure notice.", e);
+            LOG.debug("Cannot read a rank's notice.", e);
             return null;
         }
     }

@@ -11,29 +11,32 @@ import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 
-/** A rendezvous through the all-gather of a transport that needs none itself, which is MPI. */
+/** A rendezvous through an all-gather: that of MPI, which needs no rendezvous itself, or of a communicator that splits. */
 final class TransportRendezvous implements Rendezvous {
-    private final HostTransport transport;
+    private final UnaryOperator<byte[]> allGather;
     private final int size;
-    private final Duration timeout;
 
-    TransportRendezvous(HostTransport transport, int size, Duration timeout) {
-        this.transport = transport;
+    TransportRendezvous(UnaryOperator<byte[]> allGather, int size) {
+        this.allGather = allGather;
         this.size = size;
-        this.timeout = timeout;
+    }
+
+    static TransportRendezvous over(HostTransport transport, int size, Duration timeout) {
+        return new TransportRendezvous(own -> allGather(transport, own, size, timeout), size);
     }
 
     @Override
     public List<String> exchange(String message) {
         byte[] text = message.getBytes(StandardCharsets.UTF_8);
-        ByteBuffer lengths =
-                allGather(ByteBuffer.allocate(Integer.BYTES).putInt(text.length).array());
+        ByteBuffer lengths = ByteBuffer.wrap(allGather.apply(
+                ByteBuffer.allocate(Integer.BYTES).putInt(text.length).array()));
         int longest = IntStream.range(0, size)
                 .map(peer -> lengths.getInt(peer * Integer.BYTES))
                 .reduce(1, Math::max);
-        byte[] texts = allGather(Arrays.copyOf(text, longest)).array();
+        byte[] texts = allGather.apply(Arrays.copyOf(text, longest));
         return IntStream.range(0, size)
                 .mapToObj(peer ->
                         new String(texts, peer * longest, lengths.getInt(peer * Integer.BYTES), StandardCharsets.UTF_8))
@@ -41,13 +44,13 @@ final class TransportRendezvous implements Rendezvous {
     }
 
     @SuppressWarnings("MustBeClosedChecker") // The arena stays open if the call fails, as MPI may still write there.
-    private ByteBuffer allGather(byte[] own) {
+    private static byte[] allGather(HostTransport transport, byte[] own, int size, Duration timeout) {
         Arena arena = Arena.ofShared();
         MemorySegment send = arena.allocateFrom(ValueLayout.JAVA_BYTE, own);
         MemorySegment all = arena.allocate((long) own.length * size);
         transport.run(CheckedCall.ofBytes(Operation.ALL_GATHER, send.address(), all.address(), own.length, 0, timeout));
         byte[] result = all.toArray(ValueLayout.JAVA_BYTE);
         arena.close();
-        return ByteBuffer.wrap(result);
+        return result;
     }
 }

@@ -1,10 +1,9 @@
 package dev.hotbay.collective.internal.run;
 
 import dev.hotbay.collective.CollectiveException;
-import dev.hotbay.collective.internal.bootstrap.Bootstrap;
 import dev.hotbay.collective.internal.bootstrap.PeerMonitor;
-import dev.hotbay.collective.spi.DeviceTransport;
-import dev.hotbay.collective.spi.Transport;
+import dev.hotbay.collective.internal.provider.TransportLink;
+import dev.hotbay.collective.spi.CollectiveProvider.Reach;
 import dev.hotbay.core.Completion;
 import dev.hotbay.core.Lease;
 import dev.hotbay.device.Device;
@@ -16,6 +15,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
@@ -28,7 +28,8 @@ import org.slf4j.LoggerFactory;
  * claims the transport first, and one that finds it claimed skips its check, or leaves its abort to the claimant.
  */
 public final class Connection implements GraphMember {
-    private final @Nullable Transport transport;
+    private final @Nullable TransportLink link;
+    private final LongAdder failures;
     private final PeerMonitor peers;
     private final boolean hasPeers;
     private final Lease owner;
@@ -41,15 +42,24 @@ public final class Connection implements GraphMember {
     /** Why a stream skipped a call. Calls that began before it may still finish. */
     private volatile @Nullable RuntimeException skipCause;
 
+    /** Why this rank leaves although its application has not closed the communicator. */
+    private volatile @Nullable String departure;
+
     // Guarded by this. Closing claims the transport for good.
     private boolean claimed;
     private boolean abortRequested;
     private boolean aborted;
 
-    /** Takes over the transport that a bootstrap connected. */
-    public Connection(Bootstrap.Result joined, Device device, int size) {
-        this.transport = joined.transport();
-        this.peers = joined.peers();
+    /**
+     * Takes over the transport that a bootstrap connected.
+     *
+     * @param link null for a single rank that needs none
+     * @param failures counts it if it breaks
+     */
+    public Connection(@Nullable TransportLink link, PeerMonitor peers, Device device, int size, LongAdder failures) {
+        this.link = link;
+        this.peers = peers;
+        this.failures = failures;
         this.hasPeers = size > 1;
         this.owner = Lease.of(() -> release(device));
     }
@@ -105,6 +115,15 @@ public final class Connection implements GraphMember {
         }
     }
 
+    /** Has the other ranks told, once the accepted calls have ended, that this one will make no more. */
+    public void depart(String reason) {
+        departure = reason;
+    }
+
+    boolean isDeparting() {
+        return departure != null;
+    }
+
     /** Lets go of the communicator's own hold. */
     public void dropOwner() {
         owner.close();
@@ -113,9 +132,9 @@ public final class Connection implements GraphMember {
     /** Also asks a vendor's transport. It leaves aborting to the watchdog, as the caller may hold a stream's lock. */
     @Override
     public @Nullable RuntimeException failure() {
-        if (failure == null && transport instanceof DeviceTransport vendor && tryClaim()) {
+        if (failure == null && link != null && link.isOnDevice() && tryClaim()) {
             try {
-                vendor.check();
+                link.device().check();
             } catch (RuntimeException e) {
                 note(e);
             } finally {
@@ -172,6 +191,9 @@ public final class Connection implements GraphMember {
     RuntimeException note(Throwable thrown) {
         RuntimeException cause = unchecked(thrown);
         synchronized (this) {
+            if (failure == null) {
+                failures.increment();
+            }
             RuntimeException first = Objects.requireNonNullElse(failure, cause);
             failure = first;
             return first;
@@ -210,8 +232,8 @@ public final class Connection implements GraphMember {
             aborted = true;
         }
         try {
-            if (transport != null) {
-                transport.abort();
+            if (link != null) {
+                link.current().transport().abort();
             }
             if (hasPeers) {
                 peers.publish(Objects.requireNonNull(failure));
@@ -222,11 +244,23 @@ public final class Connection implements GraphMember {
     }
 
     private void release(Device device) {
-        if (transport instanceof DeviceTransport) {
+        if (link != null && link.isOnDevice()) {
             device.releaseForeign(this::closeTransport);
         } else {
             closeTransport();
         }
+    }
+
+    /** A machine's transport tells of its close by itself. MPI tells only of an abort, and a vendor of nothing. */
+    private void announceDeparture(TransportLink closing) {
+        String reason = departure;
+        if (reason == null || failure != null || !hasPeers) {
+            return;
+        }
+        if (closing.reach() == Reach.MPI_WORLD) {
+            closing.host().abort();
+        }
+        peers.publishDeparture(reason);
     }
 
     private void closeTransport() {
@@ -240,8 +274,12 @@ public final class Connection implements GraphMember {
             for (long start = System.nanoTime(); !tryClaim(); ) {
                 Backoff.SLEEPING.pause(System.nanoTime() - start);
             }
-            if (transport != null) {
-                transport.close();
+            if (link != null) {
+                try {
+                    announceDeparture(link);
+                } finally {
+                    link.close();
+                }
             }
         } catch (RuntimeException e) {
             LoggerFactory.getLogger(Connection.class).warn("A transport did not close cleanly. {}", e.getMessage());

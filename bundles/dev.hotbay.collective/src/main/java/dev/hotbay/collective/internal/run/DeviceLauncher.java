@@ -1,6 +1,7 @@
 package dev.hotbay.collective.internal.run;
 
 import dev.hotbay.collective.internal.call.CheckedCall;
+import dev.hotbay.collective.internal.provider.TransportLink;
 import dev.hotbay.collective.spi.DeviceTransport;
 import dev.hotbay.core.Completion;
 import dev.hotbay.core.Leasable;
@@ -13,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Puts calls that a vendor's transport has on a stream, one at a time, under the watchdog. */
 public final class DeviceLauncher {
-    private final DeviceTransport transport;
+    private final TransportLink link;
     private final Connection connection;
     private final Watchdog watchdog;
     /** A capture is not ordered after other streams' calls, so their callbacks can meet. */
@@ -24,15 +25,15 @@ public final class DeviceLauncher {
     private volatile Lease lastStreamLease = Lease.of(() -> {});
 
     /** For the transport of that connection. */
-    public DeviceLauncher(DeviceTransport transport, Connection connection, Watchdog watchdog) {
-        this.transport = transport;
+    public DeviceLauncher(TransportLink link, Connection connection, Watchdog watchdog) {
+        this.link = link;
         this.connection = connection;
         this.watchdog = watchdog;
         var _ = connection.ended().thenRun(() -> lastStreamLease.close());
     }
 
     DeviceTransport transport() {
-        return transport;
+        return link.device();
     }
 
     /** Queues one collective, or any number of sends and receives, holding the memory that they use. */
@@ -62,11 +63,13 @@ public final class DeviceLauncher {
         launchLock.lock();
         try {
             connection.requireInStep();
-            transport.enqueue(calls, stream);
+            watchdog.launching(calls);
+            link.device().enqueue(calls, stream);
         } catch (RuntimeException | Error e) {
             // At once, or the other ranks would take the next call on this stream for the one that failed.
             throw connection.note(e);
         } finally {
+            watchdog.launching(null);
             launchLock.unlock();
         }
     }

@@ -5,7 +5,6 @@ import dev.hotbay.collective.internal.call.CallValidator;
 import dev.hotbay.collective.internal.call.CheckedCall;
 import dev.hotbay.collective.internal.call.LayoutCheck;
 import dev.hotbay.collective.internal.call.TensorCall;
-import dev.hotbay.collective.spi.DeviceTransport;
 import dev.hotbay.collective.spi.Operation;
 import dev.hotbay.core.Completion;
 import dev.hotbay.core.Leasable;
@@ -24,6 +23,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -37,13 +37,13 @@ public final class DeviceRunner implements CallRunner {
 
     private final String name;
     private final DeviceLauncher launcher;
-    private final DeviceTransport transport;
     private final Connection connection;
     private final Device device;
     private final int rank;
     private final int size;
     private final boolean mayFallBack;
     private final Set<String> warned;
+    private final LongAdder reducedOnHost;
     /** For blocking calls. */
     private @Nullable DeviceStream ownStream;
 
@@ -54,10 +54,11 @@ public final class DeviceRunner implements CallRunner {
             Connection connection,
             CallValidator validator,
             boolean mayFallBack,
-            Set<String> warned) {
+            Set<String> warned,
+            LongAdder reducedOnHost) {
+        this.reducedOnHost = reducedOnHost;
         this.name = name;
         this.launcher = launcher;
-        this.transport = launcher.transport();
         this.connection = connection;
         this.device = validator.device();
         this.rank = validator.rank();
@@ -73,7 +74,7 @@ public final class DeviceRunner implements CallRunner {
                     "A " + call.operation() + " of a permuted tensor compares the ranks' layouts"
                             + " on the host, and cannot be captured. Capture it on a contiguous view of the same memory.");
         }
-        if (call.formFor(transport) != null) {
+        if (call.formFor(launcher.transport()) != null) {
             return;
         }
         switch (call.operation()) {
@@ -159,7 +160,7 @@ public final class DeviceRunner implements CallRunner {
                 }
             });
         }
-        CheckedCall form = call.formFor(transport);
+        CheckedCall form = call.formFor(launcher.transport());
         if (form == null) {
             return switch (call.operation()) {
                 case BARRIER -> barrier(collective, tensors, stream);
@@ -167,7 +168,9 @@ public final class DeviceRunner implements CallRunner {
                 default -> reduceOnHost(collective, tensors, stream);
             };
         }
-        if (call.operation() == Operation.REDUCE && collective.receive() == null && transport.reducesIntoEveryRank()) {
+        if (call.operation() == Operation.REDUCE
+                && collective.receive() == null
+                && launcher.transport().reducesIntoEveryRank()) {
             return withScratch(
                     collective,
                     call.byteSize(),
@@ -236,6 +239,7 @@ public final class DeviceRunner implements CallRunner {
     }
 
     private Completion reduceOnHost(TensorCall collective, List<Leasable> tensors, DeviceStream stream) {
+        reducedOnHost.increment();
         Tensor receive = collective.receive();
         if (receive == null) {
             return reduceInPieces(collective, null, tensors, stream);

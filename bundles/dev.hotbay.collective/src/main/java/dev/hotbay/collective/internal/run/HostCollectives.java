@@ -2,6 +2,7 @@ package dev.hotbay.collective.internal.run;
 
 import dev.hotbay.collective.internal.call.CheckedCall;
 import dev.hotbay.collective.internal.call.LayoutCheck;
+import dev.hotbay.collective.internal.provider.TransportLink;
 import dev.hotbay.collective.spi.HostTransport;
 import dev.hotbay.collective.spi.HostTransport.SharedMemory;
 import dev.hotbay.collective.spi.Operation;
@@ -24,7 +25,7 @@ public final class HostCollectives {
     private static final int SCRATCH_BYTES = 1 << 20;
     private static final int SUMMARY_BYTES = 2 * Long.BYTES;
 
-    private final HostTransport transport;
+    private final TransportLink link;
     private final int rank;
     private final int size;
     private final boolean compares;
@@ -37,16 +38,16 @@ public final class HostCollectives {
     private volatile boolean abandonedCall;
 
     /** @param checkAgreement whether to compare the ranks' calls, where the transport does not */
-    public HostCollectives(HostTransport transport, int rank, int size, boolean checkAgreement) {
-        this.transport = transport;
+    public HostCollectives(TransportLink link, int rank, int size, boolean checkAgreement) {
+        this.link = link;
         this.rank = rank;
         this.size = size;
-        this.compares = checkAgreement && !transport.checksAgreement();
+        this.compares = checkAgreement && !link.host().checksAgreement();
         this.pieceBytes = Math.max(64, SCRATCH_BYTES / size & -64);
     }
 
     boolean canRun(CheckedCall call) {
-        return call.operation().reduces() || transport.supports(call);
+        return call.operation().reduces() || link.host().supports(call);
     }
 
     /** Runs one collective. On a row-major tensor and a transport that has the call, it allocates nothing. */
@@ -57,7 +58,7 @@ public final class HostCollectives {
         if (compares) {
             compare(call);
         }
-        CheckedCall form = call.formFor(transport);
+        CheckedCall form = call.formFor(link.host());
         if (form != null) {
             runOnTransport(form);
         } else if (call.operation() == Operation.REDUCE_SCATTER) {
@@ -76,7 +77,7 @@ public final class HostCollectives {
     }
 
     Optional<SharedMemory> allocate(long bytes, Duration timeout) {
-        return transport.allocate(bytes, CheckedCall.ofBytes(Operation.BARRIER, 0, 0, 0, 0, timeout));
+        return link.host().allocate(bytes, CheckedCall.ofBytes(Operation.BARRIER, 0, 0, 0, 0, timeout));
     }
 
     /** Whether a call failed on a transport that cannot cancel, and so may still touch its memory. */
@@ -112,6 +113,7 @@ public final class HostCollectives {
     }
 
     private void transferOnTransport(List<CheckedCall> transfers) {
+        HostTransport transport = link.host();
         try {
             transport.transfer(transfers);
         } catch (RuntimeException | Error e) {
@@ -121,6 +123,7 @@ public final class HostCollectives {
     }
 
     private void runOnTransport(CheckedCall call) {
+        HostTransport transport = link.host();
         try {
             transport.run(call);
         } catch (RuntimeException | Error e) {

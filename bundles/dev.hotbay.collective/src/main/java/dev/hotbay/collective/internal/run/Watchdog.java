@@ -27,9 +27,11 @@ public final class Watchdog {
     private final Queue<Watched> pending = new ConcurrentLinkedQueue<>();
     private final Thread thread;
     private volatile boolean idle;
+    private volatile @Nullable Object launch;
 
     // Confined to the watchdog's thread.
     private long lastPeerCheck = System.nanoTime();
+    private @Nullable Object pendingAtDeparture;
     private OptionalInt firstToEnd = OptionalInt.empty();
 
     private record Watched(Completion end, Object what, Duration timeout) {}
@@ -56,13 +58,26 @@ public final class Watchdog {
         }
     }
 
+    /** Says which calls are being handed to the vendor, which may wait there to connect; null once that has ended. */
+    void launching(@Nullable Object calls) {
+        launch = calls;
+        if (calls != null && idle) {
+            LockSupport.unpark(thread);
+        }
+    }
+
     private void run() {
         long since = System.nanoTime();
         RuntimeException failure = null;
         while (failure == null && !connection.ended().isDone()) {
             Watched oldest = pending.peek();
+            Object launching = launch;
             try {
-                if (oldest == null) {
+                if (oldest == null && launching != null) {
+                    failure = isPeerCheckDue() ? checkPeers(launching) : null;
+                    LockSupport.parkNanos(failure == null ? PERIOD_NANOS : 0);
+                    since = System.nanoTime();
+                } else if (oldest == null) {
                     sleepUntilWork();
                     since = System.nanoTime();
                 } else if (oldest.end().isDone()) {
@@ -83,7 +98,7 @@ public final class Watchdog {
 
     private void sleepUntilWork() {
         idle = true;
-        if (pending.isEmpty() && !connection.ended().isDone()) {
+        if (pending.isEmpty() && launch == null && !connection.ended().isDone()) {
             LockSupport.park();
         }
         idle = false;
@@ -92,13 +107,30 @@ public final class Watchdog {
     private @Nullable RuntimeException examine(Watched oldest, Duration waited) {
         boolean late = waited.compareTo(oldest.timeout()) > 0;
         RuntimeException failure = connection.failure();
-        if (failure == null && (late || System.nanoTime() - lastPeerCheck > PEER_CHECK_NANOS)) {
-            failure = peers.publishedFailure();
-            // Not only at the time-out, by when other survivors may have given up and ended too.
-            firstToEnd = firstToEnd.isPresent() ? firstToEnd : peers.endedRank();
-            lastPeerCheck = System.nanoTime();
+        if (failure == null && (late || isPeerCheckDue())) {
+            failure = checkPeers(oldest);
         }
         return failure == null && late ? timedOut(oldest) : failure;
+    }
+
+    private boolean isPeerCheckDue() {
+        return System.nanoTime() - lastPeerCheck > PEER_CHECK_NANOS;
+    }
+
+    @SuppressWarnings("ReferenceEquality") // Equal calls may follow each other.
+    private @Nullable RuntimeException checkPeers(Object work) {
+        lastPeerCheck = System.nanoTime();
+        // Not only at the time-out, by when other survivors may have given up and ended too.
+        firstToEnd = firstToEnd.isPresent() ? firstToEnd : peers.endedRank();
+        RuntimeException failure = peers.publishedFailure();
+        if (failure != null || connection.isDeparting()) {
+            return failure;
+        }
+        // A rank leaves after its accepted calls, so work that it had a part in gets until the next check to end.
+        RuntimeException departure = peers.publishedDeparture();
+        boolean stuck = pendingAtDeparture == work;
+        pendingAtDeparture = departure == null ? null : work;
+        return stuck ? departure : null;
     }
 
     private RuntimeException timedOut(Watched oldest) {

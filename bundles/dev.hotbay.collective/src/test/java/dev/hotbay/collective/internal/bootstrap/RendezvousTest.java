@@ -25,6 +25,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.osgi.framework.Version;
 
 class RendezvousTest {
     @TempDir
@@ -82,7 +83,7 @@ class RendezvousTest {
                 Map<String, String> environment = Map.of(
                         "HOTBAY_JOB", "job" + process / 2, "HOTBAY_RANK", "" + process % 2, "HOTBAY_WORLD_SIZE", "2");
                 var collectives = new CollectivesComponent(Map.of("rendezvous_folder", parent), environment);
-                collectives.addProvider(new ShmProvider(Map.of()));
+                collectives.addProvider(new ShmProvider(Map.of()), Version.emptyVersion);
                 try (Communicator world = collectives.world(ranks.device)) {
                     Tensor data = ranks.ints(1 << process);
                     world.allReduce(data, ReduceOp.SUM);
