@@ -1,5 +1,5 @@
 #!/bin/sh
-# Runs a command on the first of two hosts, then prints the bytes that crossed the one link between them.
+# Runs a command on the first of two hosts, which have one link between them, named wire.
 # Start it in new network, mount and UTS namespaces, with which everything made here vanishes.
 set -eu
 hostname first
@@ -18,5 +18,4 @@ mount -t sysfs sysfs /sys
 printf '127.0.0.1 localhost\n10.9.0.1 first\n10.9.0.2 second\n' >/run/hosts
 mount --bind /run/hosts /etc/hosts
 
-"$@"
-echo "link received $(cat /sys/class/net/wire/statistics/rx_bytes) sent $(cat /sys/class/net/wire/statistics/tx_bytes)"
+exec "$@"

@@ -20,9 +20,11 @@ import dev.hotbay.emulators.Emulator;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.osgi.framework.Bundle;
@@ -61,6 +63,28 @@ class RoutesTest {
     void hostAndDeviceRanksMixEvenBeyondWhatIsPinned() {
         start(Map.of());
         assertThat(sum((128 << 20) + 8, "cuda:0", "host:0").route().reason()).contains("rank 1 on host");
+    }
+
+    @Test
+    void groupsOfAStagedCommunicatorTakeTheirOwnBestRoute() {
+        start(Map.of());
+        List<String> devices = List.of("cuda:0", "cuda:1", "cuda:0", "cuda:0");
+        String name = UUID.randomUUID().toString();
+        List<CompletableFuture<Route>> routes = IntStream.range(0, 4)
+                .mapToObj(rank -> CompletableFuture.supplyAsync(
+                        () -> {
+                            Device device = hotbay.service(Devices.class).get(devices.get(rank));
+                            try (Communicator all = hotbay.service(Collectives.class)
+                                            .open(device, Membership.named(name, rank, 4));
+                                    Communicator pair = all.split(rank / 2, 0)) {
+                                assertThat(all.route().staged()).isTrue();
+                                pair.barrier();
+                                return pair.route();
+                            }
+                        },
+                        Thread.ofVirtual()::start))
+                .toList();
+        assertThat(routes).extracting(route -> route.join().transport()).containsExactly("nccl", "nccl", "shm", "shm");
     }
 
     @Test

@@ -7,24 +7,14 @@ import dev.hotbay.device.Device;
 import dev.hotbay.device.Devices;
 import dev.hotbay.emulators.Live;
 import dev.hotbay.itests.Retry;
-import java.io.ByteArrayInputStream;
-import java.io.ByteArrayOutputStream;
+import dev.hotbay.itests.Upgrade;
 import java.io.IOException;
-import java.io.InputStream;
-import java.net.URL;
 import java.nio.file.Path;
 import java.util.Arrays;
-import java.util.Collections;
 import java.util.EnumMap;
 import java.util.Map;
-import java.util.jar.JarEntry;
-import java.util.jar.JarFile;
-import java.util.jar.JarOutputStream;
-import java.util.jar.Manifest;
 import org.osgi.framework.Bundle;
 import org.osgi.framework.BundleException;
-import org.osgi.framework.Constants;
-import org.osgi.framework.Version;
 
 /** A running Hotbay, whose driver can be upgraded, stopped and started as an operator would. */
 final class Installation implements AutoCloseable {
@@ -54,12 +44,7 @@ final class Installation implements AutoCloseable {
     }
 
     void upgradeDriver() throws IOException, BundleException {
-        Bundle old = driver;
-        Version now = old.getVersion();
-        var next = new Version(now.getMajor(), now.getMinor(), now.getMicro() + 1);
-        driver = hotbay.context().installBundle("upgrade:" + next, repackage(old, next));
-        driver.start();
-        old.uninstall();
+        driver = Upgrade.replace(hotbay, driver);
     }
 
     void stopDriver() throws BundleException {
@@ -98,26 +83,5 @@ final class Installation implements AutoCloseable {
         if (platform.emulator != null) {
             platform.emulator.reset();
         }
-    }
-
-    private static InputStream repackage(Bundle bundle, Version version) throws IOException {
-        Manifest manifest;
-        try (InputStream in = bundle.getEntry(JarFile.MANIFEST_NAME).openStream()) {
-            manifest = new Manifest(in);
-        }
-        manifest.getMainAttributes().putValue(Constants.BUNDLE_VERSION, version.toString());
-        var bytes = new ByteArrayOutputStream();
-        try (var jar = new JarOutputStream(bytes, manifest)) {
-            for (URL entry : Collections.list(bundle.findEntries("/", "*", true))) {
-                String name = entry.getPath().substring(1);
-                if (!name.endsWith("/") && !name.equals(JarFile.MANIFEST_NAME)) {
-                    jar.putNextEntry(new JarEntry(name));
-                    try (InputStream in = entry.openStream()) {
-                        in.transferTo(jar);
-                    }
-                }
-            }
-        }
-        return new ByteArrayInputStream(bytes.toByteArray());
     }
 }

@@ -37,17 +37,23 @@ enum Launcher {
         return Support.command(words, rank);
     }
 
-    /** One rank on each of the hosts that two-hosts.sh creates, with TCP between them. */
-    Command onTwoHosts(List<?> rank) {
+    /**
+     * Ranks 0 and 1 on the first of the hosts that two-hosts.sh creates, and rank 2 on the second, with TCP between them.
+     * Without the right to create those, all three are on this machine.
+     */
+    Command onTwoHostsIfPossible(List<?> rank) {
+        if (!Support.mayCreateNamespaces()) {
+            return onOneHost(3, rank);
+        }
         Path agent = Support.resource("on-host.sh");
         List<Object> words =
                 new ArrayList<>(List.of("unshare", "--net", "--mount", "--uts", Support.resource("two-hosts.sh")));
-        words.addAll(mpirun(2));
+        words.addAll(mpirun(3));
         words.addAll(
                 this == OPEN_MPI
                         ? List.of(
                                 "--host",
-                                "10.9.0.1,10.9.0.2",
+                                "10.9.0.1:2,10.9.0.2:1",
                                 "--mca",
                                 "btl",
                                 "self,tcp",
@@ -56,7 +62,7 @@ enum Launcher {
                                 agent)
                         : List.of(
                                 "-hosts",
-                                "10.9.0.1,10.9.0.2",
+                                "10.9.0.1:2,10.9.0.2:1",
                                 "-localhost",
                                 "10.9.0.1",
                                 "-launcher",

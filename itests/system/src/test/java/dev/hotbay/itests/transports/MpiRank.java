@@ -24,7 +24,6 @@ import dev.hotbay.device.Devices;
 import dev.hotbay.device.MemoryKind;
 import dev.hotbay.device.Tensor;
 import dev.hotbay.dlpack.DataType;
-import dev.hotbay.emulators.Emulator;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
@@ -41,7 +40,6 @@ import java.util.Map;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.IntStream;
 
 /** One rank of a job of {@link MpiTest}. */
 public final class MpiRank {
@@ -69,14 +67,14 @@ public final class MpiRank {
             int rank = switch (arguments[0]) {
                 case "results" -> {
                     run(Map.of("collective.transport", "mpi"), self -> self.conforms(arguments[1]));
-                    // A second Hotbay, with class loaders of its own, finds MPI running.
-                    run(Map.of("collective.mpi.piece_bytes", "1KiB"), MpiRank::givesRightResults);
                     reportTheThreadThatFinalizes();
-                    yield run(Emulator.CUDA.settings(), MpiRank::carriesNcclsId);
+                    // A second Hotbay, with class loaders of its own, finds MPI running.
+                    yield run(Map.of("collective.mpi.piece_bytes", "1KiB"), self -> {
+                        self.givesRightResults();
+                        new MpiGroups(self.hotbay).splitAndUpgrade();
+                    });
                 }
-                case "time-out" -> run(Map.of(), self -> self.timesOut(Path.of(arguments[1])));
-                case "abort" -> run(Map.of(), self -> self.hearsOfAnAbort(Path.of(arguments[1])));
-                case "hosts" -> run(Map.of(), self -> self.crossesHosts(Integer.parseInt(arguments[1])));
+                case "failures" -> run(Map.of(), self -> self.fails(Path.of(arguments[1])));
                 default -> run(Map.of(), MpiRank::movesHugeTensors);
             };
             System.out.print("rank " + rank + " passed on " + Files.readString(Path.of("/proc/sys/kernel/hostname")));
@@ -96,14 +94,17 @@ public final class MpiRank {
 
     private void conforms(String product) throws Exception {
         assertThat(status(hotbay).detail()).contains(product);
-        List<Conformance.Result> results = hotbay.service(Conformance.class).verify("host:0", _ -> {}).stream()
-                .filter(result -> result.name().startsWith("collective."))
+        Conformance kit = hotbay.service(Conformance.class);
+        List<Conformance.Result> results = kit.checkNames().stream()
+                .filter(name -> name.startsWith("collective."))
+                .map(name -> kit.runCheck("host:0", name).result())
                 .toList();
         assertThat(results).noneMatch(result -> result.outcome() == Conformance.Outcome.FAILED);
         assertThat(results)
                 .filteredOn(result -> result.outcome() == Conformance.Outcome.PASSED)
                 .hasSizeGreaterThan(9);
         keepsTheJvmsSignalHandlers();
+        new MpiGroups(hotbay).sendOverTheLink();
     }
 
     /** The JVM learns of a stack overflow from SIGSEGV, for which MPI's libraries like to install their own handler. */
@@ -162,48 +163,29 @@ public final class MpiRank {
         return 0;
     }
 
-    private void hearsOfAnAbort(Path folder) throws Exception {
+    /** Each failure disables MPI in its rank, so each has a rank of its own. */
+    private void fails(Path folder) throws Exception {
         // Meeting by name needs a job id that is the same on both hosts.
         collectives
-                .open(host, Membership.named("by name", rank, 2).withTimeout(Duration.ofSeconds(20)))
+                .open(host, Membership.named("by name", rank, 3).withTimeout(Duration.ofMinutes(1)))
                 .close();
         Communicator world = collectives.open(host, OVER_MPI);
-        if (rank == 1) {
-            world.abort();
-        } else {
-            assertThatThrownBy(world::barrier).hasMessageContaining("Rank 1 gave up");
+        Communicator aborted = collectives.open(host, OVER_MPI);
+        switch (rank) {
+            case 0 -> runsOutOfTime(world);
+            case 1 -> {
+                aborted.abort();
+                isInterrupted(world);
+            }
+            default -> assertThatThrownBy(aborted::barrier).hasMessageContaining("Rank 1 gave up");
         }
-        leaveTogether(folder);
-        // Rank 0 can no longer finalise MPI, and after an exit status of 0 Hydra would leave rank 1 waiting for it.
-        Runtime.getRuntime().halt(1);
-    }
-
-    private void carriesNcclsId() {
-        Device gpu = hotbay.service(Devices.class).get("cuda:" + rank);
-        try (Communicator world = collectives.world(gpu);
-                Tensor value = Support.ints(gpu, rank + 1)) {
-            world.allReduce(value, ReduceOp.SUM);
-            assertThat(world.route().transport()).isEqualTo("nccl");
-            assertThat(value.toIntArray()).containsExactly(6);
-        }
-    }
-
-    private void timesOut(Path folder) throws Exception {
-        Communicator world = collectives.open(host, OVER_MPI);
-        if (rank == 1) {
-            isInterrupted(world);
-        } else {
-            runsOutOfTime(world);
-        }
-        leaveTogether(folder);
-    }
-
-    private void leaveTogether(Path folder) throws Exception {
         // The first rank to exit ends the job.
         System.out.println("rank " + rank + " passed");
         Files.createFile(folder.resolve("done-" + rank));
-        Support.eventually(
-                () -> assertThat(folder.resolve("done-" + (1 - rank))).exists());
+        Support.eventually(() -> assertThat(folder.toFile().list()).hasSize(3));
+        // MPI can no longer be finalised, and after an exit status of 0 Hydra would leave the other host's rank
+        // waiting.
+        System.exit(1);
     }
 
     private void isInterrupted(Communicator world) throws Exception {
@@ -239,17 +221,6 @@ public final class MpiRank {
                 .isFalse();
         try (Hotbay next = Hotbay.start()) {
             assertThat(status(next).detail()).contains("MPI is disabled", "timed out");
-        }
-    }
-
-    private void crossesHosts(int bytes) {
-        try (Communicator world = collectives.world(host);
-                Tensor data = Support.ints(
-                        host, IntStream.range(0, bytes / 4).map(i -> i + rank).toArray())) {
-            assertThat(world.route().transport()).isEqualTo("mpi");
-            world.allReduce(data, ReduceOp.SUM);
-            assertThat(data.toIntArray())
-                    .isEqualTo(IntStream.range(0, bytes / 4).map(i -> 2 * i + 1).toArray());
         }
     }
 

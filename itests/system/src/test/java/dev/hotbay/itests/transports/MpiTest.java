@@ -16,7 +16,7 @@ import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** Real jobs under both launchers. {@link MpiRank} holds the assertions of each rank. */
+/** Real jobs under both launchers. {@link MpiRank} holds the assertions of each rank, many to a job, as starting costs most. */
 @ParameterizedClass
 @EnumSource(Launcher.class)
 class MpiTest {
@@ -24,68 +24,42 @@ class MpiTest {
     Launcher launcher;
 
     @Test
-    void mpirunRunsASourceFileOnFourRanks() {
-        String out = launcher.onOneHost(4, sumOfRanks()).run().succeeds().out();
-
+    void mpirunRunsASourceFileOnEachTransport() {
+        List<Object> options = new ArrayList<>();
+        Support.emulating(Emulator.CUDA).forEach((key, value) -> options.addAll(List.of("--set", key + "=" + value)));
+        String out = sumOfRanks(options).run().succeeds().out();
         assertThat(out.lines())
-                .containsExactlyInAnyOrderElementsOf(Stream.of("shm", "mpi")
+                .containsExactlyInAnyOrderElementsOf(Stream.of("shm", "mpi", "nccl")
                         .flatMap(transport ->
-                                IntStream.range(0, 4).mapToObj(rank -> "rank " + rank + " has 10 by " + transport))
+                                IntStream.range(0, 2).mapToObj(rank -> "rank " + rank + " has 3 by " + transport))
                         .toList());
     }
 
     @Test
     void aRankThatFailsEndsTheJobLongBeforeTheTimeOut() {
-        Command.Result result = launcher.onOneHost(2, sumOfRanks("give up")).run();
-
+        Command.Result result = sumOfRanks(List.of(), "give up").run();
         assertThat(result.status()).isNotZero();
         assertThat(result.err()).contains("Rank 1 gives up.");
     }
 
     @Test
-    void passesTheConformanceKitAndGivesRightResults() {
-        Support.emulating(Emulator.CUDA);
-        String out = launcher.onOneHost(3, Support.java(MpiRank.class, "results", launcher.product()))
+    void passesTheConformanceKitSplitsUpgradesAndGivesRightResults() {
+        String out = launcher.onTwoHostsIfPossible(Support.java(MpiRank.class, "results", launcher.product()))
                 .run()
                 .succeeds()
                 .out();
-
         assertThat(out)
                 .contains("rank 0 passed", "rank 1 passed", "rank 2 passed", "finalised on the main thread")
                 .doesNotContain("another thread");
-    }
-
-    @Test
-    void aTimeOutOrInterruptFailsTheCallKeepsItsMemoryAndDisablesMpi(@TempDir Path folder) {
-        // The job then exits without finalising MPI, which each launcher reports in its own way.
-        Command.Result result = launcher.onOneHost(2, Support.java(MpiRank.class, "time-out", folder))
-                .run();
-
-        assertThat(result.out()).as("%s", result).contains("rank 0 passed", "rank 1 passed");
-    }
-
-    @Test
-    void ranksOnTwoHostsMeetByNameAndHearOfAnAbort(@TempDir Path folder) {
         Support.skipUnless(Support.mayCreateNamespaces(), "Two hosts need the right to create network namespaces.");
-        Command.Result result = launcher.onTwoHosts(Support.java(MpiRank.class, "abort", folder))
-                .run();
-
-        assertThat(result.out()).as("%s", result).contains("rank 0 passed", "rank 1 passed");
+        assertThat(out).contains("rank 1 passed on first", "rank 2 passed on second", "the bytes crossed the link");
     }
 
     @Test
-    void betweenTwoHostsTheBytesCrossTheLink() {
-        Support.skipUnless(Support.mayCreateNamespaces(), "Two hosts need the right to create network namespaces.");
-        long bytes = 8 << 20;
-        String out = launcher.onTwoHosts(Support.java(MpiRank.class, "hosts", bytes))
-                .run()
-                .succeeds()
-                .out();
-
-        assertThat(out).contains("rank 0 passed on first", "rank 1 passed on second");
-        String[] link = out.lines().toList().getLast().split(" ");
-        assertThat(Long.parseLong(link[2])).as("bytes received").isBetween(bytes, 2 * bytes);
-        assertThat(Long.parseLong(link[4])).as("bytes sent").isBetween(bytes, 2 * bytes);
+    void aTimeOutAnInterruptOrAPeersAbortFailsTheCallKeepsItsMemoryAndDisablesMpi(@TempDir Path folder) {
+        Command.Result result = launcher.onTwoHostsIfPossible(Support.java(MpiRank.class, "failures", folder))
+                .run();
+        assertThat(result.out()).as("%s", result).contains("rank 0 passed", "rank 1 passed", "rank 2 passed");
     }
 
     @Test
@@ -102,10 +76,12 @@ class MpiTest {
         assertThat(out).contains("rank 0 passed", "rank 1 passed");
     }
 
-    private static List<Object> sumOfRanks(String... arguments) {
-        List<Object> words =
-                new ArrayList<>(List.of(Command.ROOT.resolve("hotbay"), "run", Support.resource("SumOfRanks.java")));
+    private Command sumOfRanks(List<Object> options, String... arguments) {
+        List<Object> words = new ArrayList<>(List.of(Command.ROOT.resolve("hotbay"), "run"));
+        words.addAll(options);
+        words.add(Support.resource("SumOfRanks.java"));
         words.addAll(List.of(arguments));
-        return words;
+        // These JVMs end before an optimising compiler could pay for itself.
+        return launcher.onOneHost(2, words).env("HOTBAY_JAVA_OPTS", "-XX:TieredStopAtLevel=1");
     }
 }
