@@ -4,7 +4,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A range of a segment. It is <em>free</em> in its pool's lists, <em>active</em> with one owner, or <em>set aside</em>:
- * counted as cached, but not to be reused yet. Its pool's monitor guards it.
+ * counted as cached, but not to be reused yet. What guards its segment guards it.
  */
 public final class Block {
     final Segment segment;

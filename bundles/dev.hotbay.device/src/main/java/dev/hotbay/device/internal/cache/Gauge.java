@@ -2,7 +2,7 @@ package dev.hotbay.device.internal.cache;
 
 import java.util.Map;
 
-/** One figure, with its peak and its totals. Its pool guards it. */
+/** One figure, with its peak and its totals. Its pool or arena guards it. */
 final class Gauge {
     private long current;
     private long peak;
@@ -20,6 +20,16 @@ final class Gauge {
 
     void remove(long amount) {
         current -= amount;
+    }
+
+    /** Takes over another's figures. The two may not have peaked together, so the peak is an estimate from then on. */
+    void absorb(Gauge other) {
+        peak = Math.max(peak, current + other.peak);
+        current += other.current;
+        added += other.added;
+        other.current = 0;
+        other.peak = 0;
+        other.added = 0;
     }
 
     long current() {

@@ -11,6 +11,9 @@ final class Segment {
 
     int blocksInUse;
 
+    /** Who has borrowed it, and then guards it and its blocks. Only an idle segment is lent. */
+    volatile @Nullable Arena arena;
+
     /** Its one block, while it is idle. */
     @Nullable
     Block whole;

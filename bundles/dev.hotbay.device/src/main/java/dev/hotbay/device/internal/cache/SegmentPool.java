@@ -1,29 +1,42 @@
 package dev.hotbay.device.internal.cache;
 
+import dev.hotbay.device.internal.driver.Stripes;
 import dev.hotbay.device.spi.Owned;
-import java.util.EnumMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Splits segments into blocks, merges free neighbours, and keeps the figures. It calls no driver.
+ * A cache's segments: which are idle, which should go, and the figures. It calls no driver.
  *
- * <p>A block leaves the free lists before it changes and enters them afterwards. So an error at any call here, such as a
- * stack overflow, can lose a block, but never give it to two owners.
+ * <p>While threads collide on its monitor, it lends small segments to {@link Arena}s. Whatever needs the whole picture
+ * recalls them first.
  */
 final class SegmentPool {
     private static final SizeClass[] CLASSES = SizeClass.values();
 
+    /** Fewer in one tick cost too little to give up exact peaks for. */
+    private static final int COLLISIONS_TO_LEND = 256;
+
+    /** What is lent may be idle, so it stays within this fraction of the limit on that. */
+    private static final int LENT_DIVISOR = 8;
+
     private final long padding;
-    private final Map<SizeClass, FreeLists> free = new EnumMap<>(SizeClass.class);
+    private final int collisionsToLend;
+    private final BlockHeap heap;
+    private final AtomicReferenceArray<@Nullable Arena> arenas = new AtomicReferenceArray<>(Stripes.COUNT);
+
+    /** Set while a thread carves under the monitor, so that the next can tell that they collide. */
+    private final AtomicBoolean carving = new AtomicBoolean();
+
     private final IdleSegments idle = new IdleSegments();
     private final Gauge segments = new Gauge();
     private final Gauge segmentBytes = new Gauge();
-    private final Gauge blocks = new Gauge();
-    private final Gauge blockBytes = new Gauge();
-    private final Gauge requestedBytes = new Gauge();
 
+    private int collisions;
+    private long lentBytes;
     private long maxBytes;
     private long maxIdleBytes;
 
@@ -40,24 +53,33 @@ final class SegmentPool {
 
     /** @param padding the bytes past a block that belong to it; the driver leaves as many past a segment */
     SegmentPool(long padding) {
+        this(padding, COLLISIONS_TO_LEND);
+    }
+
+    SegmentPool(long padding, int collisionsToLend) {
+        this.collisionsToLend = collisionsToLend;
         this.padding = padding;
-        for (SizeClass sizeClass : CLASSES) {
-            free.put(sizeClass, new FreeLists());
-        }
+        heap = new BlockHeap(padding);
     }
 
     synchronized void setLimits(long maxBytes, long maxIdleBytes) {
         this.maxBytes = maxBytes;
         this.maxIdleBytes = maxIdleBytes;
+        recall();
     }
 
     /** Carves a block from a segment of the request's own class. */
-    synchronized @Nullable Block take(long bytes, Object owner) {
-        return take(SizeClass.of(bytes, padding), bytes, owner);
+    @Nullable
+    Block take(long bytes, Object owner) {
+        SizeClass sizeClass = SizeClass.of(bytes, padding);
+        Arena arena = sizeClass == SizeClass.LARGE ? null : arenas.get(Stripes.ofThisThread());
+        Block block = arena == null ? null : arena.take(sizeClass, bytes, owner);
+        return block != null ? block : takeShared(sizeClass, bytes, owner, carving.getOpaque());
     }
 
     /** Carves a block from a segment of any class, for when the driver can give no more. */
     synchronized @Nullable Block takeAnywhere(long bytes, Object owner) {
+        recall();
         Block block = null;
         for (int index = 0; block == null && index < CLASSES.length; index++) {
             block = take(CLASSES[index], bytes, owner);
@@ -97,40 +119,23 @@ final class SegmentPool {
 
     /** Counts a block as cached, though it cannot be reused before {@link #giveBack}. */
     synchronized void setAside(Block block) {
-        if (block.counted != 0) {
-            blocks.remove(1);
-            blockBytes.remove(block.counted);
-            requestedBytes.remove(block.requested);
-            block.counted = 0;
-        }
+        recall();
+        heap.setAside(block);
     }
 
     /** Frees a block, and says whether a segment should now go back to the driver. */
-    synchronized boolean giveBack(Block block, Object owner, boolean secret) {
-        if (owner.equals(block.owner)) {
-            if (secret) {
-                block.markSecret();
-            }
-            setAside(block);
-            Segment segment = block.segment;
-            FreeLists lists = listsOf(segment.sizeClass);
-            absorbIfFree(block, block.below, lists);
-            absorbIfFree(block, block.above, lists);
-            lists.add(block);
-            block.owner = null;
-            if (--segment.blocksInUse == 0) {
-                segment.idleSince = clock;
-                segment.condemned = segment.size > maxIdleBytes;
-                idle.add(segment);
-                segment.whole = block;
+    boolean giveBack(Block block, Object owner, boolean secret) {
+        for (Arena arena = block.segment.arena; arena != null; arena = block.segment.arena) {
+            if (arena.giveBack(block, owner, secret)) {
+                return false;
             }
         }
-        return hasSurplus();
+        return giveBackShared(block, owner, secret);
     }
 
     synchronized boolean hasSurplus() {
         Segment stalest = idle.stalest();
-        return stalest != null && (stalest.condemned || idle.bytes() > maxIdleBytes || reserved - freeing > maxBytes);
+        return stalest != null && (stalest.condemned || idleBytes() > maxIdleBytes || reserved - freeing > maxBytes);
     }
 
     /** Takes out a segment that should go back to the driver, as its one block. {@link #freed} must follow. */
@@ -140,7 +145,7 @@ final class SegmentPool {
             return null;
         }
         Block whole = Objects.requireNonNull(segment.whole);
-        listsOf(segment.sizeClass).remove(whole);
+        heap.withdraw(whole);
         idle.remove(segment);
         freeing += segment.size;
         return whole;
@@ -160,12 +165,13 @@ final class SegmentPool {
         for (Segment each = idle.stalest(); each != null && each.condemned; each = each.fresher) {
             condemned += each.size;
         }
-        return freeing + Math.max(condemned, idle.bytes() - maxIdleBytes);
+        return freeing + Math.max(condemned, Math.min(idle.bytes(), idleBytes() - maxIdleBytes));
     }
 
     synchronized void condemnAll() {
+        recall();
         condemn(Long.MAX_VALUE);
-        demand = blockBytes.current();
+        demand = heap.blockBytes.current();
     }
 
     /**
@@ -173,13 +179,15 @@ final class SegmentPool {
      * much again as was ever needed at once. None of them could serve the request, and the new one can do their job.
      */
     synchronized void makeRoom(long size) {
-        long needed = Math.max(demand, blockBytes.current() + size);
+        long needed = Math.max(demand, heap.blockBytes.current() + lentBytes + size);
         long slack = Math.max(needed / 2, 8 * SizeClass.SMALL_SEGMENT);
         condemn(reserved - freeing + size - Math.min(maxBytes, needed + slack));
     }
 
     /** Moves the clock on, and condemns what has been idle for longer than so many ticks. */
     synchronized void tick(long ticksToKeep) {
+        recall();
+        collisions = 0;
         clock++;
         for (Segment each = idle.stalest(); each != null; each = each.fresher) {
             if (!each.condemned && clock - each.idleSince <= ticksToKeep) {
@@ -190,15 +198,17 @@ final class SegmentPool {
     }
 
     synchronized long activeBytes() {
-        return blockBytes.current();
+        recall();
+        return heap.blockBytes.current();
     }
 
     synchronized long heldBytes() {
         return segmentBytes.current();
     }
 
+    /** With what is lent, which may be idle. */
     synchronized long idleBytes() {
-        return idle.bytes();
+        return idle.bytes() + lentBytes;
     }
 
     synchronized void report(Map<String, Long> into) {
@@ -214,16 +224,13 @@ final class SegmentPool {
     }
 
     private Map<String, Gauge> gauges() {
+        recall();
         return Map.of(
                 "allocations", segments,
                 "allocated_bytes", segmentBytes,
-                "active_requests", blocks,
-                "active_bytes", blockBytes,
-                "requested_bytes", requestedBytes);
-    }
-
-    private FreeLists listsOf(SizeClass sizeClass) {
-        return Objects.requireNonNull(free.get(sizeClass));
+                "active_requests", heap.blocks,
+                "active_bytes", heap.blockBytes,
+                "requested_bytes", heap.requestedBytes);
     }
 
     private void condemn(long bytes) {
@@ -234,73 +241,78 @@ final class SegmentPool {
         }
     }
 
+    private synchronized @Nullable Block takeShared(SizeClass sizeClass, long bytes, Object owner, boolean collided) {
+        carving.setOpaque(true);
+        collisions = Math.min(collisions + (collided ? 1 : 0), collisionsToLend);
+        boolean lends = collisions == collisionsToLend
+                && sizeClass != SizeClass.LARGE
+                && lentBytes + SizeClass.SMALL_SEGMENT <= maxIdleBytes / LENT_DIVISOR;
+        Block block = lends ? lend(sizeClass, bytes, owner) : null;
+        block = block != null ? block : take(sizeClass, bytes, owner);
+        carving.setOpaque(false);
+        return block;
+    }
+
+    private synchronized boolean giveBackShared(Block block, Object owner, boolean secret) {
+        // A lent segment was idle, so this is a second try to free the block.
+        if (block.segment.arena == null && heap.merge(block, owner, secret)) {
+            noteIfIdle(block);
+        }
+        return hasSurplus();
+    }
+
+    /** Carves from an idle segment that this thread's arena keeps, if there is one. */
+    private @Nullable Block lend(SizeClass sizeClass, long bytes, Object owner) {
+        Arena arena = arenas.updateAndGet(Stripes.ofThisThread(), made -> made != null ? made : new Arena(padding));
+        Block whole = heap.find(sizeClass, SizeClass.SMALL_SEGMENT);
+        if (whole == null
+                || whole.segment.whole != whole
+                || Objects.requireNonNull(arena).isFull()) {
+            return null;
+        }
+        noteInUse(whole.segment);
+        heap.withdraw(whole);
+        lentBytes += whole.segment.size;
+        return arena.borrow(whole, bytes, owner);
+    }
+
+    private void recall() {
+        for (int stripe = 0; lentBytes > 0 && stripe < Stripes.COUNT; stripe++) {
+            Arena arena = arenas.get(stripe);
+            if (arena != null) {
+                arena.returnTo(heap, this::noteIfIdle);
+                arenas.set(stripe, null);
+            }
+        }
+        lentBytes = 0;
+    }
+
     private @Nullable Block take(SizeClass sizeClass, long bytes, Object owner) {
-        Block found = listsOf(sizeClass).find(sizeClass.round(bytes + padding));
+        Block found = heap.find(sizeClass, bytes);
         return found == null ? null : carve(found, bytes, owner);
     }
 
-    /** Gives the owner the start of a block, and leaves the rest free. */
-    private Block carve(Block block, long bytes, Object owner) {
-        Segment segment = block.segment;
-        FreeLists lists = listsOf(segment.sizeClass);
-        long extent = segment.sizeClass.round(bytes + padding);
-        long counted = segment.sizeClass.round(bytes);
-        Block rest = block.extent > extent ? new Block(segment, block.address + extent, block.extent - extent) : null;
+    private Block carve(Block free, long bytes, Object owner) {
+        noteInUse(free.segment);
+        Block block = heap.carve(free, bytes, owner);
+        demand = Math.max(demand, heap.blockBytes.current());
+        return block;
+    }
+
+    private void noteInUse(Segment segment) {
         if (segment.whole != null) {
             idle.remove(segment);
             segment.whole = null;
         }
-        segment.blocksInUse++;
-        if (block.free) {
-            lists.remove(block);
-        }
-        if (rest != null) {
-            if (block.secretTo > rest.address) {
-                rest.secretFrom = block.secretFrom > rest.address ? block.secretFrom : rest.address;
-                rest.secretTo = block.secretTo;
-                block.secretTo = block.secretFrom < rest.address ? rest.address : Long.MIN_VALUE;
-                block.secretFrom = block.secretFrom < rest.address ? block.secretFrom : Long.MAX_VALUE;
-            }
-            rest.below = block;
-            rest.above = block.above;
-            if (block.above != null) {
-                block.above.below = rest;
-            }
-            block.above = rest;
-            block.extent = extent;
-            lists.add(rest);
-        }
-        block.owner = owner;
-        block.counted = counted;
-        block.requested = bytes;
-        blocks.add(1);
-        blockBytes.add(counted);
-        requestedBytes.add(bytes);
-        demand = Math.max(demand, blockBytes.current());
-        return block;
     }
 
-    private static void absorbIfFree(Block block, @Nullable Block neighbour, FreeLists lists) {
-        if (neighbour == null || !neighbour.free) {
-            return;
-        }
-        long secretFrom = Math.min(block.secretFrom, neighbour.secretFrom);
-        long secretTo = Math.max(block.secretTo, neighbour.secretTo);
-        lists.remove(neighbour);
-        block.secretFrom = secretFrom;
-        block.secretTo = secretTo;
-        block.extent += neighbour.extent;
-        if (neighbour == block.below) {
-            block.address = neighbour.address;
-            block.below = neighbour.below;
-            if (block.below != null) {
-                block.below.above = block;
-            }
-        } else {
-            block.above = neighbour.above;
-            if (block.above != null) {
-                block.above.below = block;
-            }
+    private void noteIfIdle(Block free) {
+        Segment segment = free.segment;
+        if (segment.blocksInUse == 0) {
+            segment.idleSince = clock;
+            segment.condemned = segment.size > maxIdleBytes;
+            idle.add(segment);
+            segment.whole = free;
         }
     }
 }

@@ -54,7 +54,7 @@ public abstract sealed class MemoryHandle implements Leasable, AutoCloseable per
         lender = this;
         state = new HandleState(
                 this instanceof BufferHandle ? "buffer" : "tensor", owner.scope(), claim, lease, byteSize);
-        record = owner.scope().track(this, state);
+        record = owner.scope().trackMemory(this, state);
     }
 
     /** Borrows another handle's hold. */

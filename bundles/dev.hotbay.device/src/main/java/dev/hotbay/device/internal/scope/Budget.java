@@ -1,17 +1,29 @@
 package dev.hotbay.device.internal.scope;
 
+import dev.hotbay.device.internal.driver.Stripes;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
-/** The bytes charged to one scope, their limit, and the threads that wait for room. */
+/**
+ * The bytes charged to one scope, their limit, and the threads that wait for room.
+ *
+ * <p>A refund becomes a <em>credit</em> of its thread's stripe, from which that stripe's next charges are paid, so that
+ * threads seldom write to the same counter. Whatever needs the exact figure collects the credits first.
+ */
 final class Budget {
-    private final AtomicLong used = new AtomicLong();
-    private final AtomicLong peak = new AtomicLong();
+    /** Longs between two stripes' credits, to keep them on separate cache lines. */
+    private static final int STRIDE = 8;
+
+    private final AtomicLongArray credits = new AtomicLongArray((Stripes.COUNT + 1) * STRIDE);
     private final Queue<Thread> waiting = new ConcurrentLinkedQueue<>();
     private volatile long limit = Long.MAX_VALUE;
+
+    // Written under the monitor. What is charged is what is used plus the credits.
+    private volatile long charged;
+    private volatile long peak;
 
     /** For a reservation, the budget that it was set aside in. */
     private final @Nullable Budget parent;
@@ -32,12 +44,17 @@ final class Budget {
         setAside = bytes;
     }
 
-    long used() {
-        return used.get();
+    synchronized long used() {
+        for (int index = STRIDE; index < credits.length(); index += STRIDE) {
+            if (credits.get(index) != 0) {
+                charged -= credits.getAndSet(index, 0);
+            }
+        }
+        return charged;
     }
 
     long peak() {
-        return Math.max(peak.get(), used.get());
+        return Math.max(peak, used());
     }
 
     long limit() {
@@ -51,30 +68,28 @@ final class Budget {
 
     /** Charges bytes if they fit. */
     boolean tryCharge(long bytes) {
-        long before;
-        do {
-            before = used.get();
-            if (bytes > 0 && bytes > limit - before) {
-                return false;
-            }
-        } while (!used.compareAndSet(before, before + bytes));
-        settleWithParent();
-        return true;
+        int index = indexOfThisThread();
+        long credit = credits.get(index);
+        return (credit >= bytes && charged <= limit && credits.compareAndSet(index, credit, credit - bytes))
+                || chargeWithinLimit(bytes);
     }
 
-    /** Changes the charge, whatever the limit. */
-    void add(long bytes) {
-        used.addAndGet(bytes);
+    synchronized void chargePastLimit(long bytes) {
+        charged += bytes;
         settleWithParent();
-        if (bytes < 0) {
-            wakeFirst();
-        }
+    }
+
+    void refund(long bytes) {
+        credits.addAndGet(indexOfThisThread(), bytes);
+        settleWithParent();
+        wakeFirst();
     }
 
     void notePeak() {
-        long now = used.get();
-        for (long seen = peak.get(); now > seen && !peak.compareAndSet(seen, now); ) {
-            seen = peak.get();
+        if (charged > peak) {
+            synchronized (this) {
+                peak = Math.max(peak, used());
+            }
         }
     }
 
@@ -104,6 +119,18 @@ final class Budget {
         wakeFirst();
     }
 
+    private synchronized boolean chargeWithinLimit(long bytes) {
+        boolean fits = bytes == 0 || bytes <= limit - charged || bytes <= limit - used();
+        if (fits) {
+            chargePastLimit(bytes);
+        }
+        return fits;
+    }
+
+    private static int indexOfThisThread() {
+        return (Stripes.ofThisThread() + 1) * STRIDE;
+    }
+
     private void wakeFirst() {
         LockSupport.unpark(waiting.peek());
     }
@@ -111,11 +138,13 @@ final class Budget {
     private void settleWithParent() {
         if (parent != null) {
             synchronized (this) {
-                long due = Math.max(setAside, used.get());
-                if (due != share) {
-                    parent.add(due - share);
-                    share = due;
+                long due = Math.max(setAside, used());
+                if (due > share) {
+                    parent.chargePastLimit(due - share);
+                } else if (due < share) {
+                    parent.refund(share - due);
                 }
+                share = due;
             }
         }
     }

@@ -33,7 +33,7 @@ public final class OwnerScope implements Scope {
 
     private final String name;
     private final boolean isolated;
-    private final RecordList handles = new RecordList();
+    private final ScopeRecords handles = new ScopeRecords();
     private final Map<String, AutoCloseable> kept = new LinkedHashMap<>();
     private final Set<Runnable> endActions = ConcurrentHashMap.newKeySet();
     private final List<Reclaimer> reclaimers = new CopyOnWriteArrayList<>();
@@ -170,7 +170,7 @@ public final class OwnerScope implements Scope {
 
     /** Charges memory that this scope holds already, whatever its quota. */
     public void chargeBack(long bytes) {
-        budget.add(bytes);
+        budget.chargePastLimit(bytes);
     }
 
     /** Lets a charge count towards the peak, once the memory is really there. */
@@ -179,7 +179,7 @@ public final class OwnerScope implements Scope {
     }
 
     public void refund(long bytes) {
-        budget.add(-bytes);
+        budget.refund(bytes);
     }
 
     /** Asks this scope's reclaimers for room under its quota, and says whether to try the charge again. */
@@ -201,12 +201,12 @@ public final class OwnerScope implements Scope {
 
     /** Records an open handle. If this scope is closed, it releases the resource and throws. */
     public ResourceRecord track(Object handle, Resource resource) {
-        ResourceRecord record = new ResourceRecord(handles, this, handle, resource, registry.origin());
-        if (!handles.add(record)) {
-            resource.release();
-            checkOpen();
-        }
-        return record;
+        return trackIn(handles.ordered(), handle, resource);
+    }
+
+    /** The same for a buffer or tensor. */
+    public ResourceRecord trackMemory(Object handle, Resource resource) {
+        return trackIn(handles.ofThisThread(), handle, resource);
     }
 
     /** Makes a stream, event, capture or graph this scope's, and one reference to its device's context. */
@@ -277,7 +277,7 @@ public final class OwnerScope implements Scope {
         return registry;
     }
 
-    RecordList handles() {
+    ScopeRecords handles() {
         return handles;
     }
 
@@ -288,6 +288,15 @@ public final class OwnerScope implements Scope {
 
     boolean isReservation() {
         return key instanceof Budget;
+    }
+
+    private ResourceRecord trackIn(RecordList list, Object handle, Resource resource) {
+        ResourceRecord record = new ResourceRecord(list, this, handle, resource, registry.origin());
+        if (!list.add(record)) {
+            resource.release();
+            checkOpen();
+        }
+        return record;
     }
 
     private boolean isOfBundle() {

@@ -1,11 +1,12 @@
 package dev.hotbay.device.internal.scope;
 
+import dev.hotbay.device.internal.driver.Stripes;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Records in a linked list of their own, so that adding and removing one takes constant time and no heap. */
-final class RecordList {
+final class RecordList extends Stripes.Padded {
     private @Nullable ResourceRecord first;
     private boolean sealed;
 
@@ -46,10 +47,6 @@ final class RecordList {
 
     synchronized void seal() {
         sealed = true;
-    }
-
-    synchronized boolean isEmpty() {
-        return first == null;
     }
 
     /** Newest first. */

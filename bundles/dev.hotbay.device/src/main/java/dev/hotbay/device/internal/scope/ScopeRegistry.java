@@ -140,7 +140,7 @@ public final class ScopeRegistry {
 
     private void reclaim() {
         while (afterStop == null
-                || all().stream().anyMatch(scope -> !scope.handles().isEmpty())) {
+                || all().stream().anyMatch(scope -> !scope.handles().toList().isEmpty())) {
             try {
                 reclaimNext();
             } catch (InterruptedException e) {
