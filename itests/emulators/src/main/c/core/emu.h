@@ -222,12 +222,18 @@ void emu_view_close(struct emu_view *view);
 int emu_reserve(void **address, size_t size, size_t alignment);
 int emu_unreserve(const void *address, size_t size);
 int emu_physical_create(void **handle, size_t size, int device);
+/* Device memory in a memory file, which a descriptor carries to another process. */
+int emu_physical_create_exportable(void **handle, size_t size, int device);
+int emu_physical_export(int *descriptor, void *handle);
+int emu_physical_import(void **handle, int descriptor);
 int emu_physical_release(void *handle);
 int emu_map(const void *address, size_t size, size_t offset, void *handle);
 int emu_unmap(const void *address, size_t size);
 size_t emu_range_size(const void *address);
 size_t emu_mapping_size(const void *address);
-int emu_set_access(const void *address, size_t size, int device, bool allowed);
+/* All three vendors number them alike. */
+enum emu_rights { EMU_NO_ACCESS = 0, EMU_READ = 1, EMU_READ_WRITE = 3 };
+int emu_set_access(const void *address, size_t size, int device, int rights);
 
 /* ---- Copies and fills ---- */
 

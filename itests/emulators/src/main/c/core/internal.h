@@ -74,6 +74,9 @@ void *handle_new(enum kind kind, void *object);
 void *handle_find(enum kind kind, void *handle);
 void handle_drop(void *handle);
 
+/* What new memory is filled with. */
+enum { POISON = 0xa5 };
+
 enum region_kind { DEVICE_BLOCK, PINNED_BLOCK, REGISTRATION, ADDRESS_RANGE };
 
 struct emu_region {
@@ -94,12 +97,14 @@ struct granule {
     struct physical *physical;
     int device;
     /* One bit for each device. */
-    unsigned device_access;
+    unsigned device_access, device_writes;
 };
 
 struct emu_region *region_add(enum region_kind kind, uintptr_t base, size_t size, void *backing);
 struct emu_region *region_at(uintptr_t address);
 struct emu_region *region_overlapping(uintptr_t base, size_t size);
+/* Whether the start of a range is pinned or mapped for reading alone. */
+bool is_read_only(uintptr_t address);
 void region_remove(struct emu_region *region);
 void *map_anonymous(size_t size, int protection);
 bool in_device_window(uintptr_t address);

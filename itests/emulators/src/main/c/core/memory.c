@@ -6,7 +6,7 @@
 
 /* Device addresses lie in a window that the host cannot touch. They go round it, so a freed one is not soon reused. */
 #define WINDOW_BYTES ((size_t)512 << 30)
-enum { SMALL_ALIGNMENT = 512, POISONED_BYTES = 64 << 10, POISON = 0xa5 };
+enum { SMALL_ALIGNMENT = 512, POISONED_BYTES = 64 << 10 };
 
 static uintptr_t window, cursor;
 

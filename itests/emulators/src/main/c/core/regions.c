@@ -79,6 +79,13 @@ static bool covers(const struct emu_region *region, uintptr_t address, size_t si
     return true;
 }
 
+bool is_read_only(uintptr_t address) {
+    const struct emu_region *region = region_at(address);
+    if (region != NULL && region->kind == ADDRESS_RANGE)
+        return granule_at(region, address)->device_writes == 0;
+    return region != NULL && region->read_only;
+}
+
 static struct emu_pointer describe(const struct emu_region *region, uintptr_t address) {
     if (region == NULL || (region->kind == ADDRESS_RANGE && granule_at(region, address)->physical == NULL))
         return (struct emu_pointer){.place = EMU_PAGEABLE, .device = -1};

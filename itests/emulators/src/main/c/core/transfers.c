@@ -27,10 +27,18 @@ struct batch {
     struct copy copies[];
 };
 
+/* Between devices that cannot reach each other a copy goes through the host, and each device touches its own side. */
+static int toucher(const struct emu_span *span, int device) {
+    bool staged = span->place == EMU_ON_DEVICE && emu_knob(EMU_NO_PEER_ACCESS);
+    int owner = staged ? emu_describe((void *)span->address).device : -1;
+    return owner >= 0 ? owner : device;
+}
+
 static void run_copy(struct emu_work *work, int device) {
     const struct copy *copy = (struct copy *)work;
     struct emu_view to, from = {0};
-    if (emu_view_open(&to, &copy->to, device) && emu_view_open(&from, &copy->from, device) && copy->to.size > 0)
+    if (emu_view_open(&to, &copy->to, toucher(&copy->to, device)) &&
+        emu_view_open(&from, &copy->from, toucher(&copy->from, device)) && copy->to.size > 0)
         memmove(to.bytes, from.bytes, copy->to.size);
     emu_view_close(&from);
     emu_view_close(&to);
@@ -85,8 +93,7 @@ static int span_on(struct emu_span *span, const void *address, size_t size, enum
 static int target_on(struct emu_span *span, const void *address, size_t size, enum emu_side side) {
     EMU_TRY(span_on(span, address, size, side));
     LOCKED;
-    const struct emu_region *region = region_at((uintptr_t)address);
-    return region != NULL && region->read_only ? EMU_INVALID_VALUE : EMU_OK;
+    return is_read_only((uintptr_t)address) ? EMU_INVALID_VALUE : EMU_OK;
 }
 
 static void note_route(const void *to, const void *from, size_t size) {
@@ -133,7 +140,7 @@ int emu_fill(const void *to, uint32_t pattern, size_t width, size_t count, void 
     EMU_TRY(healthy_context(&context));
     if ((uintptr_t)to % width != 0 || count > SIZE_MAX / width)
         return EMU_INVALID_VALUE;
-    EMU_TRY(span_on(&target, to, count * width, EMU_DEVICE_SIDE));
+    EMU_TRY(target_on(&target, to, count * width, EMU_DEVICE_SIDE));
     struct fill *fill = emu_work_new(sizeof *fill, run_fill);
     fill->to = target;
     fill->pattern = pattern;

@@ -74,6 +74,7 @@ typedef enum {
     hipDeviceAttributePciBusId = 67,
     hipDeviceAttributeUnifiedAddressing = 85,
     hipDeviceAttributeWarpSize = 87,
+    hipDeviceAttributeVirtualMemoryManagementSupported = 89,
     hipDeviceAttributeHostRegisterSupported = 90
 } hipDeviceAttribute_t;
 
@@ -95,6 +96,33 @@ typedef struct {
     int isManaged;
     unsigned allocationFlags;
 } hipPointerAttribute_t;
+
+typedef struct ihipMemGenericAllocationHandle *hipMemGenericAllocationHandle_t;
+typedef enum { hipMemAllocationTypePinned = 1 } hipMemAllocationType;
+typedef enum { hipMemHandleTypeNone, hipMemHandleTypePosixFileDescriptor } hipMemAllocationHandleType;
+typedef enum { hipMemLocationTypeDevice = 1 } hipMemLocationType;
+typedef enum { hipMemAccessFlagsProtRead = 1, hipMemAccessFlagsProtReadWrite = 3 } hipMemAccessFlags;
+typedef enum {
+    hipMemAllocationGranularityMinimum,
+    hipMemAllocationGranularityRecommended
+} hipMemAllocationGranularity_flags;
+
+typedef struct {
+    hipMemLocationType type;
+    int id;
+} hipMemLocation;
+
+typedef struct {
+    hipMemLocation location;
+    hipMemAccessFlags flags;
+} hipMemAccessDesc;
+
+/* Its members up to the last that is read. */
+typedef struct {
+    hipMemAllocationType type;
+    hipMemAllocationHandleType requestedHandleType;
+    hipMemLocation location;
+} hipMemAllocationProp;
 
 typedef enum {
     hipStreamCaptureModeGlobal,

@@ -208,6 +208,13 @@ public interface Device {
     /** {@return the cache that this device's memory comes from, shared by all scopes} */
     MemoryCache cache();
 
+    /**
+     * {@return its memory that other processes can map, in this view's scope}
+     *
+     * @since 1.1
+     */
+    SharedMemory sharedMemory();
+
     /** {@return how many things hold its context: one for each live allocation, stream, event, graph and module} */
     long contextReferences();
 

@@ -25,6 +25,7 @@ final class Checks {
         checks.addAll(PinnedChecks.all());
         checks.addAll(PinnedSettingsChecks.all());
         checks.addAll(PinnedCaptureChecks.all());
+        checks.addAll(SharingChecks.all());
         checks.addAll(DlpackChecks.all());
         checks.addAll(StorageChecks.all());
         checks.addAll(VendorStorageChecks.all());

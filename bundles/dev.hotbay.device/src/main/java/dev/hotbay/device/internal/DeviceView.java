@@ -13,6 +13,7 @@ import dev.hotbay.device.GraphPool;
 import dev.hotbay.device.KernelModule;
 import dev.hotbay.device.MemoryCache;
 import dev.hotbay.device.MemoryKind;
+import dev.hotbay.device.SharedMemory;
 import dev.hotbay.device.Tensor;
 import dev.hotbay.device.internal.cache.CachingAllocator;
 import dev.hotbay.device.internal.driver.VendorContext;
@@ -26,6 +27,7 @@ import dev.hotbay.device.internal.memory.ConsumerStream;
 import dev.hotbay.device.internal.memory.DeviceMemory;
 import dev.hotbay.device.internal.memory.Imports;
 import dev.hotbay.device.internal.memory.MemoryOwner;
+import dev.hotbay.device.internal.memory.SharedBuffers;
 import dev.hotbay.device.internal.memory.TensorHandle;
 import dev.hotbay.device.internal.scope.OwnerScope;
 import dev.hotbay.device.internal.scope.ResourceRecord;
@@ -239,6 +241,11 @@ final class DeviceView implements Device, MemoryOwner {
                 memory().own().resetAccumulatedStats();
             }
         };
+    }
+
+    @Override
+    public SharedMemory sharedMemory() {
+        return new SharedBuffers(this);
     }
 
     @Override

@@ -4,6 +4,7 @@ import dev.hotbay.core.HotbayException;
 import dev.hotbay.core.UnavailableException;
 import dev.hotbay.device.spi.DeviceInfo;
 import dev.hotbay.device.spi.Driver;
+import dev.hotbay.device.spi.ExportableMemory;
 import dev.hotbay.device.spi.Kernels;
 import dev.hotbay.device.spi.Streams;
 import dev.hotbay.ffm.NativeLibrary;
@@ -49,6 +50,11 @@ public abstract class VendorDriver<R extends VendorRuntime> implements Driver {
         return Optional.empty();
     }
 
+    /** The vendor's exportable memory, which has a class of its own. */
+    protected Optional<ExportableMemory> exports() {
+        return Optional.empty();
+    }
+
     @Override
     public final String kind() {
         return kind;
@@ -90,6 +96,9 @@ public abstract class VendorDriver<R extends VendorRuntime> implements Driver {
     public final <T> Optional<T> ability(Class<T> type) {
         if (!loaded().abilities.has(type)) {
             return Optional.empty();
+        }
+        if (type == ExportableMemory.class) {
+            return exports().map(type::cast);
         }
         return type == Kernels.class ? kernels().map(type::cast) : Driver.super.ability(type);
     }

@@ -13,6 +13,7 @@ import dev.hotbay.device.spi.BatchedCopies;
 import dev.hotbay.device.spi.BlockingWaits;
 import dev.hotbay.device.spi.Driver;
 import dev.hotbay.device.spi.ExpandableSegments;
+import dev.hotbay.device.spi.ExportableMemory;
 import dev.hotbay.device.spi.Graphs;
 import dev.hotbay.device.spi.HostRegistration;
 import dev.hotbay.device.spi.PeerCopies;
@@ -92,7 +93,9 @@ class AbsenceTest extends OnEmulators {
         "CUDA, cuGraphInstantiateWithFlags, Graphs",
         "CUDA, cuMemHostRegister_v2, HostRegistration",
         "CUDA, cuMemcpyPeerAsync, PeerCopies",
-        "CUDA, cuMemCreate, ExpandableSegments",
+        "CUDA, cuMemImportFromShareableHandle, ExportableMemory",
+        "ROCM, hipMemCreate, ExportableMemory",
+        "CUDA, cuMemCreate, ExpandableSegments ExportableMemory",
         "CUDA, cuMemcpyBatchAsync_v2, BatchedCopies",
         "CUDA, cuMemsetD2D8Async, StridedCopies",
         "CUDA, cuEventSynchronize, BlockingWaits",
@@ -105,15 +108,18 @@ class AbsenceTest extends OnEmulators {
         "ASCEND, aclrtHostRegisterV2, HostRegistration",
         "ASCEND, aclrtMapMem, ExpandableSegments"
     })
-    void aMissingSymbolCostsOneAbility(Vendor vendor, String symbol, String ability) {
+    void aMissingSymbolCostsOnlyTheAbilitiesThatNeedIt(Vendor vendor, String symbol, String names) {
+        List<String> lost = List.of(names.split(" "));
         Driver whole = vendor.started();
         Driver old = without(vendor, symbol);
-        assertThat(abilities(whole)).contains(ability);
+        assertThat(abilities(whole)).containsAll(lost);
         assertThat(abilities(old))
                 .isEqualTo(abilities(whole).stream()
-                        .filter(name -> !name.equals(ability))
+                        .filter(name -> !lost.contains(name))
                         .toList());
-        assertThat(old.limitations()).hasSize(whole.limitations().size() + 1).anyMatch(why -> why.contains(symbol));
+        assertThat(old.limitations())
+                .hasSize(whole.limitations().size() + lost.size())
+                .anyMatch(why -> why.contains(symbol));
         try (Tour tour = new Tour(old, () -> {})) {
             tour.run();
         }
@@ -168,6 +174,7 @@ class AbsenceTest extends OnEmulators {
                         StridedCopies.class,
                         BatchedCopies.class,
                         BlockingWaits.class,
+                        ExportableMemory.class,
                         StreamQueries.class)
                 .filter(type -> driver.ability(type).isPresent())
                 .map(Class::getSimpleName)

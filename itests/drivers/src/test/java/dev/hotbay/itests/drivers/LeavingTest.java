@@ -37,6 +37,9 @@ class LeavingTest extends OnEmulators {
             Device device = rig.device();
             Buffer memory = device.allocate(4096);
             Buffer pinned = device.allocatePinned(4096);
+            Buffer shared = vendor == Vendor.ASCEND
+                    ? memory
+                    : device.sharedMemory().create(4096, target -> target.fill((byte) 6));
             DeviceStream stream = device.newStream();
             stream.fill(memory, (byte) 6);
             stream.copy(memory, pinned);
@@ -52,7 +55,9 @@ class LeavingTest extends OnEmulators {
             assertThatThrownBy(() -> device.allocate(1)).isInstanceOf(DriverGoneException.class);
             assertThat(vendor.emulator.read(memory.address(), 4096)).isEqualTo(filled(4096, 6));
             assertThat(pinned.toByteArray()).isEqualTo(filled(4096, 6));
+            assertThat(vendor.emulator.read(shared.address(), 4096)).isEqualTo(filled(4096, 6));
 
+            shared.close();
             stream.close();
             memory.close();
             pinned.close();

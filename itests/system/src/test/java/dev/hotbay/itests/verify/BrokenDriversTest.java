@@ -592,4 +592,59 @@ class BrokenDriversTest {
             }
         });
     }
+
+    @Test
+    void anImportThatCopies() {
+        fails("driver.imports-the-memory-that-it-exported", "An import, after a write", new FullDriver() {
+            @Override
+            public Mapping importReadOnly(long context, int descriptor, long bytes) {
+                Mapping real = super.importReadOnly(context, descriptor, bytes);
+                Mapping copy = createExportable(context, bytes);
+                move(real.memory().handle(), copy.memory().handle(), bytes);
+                real.memory().release().run();
+                return copy;
+            }
+        });
+    }
+
+    @Test
+    void anImportThatKeepsTheCallersDescriptor() {
+        fails("driver.imports-the-memory-that-it-exported", "a descriptor of its own", new FullDriver() {
+            @Override
+            public Mapping importReadOnly(long context, int descriptor, long bytes) {
+                return new Mapping(
+                        super.importReadOnly(context, descriptor, bytes).memory(), bytes, descriptor);
+            }
+        });
+    }
+
+    @Test
+    void anImportThatTrustsTheLength() {
+        fails("driver.guards-exported-memory", "An import of twice its length", new FullDriver() {
+            @Override
+            public Mapping importReadOnly(long context, int descriptor, long bytes) {
+                return Pages.mapFile(Pages.duplicate(descriptor), bytes, false);
+            }
+        });
+    }
+
+    @Test
+    void exportedMemoryThatAPeerCanShrink() {
+        fails("driver.guards-exported-memory", "can cut it short", new FullDriver() {
+            @Override
+            public Mapping createExportable(long context, long bytes) {
+                return Pages.mapFile(Pages.newUnsealedFile(bytes), bytes, true);
+            }
+        });
+    }
+
+    @Test
+    void anImportOfOtherMemoryShowsThroughTheCoreToo() {
+        fails("sharing.attached-memory-outlives-its-maker", "Shared memory first differs", new FullDriver() {
+            @Override
+            public Mapping importReadOnly(long context, int descriptor, long bytes) {
+                return createExportable(context, bytes);
+            }
+        });
+    }
 }

@@ -1,9 +1,11 @@
 package dev.hotbay.itests.verify;
 
+import dev.hotbay.core.HotbayException;
 import dev.hotbay.device.spi.BatchedCopies;
 import dev.hotbay.device.spi.BlockingWaits;
 import dev.hotbay.device.spi.CopyKind;
 import dev.hotbay.device.spi.DriverTraits;
+import dev.hotbay.device.spi.ExportableMemory;
 import dev.hotbay.device.spi.Owned;
 import dev.hotbay.device.spi.PointerQueries;
 import dev.hotbay.device.spi.StreamQueries;
@@ -14,7 +16,13 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /** The fake driver, with the abilities that came after release 1.0.0. */
 class FullDriver extends FakeDriver
-        implements StridedCopies, BatchedCopies, BlockingWaits, StreamQueries, PointerQueries, DriverTraits {
+        implements StridedCopies,
+                BatchedCopies,
+                BlockingWaits,
+                StreamQueries,
+                PointerQueries,
+                DriverTraits,
+                ExportableMemory {
     private record Block(long context, long start, long end) {}
 
     private final Set<Block> blocks = ConcurrentHashMap.newKeySet();
@@ -28,6 +36,19 @@ class FullDriver extends FakeDriver
             blocks.remove(block);
             memory.release().run();
         });
+    }
+
+    @Override
+    public Mapping createExportable(long context, long bytes) {
+        return Pages.mapFile(Pages.newFile(bytes), bytes, true);
+    }
+
+    @Override
+    public Mapping importReadOnly(long context, int descriptor, long bytes) {
+        if (Pages.sizeOf(descriptor) < bytes) {
+            throw new HotbayException("The memory is shorter than " + bytes + " bytes.");
+        }
+        return Pages.mapFile(Pages.duplicate(descriptor), bytes, false);
     }
 
     @Override

@@ -6,6 +6,7 @@ import dev.hotbay.device.spi.BlockingWaits;
 import dev.hotbay.device.spi.DeviceInfo;
 import dev.hotbay.device.spi.Driver;
 import dev.hotbay.device.spi.ExpandableSegments;
+import dev.hotbay.device.spi.ExportableMemory;
 import dev.hotbay.device.spi.Graphs;
 import dev.hotbay.device.spi.HostRegistration;
 import dev.hotbay.device.spi.Kernels;
@@ -36,7 +37,8 @@ public final class Revision implements AutoCloseable {
             BlockingWaits.class,
             StreamQueries.class,
             PointerQueries.class,
-            Kernels.class);
+            Kernels.class,
+            ExportableMemory.class);
 
     private final Driver driver;
     private final List<DeviceInfo> devices;

@@ -68,14 +68,18 @@ public final class CachedAllocation extends Allocation {
 
     private static CachedAllocation empty(
             VendorContext context, CachingAllocator cache, @Nullable OwnerScope scope, long bytes) {
+        checkSize(bytes);
+        context.checkReady();
+        return new CachedAllocation(context, cache, bytes, scope);
+    }
+
+    static void checkSize(long bytes) {
         if (bytes < 0) {
             throw new IllegalArgumentException("Cannot allocate " + bytes + " bytes: a size is never negative.");
         }
         if (bytes > LARGEST) {
             throw new MemoryExhaustedException("Cannot allocate " + bytes + " bytes: no machine has that much.");
         }
-        context.checkReady();
-        return new CachedAllocation(context, cache, bytes, scope);
     }
 
     @Override
@@ -111,16 +115,8 @@ public final class CachedAllocation extends Allocation {
 
     @Override
     synchronized void chargeTo(OwnerScope next, boolean withinQuota) {
-        OwnerScope before = payer;
-        if (before != null && before != next) {
-            if (withinQuota) {
-                next.charge(bytes());
-            } else {
-                next.chargeBack(bytes());
-            }
-            payer = next;
-            before.refund(bytes());
-            next.notePeak();
+        if (payer != null) {
+            payer = moveCharge(payer, next, withinQuota);
         }
     }
 

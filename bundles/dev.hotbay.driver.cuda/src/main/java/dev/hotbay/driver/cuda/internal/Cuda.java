@@ -55,6 +55,9 @@ final class Cuda {
     static final int CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT = 16;
     static final int CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR = 75;
     static final int CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR = 76;
+    static final int CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED = 102;
+    static final int CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED = 103;
+    static final int CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_WITH_CUDA_VMM_SUPPORTED = 110;
     static final int CU_DEVICE_ATTRIBUTE_READ_ONLY_HOST_REGISTER_SUPPORTED = 113;
     static final int CU_DEVICE_ATTRIBUTE_HOST_NUMA_ID = 134;
 
@@ -76,6 +79,8 @@ final class Cuda {
     static final int CU_MEM_ALLOCATION_TYPE_PINNED = 0x1;
     static final int CU_MEM_LOCATION_TYPE_DEVICE = 0x1;
     static final int CU_MEM_LOCATION_TYPE_HOST_NUMA = 0x3;
+    static final int CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR = 0x1;
+    static final int CU_MEM_ACCESS_FLAGS_PROT_READ = 0x1;
     static final int CU_MEM_ACCESS_FLAGS_PROT_READWRITE = 0x3;
     static final int CU_MEM_ALLOC_GRANULARITY_MINIMUM = 0x0;
 
@@ -131,6 +136,8 @@ final class Cuda {
     static final CFunction DEVICE_GET_UUID = CFunction.of("cuDeviceGetUuid_v2", JAVA_INT, ADDRESS, JAVA_INT);
     static final CFunction DEVICE_GET_ATTRIBUTE =
             CFunction.of("cuDeviceGetAttribute", JAVA_INT, ADDRESS, JAVA_INT, JAVA_INT);
+    static final CFunction DEVICE_CAN_ACCESS_PEER =
+            CFunction.of("cuDeviceCanAccessPeer", JAVA_INT, ADDRESS, JAVA_INT, JAVA_INT);
     static final CFunction DEVICE_TOTAL_MEM = CFunction.of("cuDeviceTotalMem_v2", JAVA_INT, ADDRESS, JAVA_INT);
 
     static final CFunction DEVICE_PRIMARY_CTX_RETAIN =
@@ -211,6 +218,10 @@ final class Cuda {
     static final CFunction MEM_UNMAP = CFunction.of("cuMemUnmap", JAVA_INT, JAVA_LONG, JAVA_LONG);
     static final CFunction MEM_SET_ACCESS =
             CFunction.of("cuMemSetAccess", JAVA_INT, JAVA_LONG, JAVA_LONG, ADDRESS, JAVA_LONG);
+    static final CFunction MEM_EXPORT_TO_SHAREABLE_HANDLE =
+            CFunction.of("cuMemExportToShareableHandle", JAVA_INT, ADDRESS, JAVA_LONG, JAVA_INT, JAVA_LONG);
+    static final CFunction MEM_IMPORT_FROM_SHAREABLE_HANDLE =
+            CFunction.of("cuMemImportFromShareableHandle", JAVA_INT, ADDRESS, ADDRESS, JAVA_INT);
 
     private Cuda() {}
 }

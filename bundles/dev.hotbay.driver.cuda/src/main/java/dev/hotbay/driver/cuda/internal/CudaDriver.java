@@ -7,6 +7,7 @@ import dev.hotbay.device.spi.CopyKind;
 import dev.hotbay.device.spi.Driver;
 import dev.hotbay.device.spi.DriverTraits;
 import dev.hotbay.device.spi.ExpandableSegments;
+import dev.hotbay.device.spi.ExportableMemory;
 import dev.hotbay.device.spi.Graphs;
 import dev.hotbay.device.spi.HostRegistration;
 import dev.hotbay.device.spi.Kernels;
@@ -146,6 +147,7 @@ public final class CudaDriver extends VendorDriver<CudaRuntime>
                 Cuda.MEM_MAP,
                 Cuda.MEM_UNMAP,
                 Cuda.MEM_SET_ACCESS);
+        CudaExports.FUNCTIONS.declare(abilities);
         CudaKernels.declare(abilities);
         return new CudaRuntime(library);
     }
@@ -153,6 +155,11 @@ public final class CudaDriver extends VendorDriver<CudaRuntime>
     @Override
     protected Optional<Kernels> kernels() {
         return Optional.of(new CudaKernels(new Modules(runtime(), calls()), this::path));
+    }
+
+    @Override
+    protected Optional<ExportableMemory> exports() {
+        return Optional.of(new CudaExports(runtime()));
     }
 
     @Override

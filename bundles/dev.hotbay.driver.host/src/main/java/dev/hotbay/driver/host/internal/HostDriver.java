@@ -5,6 +5,7 @@ import dev.hotbay.device.spi.CopyKind;
 import dev.hotbay.device.spi.DeviceInfo;
 import dev.hotbay.device.spi.Driver;
 import dev.hotbay.device.spi.ExpandableSegments;
+import dev.hotbay.device.spi.ExportableMemory;
 import dev.hotbay.device.spi.HostRegistration;
 import dev.hotbay.device.spi.Owned;
 import dev.hotbay.dlpack.DlDevice;
@@ -19,7 +20,7 @@ import org.osgi.service.component.annotations.Component;
 /** The host's own memory as a device. Every call is done when it returns, and there is no context to switch. */
 @Component(service = Driver.class)
 @Capability(namespace = "dev.hotbay.driver", attribute = "kind=host")
-public final class HostDriver implements Driver, HostRegistration, ExpandableSegments {
+public final class HostDriver implements Driver, HostRegistration, ExpandableSegments, ExportableMemory {
     private static final SystemMemory MEMORY = new SystemMemory();
     private static final int CORES = Runtime.getRuntime().availableProcessors();
 
@@ -109,10 +110,21 @@ public final class HostDriver implements Driver, HostRegistration, ExpandableSeg
         return Bound.PAGES.commit(address, bytes);
     }
 
+    @Override
+    public Mapping createExportable(long context, long bytes) {
+        return Bound.FILES.create(bytes);
+    }
+
+    @Override
+    public Mapping importReadOnly(long context, int descriptor, long bytes) {
+        return Bound.FILES.importReadOnly(descriptor, bytes);
+    }
+
     /** Bound to the C library on first use, so that listing the device links nothing. */
     private static final class Bound {
         private static final NativeLibrary LIBC = NativeLibrary.process();
         static final Pages PAGES = new Pages(LIBC, MEMORY.total());
+        static final MemoryFiles FILES = new MemoryFiles(LIBC, PAGES);
         static final Transfers TRANSFERS = new Transfers(LIBC, CORES);
     }
 }

@@ -13,7 +13,9 @@ final class Libc {
     static final int PROT_NONE = 0x0;
     static final int PROT_READ = 0x1;
     static final int PROT_WRITE = 0x2;
+    static final int MAP_SHARED = 0x1;
     static final int MAP_PRIVATE = 0x2;
+    static final int MAP_FIXED = 0x10;
     static final int MAP_ANONYMOUS = 0x20;
     static final int MADV_DONTNEED = 4;
     static final int MADV_HUGEPAGE = 14;

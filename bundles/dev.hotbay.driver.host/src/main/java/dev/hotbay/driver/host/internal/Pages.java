@@ -15,13 +15,16 @@ final class Pages {
 
     private static final int ALIGNMENT = 256;
     /** The largest base page of any Linux. Mappings are multiples of it, and smaller blocks come from the heap. */
-    private static final long PAGE = 64L << 10;
+    static final long PAGE = 64L << 10;
 
-    private static final int READ_WRITE = Libc.PROT_READ | Libc.PROT_WRITE;
+    static final int READ_WRITE = Libc.PROT_READ | Libc.PROT_WRITE;
 
     private final NativeLibrary libc;
     private final long limit;
     private final AtomicBoolean warned = new AtomicBoolean();
+
+    /** What was mapped, and the address in it to use. */
+    record Range(long start, long length, long aligned) {}
 
     Pages(NativeLibrary libc, long limit) {
         this.libc = libc;
@@ -70,6 +73,11 @@ final class Pages {
     }
 
     private Owned map(long bytes, int protection) {
+        Range range = range(bytes, protection);
+        return new Owned(range.aligned, RecordedCalls.NONE.then(libc.function(Libc.MUNMAP), range.start, range.length));
+    }
+
+    Range range(long bytes, int protection) {
         if (bytes > Long.MAX_VALUE - 2 * HUGE) {
             throw exhausted("mmap", bytes, Errno.ENOMEM);
         }
@@ -86,7 +94,7 @@ final class Pages {
             libc.function(Libc.MADVISE).call(address, length, Libc.MADV_HUGEPAGE);
         }
         // The slack stays mapped and untouched. It costs address space alone, and saves two system calls.
-        return new Owned(address, RecordedCalls.NONE.then(libc.function(Libc.MUNMAP), start, length + slack));
+        return new Range(start, length + slack, address);
     }
 
     private boolean tryLock(long address, long bytes) {
@@ -107,7 +115,7 @@ final class Pages {
     }
 
     /** The kernel may promise more than a container can ever have, and kill the process when it is touched. */
-    private long withinLimit(long bytes) {
+    long withinLimit(long bytes) {
         if (bytes > limit) {
             throw new MemoryExhaustedException(
                     "The host cannot give " + bytes + " bytes: this process may use " + limit
@@ -117,14 +125,14 @@ final class Pages {
         return bytes;
     }
 
-    private static MemoryExhaustedException exhausted(String call, long bytes, long errno) {
+    static MemoryExhaustedException exhausted(String call, long bytes, long errno) {
         return new MemoryExhaustedException(
                 call + " of " + bytes + " bytes failed with code " + errno + " (" + Errno.describe(errno)
                         + "). Close unused buffers or ask for fewer bytes.",
                 (int) errno);
     }
 
-    private static long roundUp(long value, long powerOfTwo) {
+    static long roundUp(long value, long powerOfTwo) {
         return (value + powerOfTwo - 1) & -powerOfTwo;
     }
 }

@@ -24,6 +24,7 @@ final class HipRuntime extends VendorRuntime {
     private static final int OLDEST_MAJOR = 6;
 
     private volatile int majorVersion;
+    private volatile int minorVersion;
 
     HipRuntime(NativeLibrary library) {
         super(library, "amd-smi", Hip.THREAD_EXCHANGE_STREAM_CAPTURE_MODE, Hip.HIP_STREAM_CAPTURE_MODE_RELAXED);
@@ -35,7 +36,8 @@ final class HipRuntime extends VendorRuntime {
         int number = getInt(Hip.RUNTIME_GET_VERSION);
         int major = number / 10_000_000;
         majorVersion = major;
-        String version = major + "." + number / 100_000 % 100;
+        minorVersion = number / 100_000 % 100;
+        String version = major + "." + minorVersion;
         if (major < OLDEST_MAJOR) {
             throw new UnavailableException(library() + " is HIP " + version + ". Install ROCm 6 or later.");
         }
@@ -46,6 +48,10 @@ final class HipRuntime extends VendorRuntime {
 
     int majorVersion() {
         return majorVersion;
+    }
+
+    boolean isAtLeast(int major, int minor) {
+        return majorVersion > major || (majorVersion == major && minorVersion >= minor);
     }
 
     /** There is no reference to take, and a reset would destroy other libraries' memory. */

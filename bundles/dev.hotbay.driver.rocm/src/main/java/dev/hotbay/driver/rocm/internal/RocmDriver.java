@@ -4,6 +4,7 @@ import dev.hotbay.device.spi.BatchedCopies;
 import dev.hotbay.device.spi.CopyKind;
 import dev.hotbay.device.spi.Driver;
 import dev.hotbay.device.spi.DriverTraits;
+import dev.hotbay.device.spi.ExportableMemory;
 import dev.hotbay.device.spi.Graphs;
 import dev.hotbay.device.spi.HostRegistration;
 import dev.hotbay.device.spi.Kernels;
@@ -129,6 +130,7 @@ public final class RocmDriver extends VendorDriver<HipRuntime>
         abilities.optional(PointerQueries.class, "look-up of addresses", Hip.POINTER_GET_ATTRIBUTES);
         abilities.optional(StreamQueries.class, "view of other libraries' captures", Hip.STREAM_IS_CAPTURING);
         abilities.limited("expandable segments", "this driver maps no host pages through HIP.");
+        HipExports.FUNCTIONS.declare(abilities);
         HipKernels.declare(abilities);
         return new HipRuntime(library);
     }
@@ -136,6 +138,11 @@ public final class RocmDriver extends VendorDriver<HipRuntime>
     @Override
     protected Optional<Kernels> kernels() {
         return Optional.of(new HipKernels(new Modules(runtime(), calls()), this::path));
+    }
+
+    @Override
+    protected Optional<ExportableMemory> exports() {
+        return Optional.of(new HipExports(runtime()));
     }
 
     @Override
