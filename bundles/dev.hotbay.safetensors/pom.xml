@@ -24,6 +24,10 @@
     </dependency>
     <dependency>
       <groupId>dev.hotbay</groupId>
+      <artifactId>dev.hotbay.ffm</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.hotbay</groupId>
       <artifactId>hotbay-shared</artifactId>
       <scope>provided</scope>
     </dependency>
@@ -43,4 +47,18 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <environmentVariables>
+            <!-- Apart from what the user shares. -->
+            <HOTBAY_SOCKET_DIR>${project.build.directory}/sockets</HOTBAY_SOCKET_DIR>
+          </environmentVariables>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
 </project>

@@ -2,7 +2,10 @@ package dev.hotbay.checkpoint;
 
 import dev.hotbay.core.HotbayException;
 
-/** A checkpoint is missing, truncated, malformed, past a limit or of another format. The message names the file. */
+/**
+ * A checkpoint is missing, truncated, malformed, past a limit or of another format; or weights cannot be shared or
+ * attached under a name. The message names the file, or the name.
+ */
 public final class CheckpointException extends HotbayException {
     private static final long serialVersionUID = 1L;
 

@@ -144,6 +144,19 @@ public interface Checkpoints {
     Weights loadShared(Path path, Communicator ranks, Progress progress);
 
     /**
+     * Maps weights that a process of this user {@linkplain Weights#share shares}. It reads no file and copies nothing, and
+     * they stay valid when that process ends or is killed.
+     *
+     * @param name what they are shared as
+     * @param device the one that they are on; its scope is charged for them
+     * @return read-only weights, which the caller closes and may share on
+     * @throws CheckpointException if nobody shares the name, it is on another device, or no holder gives a sound answer
+     *     within five seconds
+     * @since 1.1
+     */
+    Weights attach(String name, Device device);
+
+    /**
      * Saves tensors as one file, and waits until that is durable. Whatever happens meanwhile, the path holds either its
      * old contents or all of the new. It does not wait for work on a stream, so wait for that first.
      *

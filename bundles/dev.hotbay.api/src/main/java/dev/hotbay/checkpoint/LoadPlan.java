@@ -126,7 +126,7 @@ public final class LoadPlan {
         });
     }
 
-    /** {@return the same plan, loading into memory of its own that other processes can be given without a copy} */
+    /** {@return the same plan, loading into read-only memory of its own that {@link Weights#share} need not copy} */
     public LoadPlan shareable() {
         return new LoadPlan(names, steps, true);
     }

@@ -66,6 +66,21 @@ public interface Weights extends Leasable, AutoCloseable {
     void update(Checkpoint source, Progress progress);
 
     /**
+     * Offers them to this user's other processes, which {@linkplain Checkpoints#attach attach} them by a name. From now on
+     * they refuse updates in place. Any holder of the same memory may offer the same name.
+     *
+     * <p>Weights that were neither attached nor loaded by a {@linkplain LoadPlan#shareable() shareable} plan are copied
+     * once, without waiting for work on a stream. The copy is charged to their scope until their last offer ends.
+     *
+     * @param name 1 to 64 ASCII letters, digits, dots, underscores and hyphens, which begin with a letter or a digit
+     * @return the offer, which also ends when these weights are closed
+     * @throws CheckpointException if other memory has the name
+     * @throws dev.hotbay.core.UnavailableException if their device cannot share memory
+     * @since 1.1
+     */
+    Offer share(String name);
+
+    /**
      * Takes another hold on the same memory for another scope, so that a model can outlive the application that loaded
      * it. To give a load to a scope without waiting for it, load onto {@code device.in(scope)} instead.
      *

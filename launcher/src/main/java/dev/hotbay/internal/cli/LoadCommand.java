@@ -1,5 +1,8 @@
 package dev.hotbay.internal.cli;
 
+import dev.hotbay.checkpoint.LoadPlan;
+import dev.hotbay.checkpoint.Offer;
+import java.util.Objects;
 import dev.hotbay.checkpoint.Checkpoints;
 import dev.hotbay.checkpoint.TensorInfo;
 import dev.hotbay.checkpoint.Weights;
@@ -26,8 +29,9 @@ import picocli.CommandLine.Parameters;
 
 @Command(name = "load", description = "Loads a safetensors file, an index or a model folder onto a device.")
 final class LoadCommand implements Callable<Integer> {
-    @Parameters(paramLabel = "CHECKPOINT", description = "The file, index or folder.")
-    Path checkpoint = Path.of("");
+    @Parameters(paramLabel = "CHECKPOINT", arity = "0..1", description = "The file, index or folder.")
+    @Nullable
+    Path checkpoint;
 
     @Option(names = "--sha256", description = "Shows the digest of each tensor, read back from the device.")
     boolean sha256;
@@ -35,6 +39,9 @@ final class LoadCommand implements Callable<Integer> {
     @Option(names = "--save", paramLabel = "OUT", description = "Saves the tensors again, as one file.")
     @Nullable
     Path save;
+
+    @Mixin
+    SharingOptions sharing = new SharingOptions();
 
     @Mixin
     RankOptions ranks = new RankOptions();
@@ -50,6 +57,7 @@ final class LoadCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException, InterruptedException, NoSuchAlgorithmException {
+        sharing.check(checkpoint != null, ranks.launches() || Ranks.isRank());
         if (save != null) {
             checkTarget(save);
         }
@@ -74,7 +82,11 @@ final class LoadCommand implements Callable<Integer> {
                     }
                     if (Ranks.isFirst()) {
                         save(checkpoints, weights);
+                        Offer offer = sharing.share == null ? null : weights.share(sharing.share);
                         print(weights, digests, seconds, device);
+                        if (offer != null) {
+                            stay(container, offer);
+                        }
                     }
                 }
             }
@@ -94,11 +106,24 @@ final class LoadCommand implements Callable<Integer> {
     }
 
     private Weights load(Checkpoints checkpoints, Device device, @Nullable Communicator world) {
+        if (sharing.attach != null) {
+            return checkpoints.attach(sharing.attach, device);
+        }
+        Path path = Objects.requireNonNull(checkpoint);
+        LoadPlan plan = sharing.share == null ? LoadPlan.all() : LoadPlan.all().shareable();
         try (ProgressLine progress = new ProgressLine("Loading")) {
             return world == null
-                    ? checkpoints.load(checkpoint, device, progress)
-                    : checkpoints.loadShared(checkpoint, world, progress);
+                    ? checkpoints.load(path, device, plan, progress)
+                    : checkpoints.loadShared(path, world, progress);
         }
+    }
+
+    private void stay(Container container, Offer offer) throws InterruptedException {
+        if (!json.wanted()) {
+            Terminal.line("Now sharing them as " + offer.name() + ", until this process is stopped.");
+        }
+        System.out.flush();
+        container.awaitStop();
     }
 
     private void save(Checkpoints checkpoints, Weights weights) {
@@ -125,7 +150,8 @@ final class LoadCommand implements Callable<Integer> {
         Terminal.table(rows);
         Terminal.line(String.format(
                 Locale.ROOT,
-                "Loaded %d %s, %s, onto %s%s in %.3f s (%s/s). Path: %s.",
+                "%s %d %s, %s, onto %s%s in %.3f s (%s/s). Path: %s.",
+                sharing.attach == null ? "Loaded" : "Attached",
                 rows.size(),
                 rows.size() == 1 ? "tensor" : "tensors",
                 Sizes.format(weights.byteSize()),
@@ -139,7 +165,7 @@ final class LoadCommand implements Callable<Integer> {
         }
     }
 
-    private static void printJson(Weights weights, Map<String, String> digests, double seconds) throws IOException {
+    private void printJson(Weights weights, Map<String, String> digests, double seconds) throws IOException {
         Terminal.json(out -> {
             Terminal.jsonArray(out, "tensors", weights.contents(), tensor -> {
                 long[] shape = tensor.layout().shape();
@@ -152,6 +178,9 @@ final class LoadCommand implements Callable<Integer> {
             out.writeNumberField("bytes", weights.byteSize());
             out.writeNumberField("seconds", seconds);
             out.writeStringField("path", weights.route().kind().toString());
+            if (sharing.share != null) {
+                out.writeStringField("sharing", sharing.share);
+            }
         });
     }
 }

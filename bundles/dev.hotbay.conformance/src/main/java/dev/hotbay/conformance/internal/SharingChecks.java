@@ -75,6 +75,7 @@ final class SharingChecks {
     }
 
     private static void attaches(Trial trial) throws InterruptedException {
+        trial.raw().ability(ExportableMemory.class);
         Device device = trial.device();
         Device other = device.in(trial.tenant("attacher"));
         byte[] data = random(BYTES, 2);

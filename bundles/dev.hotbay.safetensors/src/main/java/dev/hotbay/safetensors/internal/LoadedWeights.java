@@ -1,5 +1,7 @@
 package dev.hotbay.safetensors.internal;
 
+import dev.hotbay.checkpoint.Offer;
+import dev.hotbay.shared.text.ShareNames;
 import dev.hotbay.checkpoint.Checkpoint;
 import dev.hotbay.checkpoint.Progress;
 import dev.hotbay.checkpoint.TensorInfo;
@@ -104,6 +106,15 @@ final class LoadedWeights implements Weights {
     }
 
     @Override
+    public Offer share(String name) {
+        ShareNames.check(name);
+        if (!memory.isOpen()) {
+            throw new IllegalStateException("The " + this + " are closed.");
+        }
+        return state.share(() -> state.offers().add(name, memory, Attachment.describe(contents(), metadata())));
+    }
+
+    @Override
     public Weights retain(Scope scope) {
         return new LoadedWeights(source, memory.retain(scope), placement, state, route);
     }
@@ -116,6 +127,7 @@ final class LoadedWeights implements Weights {
     @Override
     public void close() {
         memory.close();
+        state.offers().closeAllOf(memory);
         for (int index = 0; index < views.length(); index++) {
             View view = views.get(index);
             if (view != null) {

@@ -1,5 +1,8 @@
 package dev.hotbay.safetensors.internal;
 
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import dev.hotbay.checkpoint.LoadPlan;
 import dev.hotbay.checkpoint.Progress;
 import dev.hotbay.checkpoint.TensorInfo;
@@ -27,14 +30,27 @@ final class Loader {
         List<TensorInfo> contents = new ArrayList<>(reads.size());
         reads.forEach(read -> contents.add(read.result()));
         var placement = new Placement(contents);
-        Buffer memory = allocate(plan, device, placement.span());
-        try (PartReader reader = reader(reads, device, progress)) {
-            for (int index = 0; index < reads.size(); index++) {
-                reader.add(reads.get(index), memory, placement.offset(index));
+        var route = new AtomicReference<Route>();
+        Consumer<Buffer> read = target -> {
+            try (PartReader reader = reader(reads, device, progress)) {
+                for (int index = 0; index < reads.size(); index++) {
+                    reader.add(reads.get(index), target, placement.offset(index));
+                }
+                route.set(reader.finish());
             }
-            Route route = reader.finish();
-            var state = new WeightsState(shards.metadata(), Origin.of(reads, shards));
-            return new LoadedWeights(shards.path().toString(), memory, placement, state, route);
+        };
+        var state = new WeightsState(shards.metadata(), Origin.of(reads, shards));
+        Buffer memory = plan.isShareable()
+                ? device.sharedMemory().create(placement.span(), read)
+                : device.allocate(placement.span());
+        try {
+            if (plan.isShareable()) {
+                state.seal(WeightsState.SHARED);
+            } else {
+                read.accept(memory);
+            }
+            return new LoadedWeights(
+                    shards.path().toString(), memory, placement, state, Objects.requireNonNull(route.get()));
         } catch (RuntimeException | Error e) {
             memory.close();
             throw e;
@@ -56,13 +72,5 @@ final class Loader {
     /** Scratch memory counts against nobody's quota, except an isolated scope's, whose bytes must stay within it. */
     PartReader reader(List<PlannedRead> reads, Device device, Progress progress) {
         return new PartReader(reads, device.scope().isIsolated() ? device : device.in(scopes.own()), progress);
-    }
-
-    /** The one place where a plan's memory comes from. */
-    private static Buffer allocate(LoadPlan plan, Device device, long bytes) {
-        if (plan.isShareable()) {
-            throw new UnsupportedOperationException("No shareable memory is available on " + device.id() + ".");
-        }
-        return device.allocate(bytes);
     }
 }

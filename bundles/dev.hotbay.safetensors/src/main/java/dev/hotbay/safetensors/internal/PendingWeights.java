@@ -1,5 +1,6 @@
 package dev.hotbay.safetensors.internal;
 
+import dev.hotbay.checkpoint.Offer;
 import dev.hotbay.checkpoint.Checkpoint;
 import dev.hotbay.checkpoint.Progress;
 import dev.hotbay.checkpoint.TensorInfo;
@@ -78,6 +79,11 @@ final class PendingWeights implements Weights {
     @Override
     public void update(Checkpoint source, Progress progress) {
         await().update(source, progress);
+    }
+
+    @Override
+    public Offer share(String name) {
+        return await().share(name);
     }
 
     @Override

@@ -84,6 +84,12 @@ public final class SafetensorsService implements Checkpoints, AutoCloseable {
     }
 
     @Override
+    public Weights attach(String name, Device device) {
+        checkRunning();
+        return Attachment.attach(name, device);
+    }
+
+    @Override
     public void save(Path path, Map<String, Tensor> tensors, Map<String, String> metadata, Progress progress) {
         checkRunning();
         Saver.save(storage, scopes.own(), path, tensors, metadata, progress);

@@ -1,16 +1,23 @@
 package dev.hotbay.safetensors.internal;
 
+import dev.hotbay.checkpoint.Offer;
+import java.util.function.Supplier;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What all handles on one load have in common, and an update changes. The weights are idle, being updated by one thread,
- * or sealed, which is for good.
+ * What all handles on one load have in common, and an update changes. The weights are idle, being updated or shared by one
+ * thread, or sealed, which is for good.
  */
 final class WeightsState {
+    static final String SHARED = "they are shared, or were loaded to be, and other processes rely on their bytes. Load"
+            + " the new version, and share that under a new name.";
+
     private final Origin origin;
+    private final Offers offers = new Offers();
     private volatile Map<String, String> metadata;
     private boolean updating;
+    private boolean sharing;
     private @Nullable String sealedBecause;
 
     WeightsState(Map<String, String> metadata, Origin origin) {
@@ -20,6 +27,29 @@ final class WeightsState {
 
     Map<String, String> metadata() {
         return metadata;
+    }
+
+    Offers offers() {
+        return offers;
+    }
+
+    /** Makes an offer while no update runs, and seals the weights if that succeeds. Other offers wait their turn. */
+    Offer share(Supplier<Offer> offering) {
+        synchronized (offers) {
+            synchronized (this) {
+                checkIdle();
+                sharing = true;
+            }
+            try {
+                Offer offer = offering.get();
+                seal(SHARED);
+                return offer;
+            } finally {
+                synchronized (this) {
+                    sharing = false;
+                }
+            }
+        }
     }
 
     /**
@@ -36,8 +66,9 @@ final class WeightsState {
     /** Runs an update, which returns the new metadata. */
     void update(Update update) {
         synchronized (this) {
-            if (sealedBecause != null) {
-                throw new IllegalStateException("Cannot update the weights in place: " + sealedBecause);
+            if (sealedBecause != null || sharing) {
+                throw new IllegalStateException(
+                        "Cannot update the weights in place: " + (sharing ? SHARED : sealedBecause));
             }
             checkIdle();
             updating = true;

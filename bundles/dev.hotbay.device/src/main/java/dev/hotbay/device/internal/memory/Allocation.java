@@ -136,18 +136,12 @@ public abstract class Allocation {
     /** Moves the charge. With {@code withinQuota} it throws, and changes nothing, if the scope has no room. */
     void chargeTo(OwnerScope scope, boolean withinQuota) {}
 
-    /** Does that for an allocation that is charged, and gives the new payer. */
-    final OwnerScope moveCharge(OwnerScope payer, OwnerScope next, boolean withinQuota) {
-        if (payer != next) {
-            if (withinQuota) {
-                next.charge(bytes());
-            } else {
-                next.chargeBack(bytes());
-            }
-            payer.refund(bytes());
-            next.notePeak();
+    final void addCharge(OwnerScope scope, boolean withinQuota) {
+        if (withinQuota) {
+            scope.charge(bytes());
+        } else {
+            scope.chargeBack(bytes());
         }
-        return next;
     }
 
     /** False for an import whose pages are mapped read-only. The first answer may cost a system call. */

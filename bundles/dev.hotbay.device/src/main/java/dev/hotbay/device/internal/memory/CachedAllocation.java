@@ -115,8 +115,12 @@ public final class CachedAllocation extends Allocation {
 
     @Override
     synchronized void chargeTo(OwnerScope next, boolean withinQuota) {
-        if (payer != null) {
-            payer = moveCharge(payer, next, withinQuota);
+        OwnerScope before = payer;
+        if (before != null && before != next) {
+            addCharge(next, withinQuota);
+            payer = next;
+            before.refund(bytes());
+            next.notePeak();
         }
     }
 

@@ -1,5 +1,7 @@
 package dev.hotbay.device.internal.memory;
 
+import dev.hotbay.core.QuotaExceededException;
+import dev.hotbay.device.internal.scope.Reclaim;
 import dev.hotbay.core.Lease;
 import dev.hotbay.device.MemoryKind;
 import dev.hotbay.device.SharedMemory.Handle;
@@ -30,7 +32,17 @@ final class MappedAllocation extends Allocation {
     }
 
     void charge(OwnerScope scope) {
-        scope.charge(bytes());
+        Reclaim reclaim = new Reclaim();
+        while (true) {
+            try {
+                scope.charge(bytes());
+                break;
+            } catch (QuotaExceededException e) {
+                if (!scope.relieveQuota(reclaim, bytes())) {
+                    throw e;
+                }
+            }
+        }
         synchronized (this) {
             payer = scope;
         }
@@ -63,8 +75,12 @@ final class MappedAllocation extends Allocation {
 
     @Override
     synchronized void chargeTo(OwnerScope next, boolean withinQuota) {
-        if (payer != null) {
-            payer = moveCharge(payer, next, withinQuota);
+        OwnerScope before = payer;
+        if (before != null && before != next) {
+            addCharge(next, withinQuota);
+            payer = next;
+            before.refund(bytes());
+            next.notePeak();
         }
     }
 

@@ -1,5 +1,6 @@
 package dev.hotbay.device.internal.memory;
 
+import dev.hotbay.device.internal.scope.Reclaim;
 import dev.hotbay.core.MemoryExhaustedException;
 import dev.hotbay.core.UnavailableException;
 import dev.hotbay.device.Buffer;
@@ -88,11 +89,18 @@ public final class SharedBuffers implements SharedMemory {
     private Mapping createInRoom(long bytes) {
         VendorContext.Query<Mapping> create =
                 (revision, handle) -> ability(revision).createExportable(handle, bytes);
-        try {
-            return map(0, create);
-        } catch (MemoryExhaustedException _) {
-            owner.memory().caches().forEach(CachingAllocator::emptyCache);
-            return map(0, create);
+        Reclaim reclaim = new Reclaim();
+        for (boolean first = true; ; first = false) {
+            try {
+                return map(0, create);
+            } catch (MemoryExhaustedException e) {
+                // The cache's idle segments go first, and then what applications can give back.
+                if (bytes > context.info().totalMemory()
+                        || !(first || owner.scope().relieveDevice(reclaim, bytes, context.id(), context.outstandingBytes()))) {
+                    throw e;
+                }
+                owner.memory().caches().forEach(CachingAllocator::emptyCache);
+            }
         }
     }
 

@@ -59,6 +59,18 @@ public final class HeaderReader implements Json.Members {
         }
     }
 
+    /**
+     * Reads a header that has no file after it. Its entries stay in the order of the JSON.
+     *
+     * @throws Malformed for the caller to say where it came from
+     */
+    public static Header readAlone(byte[] header) {
+        var json = new ByteArrayInputStream(header, Long.BYTES, (int) headerLength(header, header.length));
+        var reader = new HeaderReader(0, true);
+        Json.readObject(json, UTF_8, "its header", reader);
+        return new Header(reader.entries, reader.metadata);
+    }
+
     private static long headerLength(byte[] start, long size) {
         if (size < Long.BYTES) {
             throw new Malformed(size == 0 ? "the file is empty" : "it is truncated, at only " + size + " bytes");
