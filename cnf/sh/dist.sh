@@ -24,6 +24,7 @@ make_distribution() {
         fail 1 "jlink failed: $(cat "$hotbay_root/target/jlink.log")"
     cp "$hotbay_root/launcher/src/main/sh/hotbay" "$home/bin/"
     cp "$hotbay_root/launcher/src/main/sh/jvm.sh" "$hotbay_jar" "$home/lib/"
+    cp -R "$hotbay_root/launcher/src/main/python" "$home/"
     cp -R "$hotbay_lib" "$home/lib/jars"
     cp -R "$hotbay_root/features/target/repository" "$home/"
     cp -R "$hotbay_root/LICENSE" "$hotbay_root/NOTICE" "$hotbay_root/README.md" "$hotbay_root/docs" "$home/"

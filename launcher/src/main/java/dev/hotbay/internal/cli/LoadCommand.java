@@ -1,13 +1,13 @@
 package dev.hotbay.internal.cli;
 
+import dev.hotbay.checkpoint.Checkpoints;
 import dev.hotbay.checkpoint.LoadPlan;
 import dev.hotbay.checkpoint.Offer;
-import java.util.Objects;
-import dev.hotbay.checkpoint.Checkpoints;
 import dev.hotbay.checkpoint.TensorInfo;
 import dev.hotbay.checkpoint.Weights;
 import dev.hotbay.collective.Collectives;
 import dev.hotbay.collective.Communicator;
+import dev.hotbay.core.Scopes;
 import dev.hotbay.device.Device;
 import dev.hotbay.internal.container.Container;
 import dev.hotbay.shared.text.Sizes;
@@ -20,6 +20,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -70,7 +71,11 @@ final class LoadCommand implements Callable<Integer> {
         }
         try (Container container = start.startUnmonitored()) {
             Checkpoints checkpoints = container.service(Checkpoints.class);
-            Device device = deviceOption.choose(container, start);
+            Device chosen = deviceOption.choose(container, start);
+            // A signal ends sharing with the weights still open, which in a named scope is no leak.
+            Device device = sharing.share == null
+                    ? chosen
+                    : chosen.in(container.service(Scopes.class).named("sharing"));
             try (Communicator world =
                     Ranks.isRank() ? container.service(Collectives.class).world(device) : null) {
                 long begun = System.nanoTime();
@@ -118,11 +123,10 @@ final class LoadCommand implements Callable<Integer> {
         }
     }
 
-    private void stay(Container container, Offer offer) throws InterruptedException {
+    private void stay(Container container, Offer offer) throws IOException, InterruptedException {
         if (!json.wanted()) {
             Terminal.line("Now sharing them as " + offer.name() + ", until this process is stopped.");
         }
-        System.out.flush();
         container.awaitStop();
     }
 

@@ -33,10 +33,13 @@ final class Attachment {
         Exchange.Attached attached = Exchange.ofUser().attach(name, device);
         try {
             Header header = HeaderReader.readAlone(attached.contents());
-            var placement = new Placement(header.entries().stream().map(Header.Entry::info).toList());
+            var placement = new Placement(
+                    header.entries().stream().map(Header.Entry::info).toList());
             if (placement.span() != attached.memory().byteSize()) {
-                throw unsound(name, "its tensors take " + placement.span() + " bytes, and the memory has "
-                        + attached.memory().byteSize());
+                throw unsound(
+                        name,
+                        "its tensors take " + placement.span() + " bytes, and the memory has "
+                                + attached.memory().byteSize());
             }
             var state = new WeightsState(header.metadata(), Origin.WHOLE);
             state.seal("they are attached, and read-only. Load the new version, and share that under a new name.");

@@ -1,8 +1,7 @@
 package dev.hotbay.safetensors.internal;
 
-import dev.hotbay.checkpoint.Offer;
-import dev.hotbay.shared.text.ShareNames;
 import dev.hotbay.checkpoint.Checkpoint;
+import dev.hotbay.checkpoint.Offer;
 import dev.hotbay.checkpoint.Progress;
 import dev.hotbay.checkpoint.TensorInfo;
 import dev.hotbay.checkpoint.Weights;
@@ -12,6 +11,7 @@ import dev.hotbay.core.Scope;
 import dev.hotbay.device.Buffer;
 import dev.hotbay.device.Tensor;
 import dev.hotbay.safetensors.internal.format.Malformed;
+import dev.hotbay.shared.text.ShareNames;
 import dev.hotbay.shared.text.Text;
 import dev.hotbay.storage.Route;
 import java.util.Collections;

@@ -1,8 +1,5 @@
 package dev.hotbay.safetensors.internal;
 
-import java.util.Objects;
-import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.Consumer;
 import dev.hotbay.checkpoint.LoadPlan;
 import dev.hotbay.checkpoint.Progress;
 import dev.hotbay.checkpoint.TensorInfo;
@@ -15,6 +12,9 @@ import dev.hotbay.shared.text.Text;
 import dev.hotbay.storage.Route;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 
 /** Allocates for what a plan takes of a checkpoint, and reads it there. */
 final class Loader {

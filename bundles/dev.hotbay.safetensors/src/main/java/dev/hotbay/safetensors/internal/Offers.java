@@ -27,7 +27,8 @@ final class Offers {
         var offer = new OpenOffer(name, memory, shared.handleOf(memory).isPresent() ? null : copyOf(memory, name));
         Buffer offered = offer.copy == null ? memory : offer.copy;
         try (Lease _ = offered.lease()) {
-            offer.listener = Exchange.ofUser().offer(name, device, shared.handleOf(offered).orElseThrow(), contents);
+            offer.listener = Exchange.ofUser()
+                    .offer(name, device, shared.handleOf(offered).orElseThrow(), contents);
             offer.adoption = device.scope().adopt(offer);
             open.add(offer);
             // Either closing the weights sees this offer, or this thread sees that they are closed.

@@ -1,7 +1,7 @@
 package dev.hotbay.safetensors.internal;
 
-import dev.hotbay.checkpoint.Offer;
 import dev.hotbay.checkpoint.Checkpoint;
+import dev.hotbay.checkpoint.Offer;
 import dev.hotbay.checkpoint.Progress;
 import dev.hotbay.checkpoint.TensorInfo;
 import dev.hotbay.checkpoint.Weights;

@@ -1,8 +1,8 @@
 package dev.hotbay.safetensors.internal;
 
 import dev.hotbay.checkpoint.Offer;
-import java.util.function.Supplier;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**

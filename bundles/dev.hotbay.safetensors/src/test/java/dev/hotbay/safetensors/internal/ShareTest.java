@@ -88,7 +88,9 @@ class ShareTest extends CheckpointFixture {
 
     private void assertRefusesUpdates(Weights weights, String why) {
         try (Checkpoint next = checkpoints.open(file, device)) {
-            assertThatIllegalStateException().isThrownBy(() -> weights.update(next)).withMessageContaining(why);
+            assertThatIllegalStateException()
+                    .isThrownBy(() -> weights.update(next))
+                    .withMessageContaining(why);
         }
     }
 
@@ -107,7 +109,8 @@ class ShareTest extends CheckpointFixture {
             assertThat(second.contents()).isEqualTo(first.contents());
             assertRefusesUpdates(first, "shared");
             assertRefusesUpdates(second, "attached");
-            assertThatIllegalArgumentException().isThrownBy(() -> second.tensor("z").fill((byte) 0));
+            assertThatIllegalArgumentException()
+                    .isThrownBy(() -> second.tensor("z").fill((byte) 0));
             Files.delete(file);
 
             assertThat(second.share("ranker").isCopy()).isFalse();
@@ -162,7 +165,8 @@ class ShareTest extends CheckpointFixture {
     void aSliceAndAnEmptyChoiceAreShared() {
         LoadPlan slice = LoadPlan.of(List.of("ä")).split(_ -> true, 0, 1, 2).shareable();
         try (Weights part = checkpoints.loadAsync(file, device, slice, Progress.NONE);
-                Weights none = checkpoints.load(file, device, LoadPlan.of(List.of()).shareable(), Progress.NONE)) {
+                Weights none =
+                        checkpoints.load(file, device, LoadPlan.of(List.of()).shareable(), Progress.NONE)) {
             part.share("part");
             none.share("n".repeat(64));
             try (Weights attached = checkpoints.attach("part", device);
@@ -235,7 +239,9 @@ class ShareTest extends CheckpointFixture {
             }
             rivals.forEach(rival -> offers.add(threads.submit(() -> rival.share("prize"))));
         }
-        assertThat(offers).filteredOn(offer -> offer.state() == Future.State.SUCCESS).hasSize(1);
+        assertThat(offers)
+                .filteredOn(offer -> offer.state() == Future.State.SUCCESS)
+                .hasSize(1);
         rivals.forEach(Weights::close);
     }
 

@@ -11,7 +11,11 @@ import java.util.stream.Stream;
 /** Where the published API is. */
 final class PublicApi {
     static final List<Path> SOURCES = Stream.of(
-                    "bundles/dev.hotbay.api", "bundles/dev.hotbay.dlpack", "bundles/dev.hotbay.ffm", "bundles/dev.hotbay.micrometer", "launcher")
+                    "bundles/dev.hotbay.api",
+                    "bundles/dev.hotbay.dlpack",
+                    "bundles/dev.hotbay.ffm",
+                    "bundles/dev.hotbay.micrometer",
+                    "launcher")
             .map(module -> Command.ROOT.resolve(module).resolve("src/main/java"))
             .toList();
 

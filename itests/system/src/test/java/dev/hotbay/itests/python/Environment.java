@@ -14,12 +14,12 @@ import java.util.Map;
 import java.util.function.BooleanSupplier;
 
 /** The Python of {@code cnf/environment.yml}. */
-final class Environment {
+public final class Environment {
     static final Path SOURCES = Command.ROOT.resolve("itests/system/src/test/python");
 
     private Environment() {}
 
-    static Path python() {
+    public static Path python() {
         return installed("python", "environment.yml").resolve("bin/python");
     }
 

@@ -1,12 +1,12 @@
 package dev.hotbay.device.internal.memory;
 
-import dev.hotbay.core.QuotaExceededException;
-import dev.hotbay.device.internal.scope.Reclaim;
 import dev.hotbay.core.Lease;
+import dev.hotbay.core.QuotaExceededException;
 import dev.hotbay.device.MemoryKind;
 import dev.hotbay.device.SharedMemory.Handle;
 import dev.hotbay.device.internal.cache.Quarantine;
 import dev.hotbay.device.internal.scope.OwnerScope;
+import dev.hotbay.device.internal.scope.Reclaim;
 import dev.hotbay.device.spi.Owned;
 import org.jspecify.annotations.Nullable;
 

@@ -1,6 +1,5 @@
 package dev.hotbay.device.internal.memory;
 
-import dev.hotbay.device.internal.scope.Reclaim;
 import dev.hotbay.core.MemoryExhaustedException;
 import dev.hotbay.core.UnavailableException;
 import dev.hotbay.device.Buffer;
@@ -8,6 +7,7 @@ import dev.hotbay.device.SharedMemory;
 import dev.hotbay.device.internal.cache.CachingAllocator;
 import dev.hotbay.device.internal.driver.Revision;
 import dev.hotbay.device.internal.driver.VendorContext;
+import dev.hotbay.device.internal.scope.Reclaim;
 import dev.hotbay.device.spi.ExportableMemory;
 import dev.hotbay.device.spi.ExportableMemory.Mapping;
 import dev.hotbay.device.spi.Owned;
@@ -96,7 +96,9 @@ public final class SharedBuffers implements SharedMemory {
             } catch (MemoryExhaustedException e) {
                 // The cache's idle segments go first, and then what applications can give back.
                 if (bytes > context.info().totalMemory()
-                        || !(first || owner.scope().relieveDevice(reclaim, bytes, context.id(), context.outstandingBytes()))) {
+                        || !(first
+                                || owner.scope()
+                                        .relieveDevice(reclaim, bytes, context.id(), context.outstandingBytes()))) {
                     throw e;
                 }
                 owner.memory().caches().forEach(CachingAllocator::emptyCache);

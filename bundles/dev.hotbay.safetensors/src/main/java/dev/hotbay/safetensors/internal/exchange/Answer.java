@@ -41,8 +41,8 @@ record Answer(Greeting greeting, int memory, int contents) implements AutoClosea
     byte[] readContents() {
         long size = (Descriptors.seals(contents) & SEALS) == SEALS ? Descriptors.size(contents) : -1;
         if (size < Long.BYTES || size - Long.BYTES > Limit.HEADER_BYTES.max()) {
-            throw new HotbayException("Its table of contents is not a sealed memory file within the "
-                    + Limit.HEADER_BYTES + ".");
+            throw new HotbayException(
+                    "Its table of contents is not a sealed memory file within the " + Limit.HEADER_BYTES + ".");
         }
         try (Scratch bytes = Scratch.take(size)) {
             long count = Descriptors.call(Libc.PREAD, contents, bytes.address(), size, 0);

@@ -95,8 +95,9 @@ public record Exchange(Path parent, int user, Duration timeout) {
             Answer answer = Inquiry.ask(folder, name, user, timeout);
             if (answer == null) {
                 folder.removeDead();
-                List<String> others =
-                        folder.names().stream().filter(other -> !other.equals(name)).toList();
+                List<String> others = folder.names().stream()
+                        .filter(other -> !other.equals(name))
+                        .toList();
                 throw new HotbayException("No process of this user shares that name in " + folder.path() + ". "
                         + (others.isEmpty()
                                 ? "Share it first, as 'hotbay load CHECKPOINT --share " + name + "' does."

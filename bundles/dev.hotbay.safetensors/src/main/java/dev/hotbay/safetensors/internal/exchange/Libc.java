@@ -34,7 +34,8 @@ final class Libc {
     static final int MSG_CMSG_CLOEXEC = 0x40000000;
 
     static final StructLayout SOCKADDR_UN = structLayout(
-                    JAVA_SHORT.withName("sun_family"), sequenceLayout(108, JAVA_BYTE).withName("sun_path"))
+                    JAVA_SHORT.withName("sun_family"),
+                    sequenceLayout(108, JAVA_BYTE).withName("sun_path"))
             .withName("struct sockaddr_un");
     static final StructLayout UCRED = structLayout(
                     JAVA_INT.withName("pid"), JAVA_INT.withName("uid"), JAVA_INT.withName("gid"))

@@ -27,7 +27,8 @@ final class Listener {
     /** Takes the answer over unless it throws. Closing the result withdraws the offer. */
     static Lease start(OfferFolder folder, String name, Answer answer, int user) {
         String offer = OfferFolder.newOffer(name);
-        var listener = new Listener(folder.path().resolve(offer), UnixSocket.listen(folder.address(offer)), answer, user);
+        var listener =
+                new Listener(folder.path().resolve(offer), UnixSocket.listen(folder.address(offer)), answer, user);
         try {
             Thread thread = PlatformThreads.start("hotbay-share-" + name, listener::serve);
             return Lease.of(() -> listener.stop(thread));

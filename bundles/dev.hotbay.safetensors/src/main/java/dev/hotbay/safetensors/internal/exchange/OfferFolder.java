@@ -1,10 +1,10 @@
 package dev.hotbay.safetensors.internal.exchange;
 
-import dev.hotbay.shared.text.ShareNames;
 import dev.hotbay.core.HotbayException;
 import dev.hotbay.ffm.Scratch;
 import dev.hotbay.shared.descriptor.Descriptors;
 import dev.hotbay.shared.folder.PrivateFolder;
+import dev.hotbay.shared.text.ShareNames;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
@@ -41,7 +41,8 @@ final class OfferFolder implements AutoCloseable {
     }
 
     static String newOffer(String name) {
-        return name + "@" + HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong());
+        return name + "@"
+                + HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong());
     }
 
     Path path() {

@@ -67,7 +67,13 @@ record UnixSocket(int descriptor) implements AutoCloseable {
         try (Scratch credentials = Scratch.take(Libc.UCRED.byteSize());
                 Scratch length = Scratch.take(Integer.BYTES)) {
             length.setInt(0, (int) Libc.UCRED.byteSize());
-            call(Libc.GETSOCKOPT, descriptor, Libc.SOL_SOCKET, Libc.SO_PEERCRED, credentials.address(), length.address());
+            call(
+                    Libc.GETSOCKOPT,
+                    descriptor,
+                    Libc.SOL_SOCKET,
+                    Libc.SO_PEERCRED,
+                    credentials.address(),
+                    length.address());
             return credentials.getInt(at(Libc.UCRED, "uid"));
         }
     }

@@ -123,7 +123,8 @@ class ExchangeTest {
             assertAttaches(new Exchange(parent, user, Duration.ofDays(1)));
             sound.close();
             assertAttachFails(hasty, "w@0 gave no whole answer within 50 ms", "Stop that process");
-            assertThatThrownBy(() -> hasty.offer("w", device, handle, CONTENTS)).hasMessageContaining("no whole answer");
+            assertThatThrownBy(() -> hasty.offer("w", device, handle, CONTENTS))
+                    .hasMessageContaining("no whole answer");
 
             Thread.currentThread().interrupt();
             assertThatThrownBy(() -> exchange.attach("w", device)).isInstanceOf(WaitInterruptedException.class);
@@ -136,7 +137,8 @@ class ExchangeTest {
         try (Lease _ = exchange.offer("w", device, handle, CONTENTS);
                 var offers = new OfferFolder(parent);
                 UnixSocket idle = UnixSocket.unconnected()) {
-            assertThat(idle.connect(offers.address(offers.offers("w").getFirst()))).isZero();
+            assertThat(idle.connect(offers.address(offers.offers("w").getFirst())))
+                    .isZero();
             assertAttaches(exchange);
         }
     }
