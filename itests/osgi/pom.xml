@@ -131,6 +131,16 @@
     </dependency>
     <dependency>
       <groupId>dev.hotbay</groupId>
+      <artifactId>dev.hotbay.engine.onnx</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.hotbay</groupId>
+      <artifactId>hotbay-shared</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.hotbay</groupId>
       <artifactId>dev.hotbay.python</artifactId>
       <scope>test</scope>
     </dependency>
@@ -310,6 +320,14 @@
                   <artifactId>org.osgi.service.component</artifactId>
                   <version>1.5.1</version>
                   <outputDirectory>target/karaf/org/osgi/org.osgi.service.component/1.5.1</outputDirectory>
+                </artifactItem>
+                <!-- The revision of the ONNX engine that is upgraded from carries this one. -->
+                <artifactItem>
+                  <groupId>com.microsoft.onnxruntime</groupId>
+                  <artifactId>onnxruntime</artifactId>
+                  <version>1.26.0</version>
+                  <outputDirectory>target</outputDirectory>
+                  <destFileName>onnxruntime-older.jar</destFileName>
                 </artifactItem>
               </artifactItems>
             </configuration>

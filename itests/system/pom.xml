@@ -25,6 +25,11 @@
     </dependency>
     <dependency>
       <groupId>dev.hotbay</groupId>
+      <artifactId>hotbay-shared</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.hotbay</groupId>
       <artifactId>hotbay-emulators</artifactId>
       <scope>test</scope>
     </dependency>

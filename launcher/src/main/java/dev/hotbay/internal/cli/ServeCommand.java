@@ -62,7 +62,7 @@ final class ServeCommand implements Callable<Integer> {
                 .property("felix.fileinstall.dir", name)
                 .property("felix.fileinstall.poll", "500")
                 .property("felix.fileinstall.noInitialDelay", "true")
-                .property("felix.fileinstall.filter", "(?i)[^.].*\\.(jar|cfg|config)")
+                .property("felix.fileinstall.filter", "(?i)[^.].*\\.(jar|onnx|cfg|config)")
                 .property("felix.fileinstall.configEncoding", "UTF-8")
                 .property("felix.fileinstall.log.level", "3")
                 // The operator's files are theirs: a setting changed from the shell is not written back.

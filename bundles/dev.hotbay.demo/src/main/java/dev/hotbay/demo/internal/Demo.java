@@ -14,6 +14,7 @@ import dev.hotbay.device.Tensor;
 import dev.hotbay.dlpack.Abi;
 import dev.hotbay.dlpack.DataType;
 import dev.hotbay.dlpack.ManagedTensor;
+import dev.hotbay.model.Models;
 import dev.hotbay.python.Python;
 import dev.hotbay.shared.text.Sizes;
 import java.io.IOException;
@@ -49,6 +50,7 @@ public final class Demo implements Callable<Integer> {
     private final Devices devices;
     private final Checkpoints checkpoints;
     private final Collectives collectives;
+    private final Models models;
     private final Python python;
     private final Report report;
 
@@ -59,12 +61,14 @@ public final class Demo implements Callable<Integer> {
             @Reference Devices devices,
             @Reference Checkpoints checkpoints,
             @Reference Collectives collectives,
+            @Reference Models models,
             @Reference Python python) {
         this.context = context;
         this.plan = Plan.of((String[]) Objects.requireNonNull(launcher.get("launcher.arguments")));
         this.devices = devices;
         this.checkpoints = checkpoints;
         this.collectives = collectives;
+        this.models = models;
         this.python = python;
         this.report = new Report(collectives.rank());
     }
@@ -96,7 +100,10 @@ public final class Demo implements Callable<Integer> {
         outlive(export, contents, driver, device);
 
         if (collectives.rank() == 0) {
-            showToNumPy();
+            DriverBundle.install(context, plan.hostDriver());
+            Device host = boundDevice("host:0");
+            swapModel(host);
+            showToNumPy(host);
         }
         return 0;
     }
@@ -182,13 +189,19 @@ public final class Demo implements Callable<Integer> {
                 device.outstandingBytes());
     }
 
-    private void showToNumPy() throws IOException, BundleException {
+    private void swapModel(Device host) {
+        try {
+            ModelSwap.run(models, host, context.getDataFile("sample.onnx").toPath(), report);
+        } catch (UnavailableException e) {
+            report.step("Ran no model. %s", String.valueOf(e.getMessage()));
+        }
+    }
+
+    private void showToNumPy(Device host) {
         if (!python.canImport("numpy")) {
             report.step("Found no NumPy to hand a tensor to. HOTBAY_PYTHON can name a Python that has it.");
             return;
         }
-        DriverBundle.install(context, plan.hostDriver());
-        Device host = boundDevice("host:0");
         python.define("demo", """
                 import numpy
 
@@ -204,8 +217,7 @@ public final class Demo implements Callable<Integer> {
             Report.check(seenAt == tensor.address(), "NumPy sees the tensor at its own address");
             Report.check(Arrays.equals(squares, new float[] {1, 4, 9}), "Java sees what NumPy wrote");
             report.step(
-                    "Installed the host driver, and handed NumPy a tensor, which it squared in place to %s with no copy.",
-                    Arrays.toString(squares));
+                    "Handed NumPy a tensor, which it squared in place to %s with no copy.", Arrays.toString(squares));
         }
     }
 }

@@ -46,6 +46,10 @@ final class Jars {
     }
 
     static byte[] edited(String name, Map<String, String> headers) throws IOException {
+        return edited(name, headers, Map.of());
+    }
+
+    static byte[] edited(String name, Map<String, String> headers, Map<String, byte[]> replaced) throws IOException {
         try (var jar = new JarFile(hotbay(name).toFile())) {
             Manifest manifest = jar.getManifest();
             headers.forEach(manifest.getMainAttributes()::putValue);
@@ -55,6 +59,7 @@ final class Jars {
                     entries.put(entry.getName(), jar.getInputStream(entry).readAllBytes());
                 }
             }
+            entries.putAll(replaced);
             return write(manifest, entries);
         }
     }

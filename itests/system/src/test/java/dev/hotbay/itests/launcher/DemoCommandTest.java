@@ -33,6 +33,7 @@ class DemoCommandTest {
                         "on the vector path",
                         "from 1.1.0 to 1.1.1",
                         "0 bytes are left",
+                        "swapped it on the host 5 times",
                         "Found no NumPy",
                         "All checks passed");
         assertThat(result.err()).isEmpty();
