@@ -42,6 +42,14 @@ public sealed interface Memory extends Leasable, AutoCloseable permits Buffer, T
     /** {@return whether writes to it are refused} */
     boolean isReadOnly();
 
+    /**
+     * Tells code that stages these bytes whether it must clear its copy. It answers after closing too.
+     *
+     * @return whether an isolated scope has, or has had, any part of its allocation, whichever scope this handle is in
+     * @since 1.1
+     */
+    boolean isIsolated();
+
     /** {@return whether it has not been closed} */
     boolean isOpen();
 

@@ -22,6 +22,20 @@ public interface Storage {
     StorageFile open(Path path, Mode mode, Scope scope);
 
     /**
+     * Opens a file with options, as a block cache needs them.
+     *
+     * @param path on the default file system
+     * @param mode what will be done with it
+     * @param scope closes the file if nothing else has; usually {@code device.scope()}
+     * @param options any of them
+     * @return the open file
+     * @throws StorageException if it cannot be opened; with the code of {@code EAGAIN}, 11, if another has its lock
+     * @throws IllegalArgumentException if a replacement, which nobody else can open, is to be exclusive
+     * @since 1.1
+     */
+    StorageFile open(Path path, Mode mode, Scope scope, Option... options);
+
+    /**
      * Registers a long-lived buffer with its device's direct provider, which speeds up transfers to any part of it.
      * Transfers work without this, and where there is no provider it only holds the buffer.
      *
@@ -55,5 +69,25 @@ public interface Storage {
          * is closed or the process dies first, whatever is at the path stays as it was.
          */
         REPLACE
+    }
+
+    /**
+     * How a file is opened.
+     *
+     * @since 1.1
+     */
+    enum Option {
+        /**
+         * Takes the file's lock, or fails at once if it is taken, in this process or another. The lock goes when the
+         * file is closed and its transfers have ended, or when the process dies. It is advisory, as {@code flock} is: it
+         * keeps out only those who ask for it.
+         */
+        EXCLUSIVE,
+
+        /**
+         * Keeps transfers out of the page cache, whatever their size. Only the partial 4 KiB blocks at the ends of a
+         * write still pass through it, as do {@code readFully} and {@code writeFully}. This makes nothing durable.
+         */
+        UNCACHED
     }
 }

@@ -52,6 +52,17 @@ public interface StorageFile extends AutoCloseable {
     Submission read(List<Extent> extents, Buffer target);
 
     /**
+     * Queues a read of many ranges on a stream. If it fails, so does the work behind it that reads any of them.
+     *
+     * @param extents the ranges, which are moved in any order
+     * @param target the buffer that they go into, on the stream's device or the host
+     * @param stream orders the read
+     * @return the transfer, which fails if the file ends first
+     * @since 1.1
+     */
+    Submission read(List<Extent> extents, Buffer target, DeviceStream stream);
+
+    /**
      * Reads a few bytes, such as a header, on this thread.
      *
      * @param position where the bytes start in the file
@@ -80,12 +91,47 @@ public interface StorageFile extends AutoCloseable {
     Submission write(long position, Memory source, DeviceStream stream);
 
     /**
+     * Starts a write of many ranges, which take one place in the queue.
+     *
+     * @param extents the ranges
+     * @param source the buffer that they come from
+     * @return the transfer, whose end does not mean that the bytes are durable
+     * @throws IllegalArgumentException if two ranges overlap in the file
+     * @since 1.1
+     */
+    Submission write(List<Extent> extents, Buffer source);
+
+    /**
+     * Queues a write of many ranges on a stream. If work that was to write any of them failed, it writes nothing and
+     * fails likewise.
+     *
+     * @param extents the ranges
+     * @param source the buffer that they come from, on the stream's device or the host
+     * @param stream orders the write
+     * @return the transfer, whose end does not mean that the bytes are durable
+     * @throws IllegalArgumentException if two ranges overlap in the file
+     * @since 1.1
+     */
+    Submission write(List<Extent> extents, Buffer source, DeviceStream stream);
+
+    /**
      * Writes a few bytes, such as a header, on this thread.
      *
      * @param position where the bytes go in the file, which grows as needed
      * @param source on or off the Java heap; all of it is written
      */
     void writeFully(long position, MemorySegment source);
+
+    /**
+     * Sets disk space aside for the start of the file, so that writes there need find none. A shorter file grows to
+     * that size, with zeros. No byte changes, and the file never shrinks. It blocks.
+     *
+     * @param byteSize how much, counted from the start of the file
+     * @throws dev.hotbay.core.DiskFullException if there is not that much room
+     * @throws StorageException with the code of {@code EOPNOTSUPP}, 95, if the file system cannot do it
+     * @since 1.1
+     */
+    void preallocate(long byteSize);
 
     /** Makes the writes that have ended durable, along with the name of a file that was created. It blocks. */
     void force();
@@ -103,7 +149,7 @@ public interface StorageFile extends AutoCloseable {
     void close();
 
     /**
-     * One range of a scattered read.
+     * One range of a scattered read or write.
      *
      * @param position where it starts in the file
      * @param offset where it starts in the buffer

@@ -11,4 +11,13 @@ public interface Submission extends Completion {
 
     /** {@return the way that the bytes went, which is final once the transfer is done} */
     Route route();
+
+    /**
+     * Asks it to stop, and returns at once. It begins no further chunk, and fails with a
+     * {@link java.util.concurrent.CancellationException}: on a stream in its turn, and like any failure there. Until it
+     * is done it may still move bytes, and one that has none left to begin succeeds.
+     *
+     * @since 1.1
+     */
+    void cancel();
 }

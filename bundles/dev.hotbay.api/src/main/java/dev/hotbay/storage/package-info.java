@@ -1,6 +1,6 @@
 /** Reads and writes between files and the memory of any device. */
 @Export
-@Version("1.0.0")
+@Version("1.1.0")
 @NullMarked
 package dev.hotbay.storage;
 

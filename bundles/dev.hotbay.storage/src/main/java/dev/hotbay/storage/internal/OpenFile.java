@@ -8,12 +8,14 @@ import dev.hotbay.device.DeviceStream;
 import dev.hotbay.device.Memory;
 import dev.hotbay.ffm.Errno;
 import dev.hotbay.storage.Storage.Mode;
+import dev.hotbay.storage.Storage.Option;
 import dev.hotbay.storage.StorageFile;
 import dev.hotbay.storage.Submission;
 import dev.hotbay.storage.internal.posix.Descriptor;
 import dev.hotbay.storage.internal.posix.Direction;
 import dev.hotbay.storage.internal.posix.Posix;
 import dev.hotbay.storage.internal.posix.Replacement;
+import dev.hotbay.storage.internal.transfer.Extents;
 import dev.hotbay.storage.internal.transfer.IoQueue;
 import dev.hotbay.storage.internal.transfer.Mover;
 import dev.hotbay.storage.internal.transfer.Transfer;
@@ -23,9 +25,10 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
@@ -35,6 +38,7 @@ final class OpenFile implements StorageFile {
     private static final long BOUNCE_BYTES = 256 << 10;
 
     private final Mode mode;
+    private final boolean exclusive;
     private final IoQueue queue;
     private final Set<OpenFile> openFiles;
     private final @Nullable Replacement replacement;
@@ -45,16 +49,30 @@ final class OpenFile implements StorageFile {
     private final AtomicBoolean committing = new AtomicBoolean();
     private volatile @Nullable Lease adoption;
 
-    OpenFile(Path path, Mode mode, IoQueue queue, Router.Paths paths, Set<OpenFile> openFiles) {
+    OpenFile(Path path, Mode mode, List<Option> options, IoQueue queue, Router.Paths paths, Set<OpenFile> openFiles) {
         if (Files.isDirectory(path)) {
             throw Posix.failure("open", path, Errno.EISDIR);
+        }
+        this.exclusive = options.contains(Option.EXCLUSIVE);
+        if (exclusive && mode == Mode.REPLACE) {
+            throw new IllegalArgumentException(
+                    "A replacement is a new file that nobody else can open, so its lock would"
+                            + " keep nobody out. Lock a file that stays, such as one beside " + Posix.show(path) + ".");
         }
         this.mode = mode;
         this.queue = queue;
         this.openFiles = openFiles;
         this.replacement = mode == Mode.REPLACE ? new Replacement(path) : null;
         this.descriptor = replacement != null ? replacement.descriptor() : Descriptor.open(path, mode != Mode.READ);
-        this.router = new Router(descriptor, mode != Mode.READ, paths);
+        if (exclusive) {
+            try {
+                descriptor.lock();
+            } catch (RuntimeException e) {
+                descriptor.close();
+                throw e;
+            }
+        }
+        this.router = new Router(descriptor, mode != Mode.READ, options.contains(Option.UNCACHED), paths);
     }
 
     void joinScope(Scope scope) {
@@ -82,17 +100,22 @@ final class OpenFile implements StorageFile {
 
     @Override
     public Submission read(long position, Memory target) {
-        return start(Direction.READ, List.of(new Extent(position, 0, target.byteSize())), target);
+        return start(Direction.READ, whole(position, target), target);
     }
 
     @Override
     public Submission read(long position, Memory target, DeviceStream stream) {
-        return enqueue(Direction.READ, position, target, stream);
+        return enqueue(Direction.READ, whole(position, target), target, stream);
     }
 
     @Override
     public Submission read(List<Extent> extents, Buffer target) {
-        return start(Direction.READ, List.copyOf(extents), target);
+        return start(Direction.READ, extents, target);
+    }
+
+    @Override
+    public Submission read(List<Extent> extents, Buffer target, DeviceStream stream) {
+        return enqueue(Direction.READ, extents, target, stream);
     }
 
     @Override
@@ -102,17 +125,36 @@ final class OpenFile implements StorageFile {
 
     @Override
     public Submission write(long position, Memory source) {
-        return start(Direction.WRITE, List.of(new Extent(position, 0, source.byteSize())), source);
+        return start(Direction.WRITE, whole(position, source), source);
     }
 
     @Override
     public Submission write(long position, Memory source, DeviceStream stream) {
-        return enqueue(Direction.WRITE, position, source, stream);
+        return enqueue(Direction.WRITE, whole(position, source), source, stream);
+    }
+
+    @Override
+    public Submission write(List<Extent> extents, Buffer source) {
+        return start(Direction.WRITE, extents, source);
+    }
+
+    @Override
+    public Submission write(List<Extent> extents, Buffer source, DeviceStream stream) {
+        return enqueue(Direction.WRITE, extents, source, stream);
     }
 
     @Override
     public void writeFully(long position, MemorySegment source) {
         moveNow(Direction.WRITE, position, source);
+    }
+
+    @Override
+    public void preallocate(long byteSize) {
+        checkAllowed(Direction.WRITE, false);
+        Extents.checkInFile(0, byteSize);
+        try (Lease _ = hold()) {
+            descriptor.preallocate(byteSize);
+        }
     }
 
     @Override
@@ -159,18 +201,25 @@ final class OpenFile implements StorageFile {
         return "file " + Posix.show(path());
     }
 
-    private Submission start(Direction direction, List<Extent> extents, Memory memory) {
-        long byteSize = 0;
-        for (Extent extent : extents) {
-            checkRange(extent.position(), extent.byteSize());
-            Objects.checkFromIndexSize(extent.offset(), extent.byteSize(), memory.byteSize());
-            byteSize = Math.addExact(byteSize, extent.byteSize());
-        }
-        return admit(direction, memory, memory).start(extents, byteSize);
+    private static List<Extent> whole(long position, Memory memory) {
+        return List.of(new Extent(position, 0, memory.byteSize()));
     }
 
-    private Submission enqueue(Direction direction, long position, Memory memory, DeviceStream stream) {
-        checkRange(position, memory.byteSize());
+    private static List<Extent> checked(Direction direction, List<Extent> given, Memory memory) {
+        List<Extent> extents = Extents.checked(given, memory.byteSize());
+        if (direction == Direction.WRITE && extents.size() > 1) {
+            Extents.checkApartInFile(extents);
+        }
+        return extents;
+    }
+
+    private Submission start(Direction direction, List<Extent> given, Memory memory) {
+        List<Extent> extents = checked(direction, given, memory);
+        return admit(direction, memory, memory).start(extents);
+    }
+
+    private Submission enqueue(Direction direction, List<Extent> given, Memory memory, DeviceStream stream) {
+        List<Extent> extents = checked(direction, given, memory);
         if (stream.isCapturing()) {
             throw new IllegalStateException("File I/O cannot be captured. Do it before or after the capture.");
         }
@@ -179,9 +228,26 @@ final class OpenFile implements StorageFile {
                     "The memory is on " + memory.device().id() + ", and the stream on "
                             + stream.device().id() + ".");
         }
-        // The stream orders the transfer after an earlier owner's work on the block, so nothing waits for that here.
-        return admit(direction, memory, memory::leaseInStreamOrder)
-                .enqueue(new Extent(position, 0, memory.byteSize()), direction, memory, stream);
+        checkAllowed(direction, memory.isReadOnly());
+        List<Buffer> parts = new ArrayList<>();
+        try {
+            // The stream hears of exactly these bytes, so that one page's failure does not spread to its whole pool.
+            List<? extends Memory> touched = List.of(memory);
+            if (memory instanceof Buffer buffer
+                    && (extents.size() != 1 || extents.getFirst().byteSize() < buffer.byteSize())) {
+                Extents.coveredInMemory(extents)
+                        .forEach(part -> parts.add(buffer.slice(part.offset(), part.byteSize())));
+                touched = parts;
+            }
+            List<Leasable> named = touched.stream()
+                    .map(part -> direction == Direction.READ ? part.forWriting() : part.forReading())
+                    .toList();
+            // The stream orders the transfer after an earlier owner's work on the block, so nothing waits for that
+            // here.
+            return admit(direction, memory, memory::leaseInStreamOrder).enqueue(extents, named, stream);
+        } finally {
+            parts.forEach(Buffer::close);
+        }
     }
 
     private Transfer admit(Direction direction, Memory memory, Leasable access) {
@@ -209,7 +275,7 @@ final class OpenFile implements StorageFile {
     /** Goes through a buffer of its own, as another thread could free a segment in the middle of a system call. */
     private void moveNow(Direction direction, long position, MemorySegment segment) {
         checkAllowed(direction, segment.isReadOnly());
-        checkRange(position, segment.byteSize());
+        Extents.checkInFile(position, segment.byteSize());
         try (Lease _ = hold();
                 Arena arena = Arena.ofConfined()) {
             int writes = direction == Direction.WRITE ? 1 : 0;
@@ -240,12 +306,6 @@ final class OpenFile implements StorageFile {
         }
     }
 
-    private static void checkRange(long position, long byteSize) {
-        if (position < 0 || byteSize < 0 || position > Long.MAX_VALUE - byteSize) {
-            throw new IndexOutOfBoundsException("No file has " + byteSize + " bytes at position " + position + ".");
-        }
-    }
-
     private Lease hold() {
         queue.checkRunning();
         if (!owner.isOpen()) {
@@ -256,6 +316,9 @@ final class OpenFile implements StorageFile {
 
     private void release() {
         router.close();
+        if (exclusive) {
+            descriptor.unlock();
+        }
         descriptor.close();
         if (replacement != null) {
             replacement.discard();
@@ -283,8 +346,14 @@ final class OpenFile implements StorageFile {
                 unfinishedWrites.decrementAndGet();
             }
             release();
-            router.count(device, direction, progress, failure != null);
+            router.count(device, direction, progress, failure != null && !(failure instanceof CancellationException));
             event.report(path(), direction, device, progress, failure);
+        }
+
+        /** A refused write stays counted too, as the replacement would lack its bytes. */
+        @Override
+        public void refused() {
+            release();
         }
 
         void release() {

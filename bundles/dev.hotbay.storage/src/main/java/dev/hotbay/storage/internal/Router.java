@@ -6,9 +6,10 @@ import dev.hotbay.device.Memory;
 import dev.hotbay.storage.Route;
 import dev.hotbay.storage.internal.direct.DirectFile;
 import dev.hotbay.storage.internal.direct.Providers;
-import dev.hotbay.storage.internal.posix.ColdReads;
 import dev.hotbay.storage.internal.posix.Descriptor;
 import dev.hotbay.storage.internal.posix.Direction;
+import dev.hotbay.storage.internal.posix.UncachedIo;
+import dev.hotbay.storage.internal.transfer.HeldMemory;
 import dev.hotbay.storage.internal.transfer.HostIo;
 import dev.hotbay.storage.internal.transfer.HostMover;
 import dev.hotbay.storage.internal.transfer.Mover;
@@ -22,7 +23,7 @@ import java.util.function.UnaryOperator;
 final class Router implements AutoCloseable {
     private final Descriptor file;
     private final Paths paths;
-    private final ColdReads cold;
+    private final UncachedIo uncached;
     private final DirectFile direct;
 
     /**
@@ -36,23 +37,25 @@ final class Router implements AutoCloseable {
             UnaryOperator<Device> staging,
             TransferMetrics metrics) {}
 
-    Router(Descriptor file, boolean writable, Paths paths) {
+    Router(Descriptor file, boolean writable, boolean avoidCache, Paths paths) {
         this.file = file;
         this.paths = paths;
-        this.cold = new ColdReads(file);
+        this.uncached = new UncachedIo(file, writable, avoidCache);
         this.direct = new DirectFile(file, writable, paths.providers());
     }
 
     Mover moverFor(Memory memory, Lease held, Direction direction) {
         StorageSettings settings = paths.settings().get();
-        var io = new HostIo(file, direction, direction == Direction.READ && settings.bypassCache() ? cold : null);
+        boolean bypass = uncached.isAlways() || (direction == Direction.READ && settings.bypassCache());
+        var io = new HostIo(file, direction, bypass ? uncached : null);
         if (memory.kind().isHostAccessible() || memory.byteSize() == 0) {
             return new HostMover(io, memory.address());
         }
+        var onDevice = new HeldMemory(memory, held, paths.staging());
         return switch (settings.direct()) {
-            case OFF -> new StagedMover(io, memory, held, paths.staging(), "storage.direct is off");
-            case AUTO -> direct.moverFor(memory, direction, new StagedMover(io, memory, held, paths.staging(), ""));
-            case REQUIRED -> direct.moverFor(memory, direction, null);
+            case OFF -> new StagedMover(io, onDevice, "storage.direct is off");
+            case AUTO -> direct.moverFor(onDevice, direction, new StagedMover(io, onDevice, ""));
+            case REQUIRED -> direct.moverFor(onDevice, direction, null);
         };
     }
 
@@ -70,7 +73,7 @@ final class Router implements AutoCloseable {
 
     @Override
     public void close() {
-        cold.close();
+        uncached.close();
         direct.close();
     }
 }

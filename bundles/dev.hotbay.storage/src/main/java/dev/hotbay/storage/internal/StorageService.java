@@ -92,10 +92,20 @@ public final class StorageService implements Storage, StatusSource, MetricSource
 
     @Override
     public StorageFile open(Path path, Mode mode, Scope scope) {
+        return open(path, mode, scope, new Option[0]);
+    }
+
+    @Override
+    public StorageFile open(Path path, Mode mode, Scope scope, Option... options) {
         queue.checkRunning();
         NativeAccess.require();
         var file = new OpenFile(
-                path, mode, queue, new Router.Paths(() -> settings, providers, this::forStaging, metrics), openFiles);
+                path,
+                mode,
+                List.of(options),
+                queue,
+                new Router.Paths(() -> settings, providers, this::forStaging, metrics),
+                openFiles);
         file.joinScope(scope);
         return file;
     }

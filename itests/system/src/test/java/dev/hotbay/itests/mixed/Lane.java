@@ -61,6 +61,16 @@ final class Lane {
 
     /** Queues work with these effects in turn, unless it would depend on two failures and so might have either. */
     boolean queue(List<Effect> effects, @Nullable Fault ownFault, Supplier<Completion> call) {
+        return queue(effects, ownFault, false, call);
+    }
+
+    /** As {@code queue}, for a call that changes nothing if it is refused. */
+    boolean queueAllOrNothing(Effect effect, @Nullable Fault ownFault, Supplier<Completion> call) {
+        return queue(List.of(effect), ownFault, true, call);
+    }
+
+    private boolean queue(
+            List<Effect> effects, @Nullable Fault ownFault, boolean allOrNothing, Supplier<Completion> call) {
         Set<Fault> inherited = faultsMet(effects);
         if (inherited.size() > 1) {
             return false;
@@ -76,7 +86,9 @@ final class Lane {
         try {
             completion = call.get();
         } catch (RuntimeException e) { // A call that queues several pieces of work may be refused after the first.
-            effects.forEach(effect -> effect.writes().forEach(cells -> cells.fill(Block.UNKNOWN)));
+            if (!allOrNothing) {
+                effects.forEach(effect -> effect.writes().forEach(cells -> cells.fill(Block.UNKNOWN)));
+            }
             throw e;
         }
         Job job = track(completion, fault);

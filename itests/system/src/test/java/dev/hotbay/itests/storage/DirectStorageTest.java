@@ -268,7 +268,10 @@ class DirectStorageTest {
         assertStaged(file.read(0, buffer), "5001");
         var source = (StatusSource) stack.storage;
         assertThat(source.status())
-                .anyMatch(status -> !status.available() && status.detail().contains("5001"));
+                .anyMatch(status -> !status.available()
+                        && status.detail().contains("5001")
+                        && status.detail()
+                                .contains("Revision " + stack.provider().getVersion()));
 
         source.rescan();
         assertThat(await(file.read(0, buffer)).route().kind()).isEqualTo(stack.bestKind());

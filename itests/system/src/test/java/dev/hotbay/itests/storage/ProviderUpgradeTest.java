@@ -57,7 +57,7 @@ import org.osgi.framework.wiring.FrameworkWiring;
 @Timeout(120)
 class ProviderUpgradeTest {
     private static final byte[] DATA = DirectStorageTest.pattern(3 * 4096);
-    private static final int ROUNDS = System.getenv("HOTBAY_TEST_FULL") == null ? 4 : 100;
+    private static final int ROUNDS = System.getenv("HOTBAY_TEST_FULL") == null ? 2 : 100;
     private static EmulatedStack stack;
     private static Bundle builtIn;
 

@@ -9,7 +9,6 @@ public record TensorCall(
         CheckedCall call, @Nullable Tensor send, @Nullable Tensor receive) {
     /** Whether it handles an isolated scope's bytes, which must not stay behind in scratch memory. */
     public boolean isIsolated() {
-        return Stream.of(send, receive)
-                .anyMatch(tensor -> tensor != null && tensor.device().scope().isIsolated());
+        return Stream.of(send, receive).anyMatch(tensor -> tensor != null && tensor.isIsolated());
     }
 }

@@ -100,6 +100,10 @@ public abstract sealed class MemoryHandle implements Leasable, AutoCloseable per
         return readOnly || !allocation().root().isWritable();
     }
 
+    public boolean isIsolated() {
+        return allocation().isSecret();
+    }
+
     public boolean isOpen() {
         return state.lease().isOpen();
     }

@@ -1,13 +1,13 @@
 package dev.hotbay.storage.internal.direct;
 
 import dev.hotbay.device.Device;
-import dev.hotbay.device.Memory;
 import dev.hotbay.storage.Route;
 import dev.hotbay.storage.StorageException;
 import dev.hotbay.storage.internal.posix.Descriptor;
 import dev.hotbay.storage.internal.posix.Direction;
 import dev.hotbay.storage.internal.posix.Posix;
 import dev.hotbay.storage.internal.posix.Shortage;
+import dev.hotbay.storage.internal.transfer.HeldMemory;
 import dev.hotbay.storage.internal.transfer.Mover;
 import dev.hotbay.storage.internal.transfer.StagedMover;
 import java.lang.ref.WeakReference;
@@ -36,7 +36,7 @@ public final class DirectFile implements AutoCloseable {
      *
      * @param fallback null if the direct path is required
      */
-    public Mover moverFor(Memory memory, Direction direction, @Nullable StagedMover fallback) {
+    public Mover moverFor(HeldMemory memory, Direction direction, @Nullable StagedMover fallback) {
         try {
             return directMover(memory, direction, fallback);
         } catch (StorageException refusal) {
@@ -71,7 +71,7 @@ public final class DirectFile implements AutoCloseable {
         }
     }
 
-    private Mover directMover(Memory memory, Direction direction, @Nullable StagedMover fallback) {
+    private Mover directMover(HeldMemory memory, Direction direction, @Nullable StagedMover fallback) {
         while (true) {
             VendorDriver driver = providers.driverFor(memory.device());
             try {
@@ -84,7 +84,8 @@ public final class DirectFile implements AutoCloseable {
         }
     }
 
-    private Mover directMover(VendorDriver driver, Memory memory, Direction direction, @Nullable StagedMover fallback) {
+    private Mover directMover(
+            VendorDriver driver, HeldMemory memory, Direction direction, @Nullable StagedMover fallback) {
         Device device = memory.device();
         boolean required = fallback == null;
         if (required && driver.route(false).kind() != Route.Kind.DIRECT) {

@@ -4,14 +4,15 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import dev.hotbay.core.DiskFullException;
 import dev.hotbay.core.Lease;
-import dev.hotbay.device.Device;
-import dev.hotbay.device.Memory;
 import dev.hotbay.storage.Route;
 import dev.hotbay.storage.StorageException;
 import dev.hotbay.storage.StorageFile.Extent;
 import dev.hotbay.storage.internal.posix.Descriptor;
 import dev.hotbay.storage.internal.posix.Direction;
 import dev.hotbay.storage.internal.posix.Posix;
+import dev.hotbay.storage.internal.posix.UncachedIo;
+import dev.hotbay.storage.internal.transfer.Extents;
+import dev.hotbay.storage.internal.transfer.HeldMemory;
 import dev.hotbay.storage.internal.transfer.Mover;
 import dev.hotbay.storage.internal.transfer.StagedMover;
 import dev.hotbay.storage.internal.transfer.TransferProgress;
@@ -31,8 +32,11 @@ import org.jspecify.annotations.Nullable;
 final class DirectMover implements Mover.Enqueuing {
     private static final int RESULT_CELL = 3;
 
+    /** Below this, further calls to align a range cost more than they save. */
+    private static final long WORTH_ALIGNING = 64 << 10;
+
     private final VendorDriver driver;
-    private final Device device;
+    private final HeldMemory memory;
     private final Descriptor file;
     private final Direction direction;
     private final long fileHandle;
@@ -51,10 +55,10 @@ final class DirectMover implements Mover.Enqueuing {
             Registration.Hold registeredFile,
             Descriptor file,
             Direction direction,
-            Memory memory,
+            HeldMemory memory,
             @Nullable StagedMover fallback) {
         this.driver = driver;
-        this.device = memory.device();
+        this.memory = memory;
         this.file = file;
         this.direction = direction;
         this.fileHandle = registeredFile.handle();
@@ -93,8 +97,8 @@ final class DirectMover implements Mover.Enqueuing {
             registrations.add(registered.lease());
         }
         // Freed only when this mover is unreachable, and the stream's queue refers to it until it has passed.
-        MemorySegment arguments =
-                Arena.ofAuto().allocateFrom(JAVA_LONG, whole.byteSize(), whole.position(), baseOffset, 0);
+        MemorySegment arguments = Arena.ofAuto()
+                .allocateFrom(JAVA_LONG, whole.byteSize(), whole.position(), baseOffset + whole.offset(), 0);
         long first = arguments.address();
         var pointers =
                 new DirectStorage.Cells(first, first + Long.BYTES, first + 2L * Long.BYTES, first + 3L * Long.BYTES);
@@ -129,11 +133,18 @@ final class DirectMover implements Mover.Enqueuing {
     public void move(List<Extent> pieces, TransferProgress progress) {
         Deque<Extent> left = new ArrayDeque<>();
         List<Extent> unaligned = new ArrayList<>();
-        // Where staging is forbidden the vendor's fallback is off too, and it refuses by itself what it cannot take.
-        long alignment = fallback == null || refused ? 1 : driver.call(DirectStorage::alignment);
-        pieces.forEach(piece -> split(piece, alignment, left, unaligned));
+        long alignment = refused ? 1 : driver.call(DirectStorage::alignment);
+        for (int from = 0, to; from < pieces.size(); from = to) {
+            to = endOfRun(pieces, from);
+            List<Extent> run = pieces.subList(from, to);
+            if (refused || !needsBounce(run, alignment)) {
+                run.forEach(piece -> split(piece, alignment, left, unaligned));
+            } else if (!bounce(run, alignment, progress)) {
+                left.addAll(run);
+            }
+        }
         if (!refused && !left.isEmpty()) {
-            device.runForeign(() -> moveDirectly(left, progress));
+            memory.device().runForeign(() -> moveDirectly(left, progress));
         }
         if (fallback != null && !left.isEmpty()) {
             fallback.move(List.copyOf(left), progress);
@@ -144,18 +155,61 @@ final class DirectMover implements Mover.Enqueuing {
         }
     }
 
-    /** Cuts out the part of a piece whose position, address and size are all aligned. */
-    private void split(Extent piece, long alignment, Collection<Extent> aligned, Collection<Extent> rest) {
-        long head = Math.floorMod(-piece.position(), alignment);
-        long body = (piece.byteSize() - head) / alignment * alignment;
-        if (body <= 0 || (base + baseOffset + piece.offset() + head) % alignment != 0) {
+    /** Pieces that follow each other in the file, as a checkpoint's tensors do. */
+    private static int endOfRun(List<Extent> pieces, int from) {
+        int to = from + 1;
+        while (to < pieces.size() && pieces.get(to).position() == Extents.endInFile(pieces.get(to - 1))) {
+            to++;
+        }
+        return to;
+    }
+
+    private boolean needsBounce(List<Extent> run, long alignment) {
+        return direction == Direction.READ
+                && run.stream()
+                        .anyMatch(piece -> piece.position() % alignment != 0
+                                || piece.byteSize() % alignment != 0
+                                || (memory.address() + piece.offset()) % alignment != 0)
+                && (fallback == null || Extents.byteSize(run) >= WORTH_ALIGNING);
+    }
+
+    /** Returns false if the run is to be staged. */
+    private boolean bounce(List<Extent> run, long alignment, TransferProgress progress) {
+        boolean whole;
+        try {
+            whole = new BouncedReads(driver, fileHandle, memory, alignment).read(run);
+        } catch (StorageException e) {
+            stageTheRest(e);
+            return false;
+        }
+        if (!whole) {
+            throw file.stalled(direction, Extents.endInFile(run.getLast()) - 1);
+        }
+        progress.add(Extents.byteSize(run), route);
+        return true;
+    }
+
+    /**
+     * Cuts the partial blocks off a piece. A vendor that takes anything gets them as calls of their own, since one
+     * unaligned end would send a whole call the slow way. Where staging is forbidden the vendor's fallback is off too,
+     * and it refuses by itself what it cannot take.
+     */
+    private void split(Extent piece, long alignment, Collection<Extent> direct, Collection<Extent> staged) {
+        boolean takesAnything = alignment == 1 || fallback == null;
+        Collection<Extent> rest = takesAnything ? direct : staged;
+        long block = takesAnything ? UncachedIo.BLOCK : alignment;
+        long head = Math.floorMod(-piece.position(), block);
+        long body = (piece.byteSize() - head) / block * block;
+        if (takesAnything
+                ? body < WORTH_ALIGNING
+                : body <= 0 || (memory.address() + piece.offset() + head) % alignment != 0) {
             rest.add(piece);
             return;
         }
         if (head > 0) {
             rest.add(new Extent(piece.position(), piece.offset(), head));
         }
-        aligned.add(new Extent(piece.position() + head, piece.offset() + head, body));
+        direct.add(new Extent(piece.position() + head, piece.offset() + head, body));
         if (head + body < piece.byteSize()) {
             rest.add(after(piece, head + body));
         }

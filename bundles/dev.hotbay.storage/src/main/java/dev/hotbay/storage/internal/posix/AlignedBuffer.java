@@ -5,7 +5,7 @@ import java.lang.foreign.MemorySegment;
 
 /** One thread's bounce buffer for O_DIRECT, made on first need. */
 public final class AlignedBuffer {
-    static final long BYTES = (4 << 20) + ColdReads.BLOCK;
+    static final long BYTES = (4 << 20) + UncachedIo.BLOCK;
 
     private static final ScopedValue<AlignedBuffer> CURRENT = ScopedValue.newInstance();
 
@@ -26,14 +26,14 @@ public final class AlignedBuffer {
         }
     }
 
-    static boolean isProvided() {
+    public static boolean isProvided() {
         return CURRENT.isBound();
     }
 
     static MemorySegment get() {
         AlignedBuffer buffer = CURRENT.get();
         if (buffer.segment.byteSize() == 0) {
-            buffer.segment = buffer.arena.allocate(BYTES, ColdReads.BLOCK);
+            buffer.segment = buffer.arena.allocate(BYTES, UncachedIo.BLOCK);
         }
         return buffer.segment;
     }

@@ -4,6 +4,7 @@ import dev.hotbay.ffm.CFunction;
 import dev.hotbay.ffm.Errno;
 import dev.hotbay.ffm.Scratch;
 import dev.hotbay.storage.StorageException;
+import java.io.File;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
@@ -100,6 +101,34 @@ public record Descriptor(int number, Path path) implements AutoCloseable {
         }
         return new StorageException("The " + direction + " of " + Posix.show(path) + " stopped making progress at byte "
                 + position + ". Check the file system.");
+    }
+
+    /** Unlike a POSIX record lock, this one excludes the same process too, and survives the close of another descriptor. */
+    public void lock() {
+        long result = Posix.call(Libc.FLOCK, number, Libc.LOCK_EX | Libc.LOCK_NB);
+        if (result == -Errno.EAGAIN) {
+            throw new StorageException(
+                    Posix.show(path) + " cannot be opened exclusively: this process or another has its lock. Close it"
+                            + " there, or name another file. lslocks shows who has it.",
+                    Errno.EAGAIN);
+        }
+        Posix.check(result, "flock", path);
+    }
+
+    /** Closing would not be enough while a child that is being started still has a copy of the descriptor. */
+    public void unlock() {
+        Posix.call(Libc.FLOCK, number, Libc.LOCK_UN);
+    }
+
+    public void preallocate(long byteSize) {
+        // A call that runs out of room keeps what it got, which would leave the disk full for everyone.
+        File disk = link().toFile();
+        if (disk.getTotalSpace() > 0 && byteSize - size() > disk.getFreeSpace()) {
+            throw Posix.failure("preallocation of " + byteSize + " bytes", path, Errno.ENOSPC);
+        }
+        if (byteSize > 0) {
+            Posix.check(Posix.call(Libc.FALLOCATE, number, 0, 0, byteSize), "fallocate", path);
+        }
     }
 
     public void sync() {

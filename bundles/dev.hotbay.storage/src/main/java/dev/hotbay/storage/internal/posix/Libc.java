@@ -8,7 +8,7 @@ import dev.hotbay.ffm.CFunction;
 import dev.hotbay.ffm.CHeader;
 
 /** The C library's file calls and their constants, on 64-bit Linux. */
-@CHeader({"fcntl.h", "stdio.h", "sys/mman.h", "sys/stat.h", "unistd.h"})
+@CHeader({"fcntl.h", "stdio.h", "sys/file.h", "sys/mman.h", "sys/stat.h", "unistd.h"})
 final class Libc {
     private static final String ARCH = System.getProperty("os.arch", "");
     private static final boolean ARM = ARCH.equals("aarch64");
@@ -25,6 +25,9 @@ final class Libc {
     static final int O_TMPFILE = 0x400000 | O_DIRECTORY;
     static final int SEEK_CUR = 1;
     static final int SEEK_END = 2;
+    static final int LOCK_EX = 2;
+    static final int LOCK_NB = 4;
+    static final int LOCK_UN = 8;
     static final int PROT_NONE = 0;
     static final int MAP_SHARED = 1;
     static final int AT_FDCWD = -100;
@@ -36,6 +39,8 @@ final class Libc {
     static final CFunction PREAD = CFunction.of("pread", JAVA_LONG, JAVA_INT, ADDRESS, JAVA_LONG, JAVA_LONG);
     static final CFunction PWRITE = CFunction.of("pwrite", JAVA_LONG, JAVA_INT, ADDRESS, JAVA_LONG, JAVA_LONG);
     static final CFunction FSYNC = CFunction.of("fsync", JAVA_INT, JAVA_INT);
+    static final CFunction FLOCK = CFunction.of("flock", JAVA_INT, JAVA_INT, JAVA_INT);
+    static final CFunction FALLOCATE = CFunction.of("fallocate", JAVA_INT, JAVA_INT, JAVA_INT, JAVA_LONG, JAVA_LONG);
     static final CFunction LINKAT = CFunction.of("linkat", JAVA_INT, JAVA_INT, ADDRESS, JAVA_INT, ADDRESS, JAVA_INT);
     static final CFunction RENAME = CFunction.of("rename", JAVA_INT, ADDRESS, ADDRESS);
     static final CFunction UNLINK = CFunction.of("unlink", JAVA_INT, ADDRESS);

@@ -48,6 +48,7 @@ public final class Posix {
             case Errno.EACCES, Errno.EPERM -> " Check the permissions of the file and its folders.";
             case Errno.EMFILE -> " Close some files, or raise ulimit -n.";
             case Errno.EISDIR, Errno.ESPIPE -> " Name a regular file.";
+            case Errno.EOPNOTSUPP -> " Do without that, or use a file system that has it, such as ext4 or XFS.";
             default -> "";
         };
         String message = operation + " of " + show(file) + " failed with code " + errno + " (" + Errno.describe(errno)

@@ -1,4 +1,4 @@
-/** Files by their descriptors: system calls, reads past the page cache, and atomic replacement. */
+/** Files by their descriptors: system calls, I/O past the page cache, and atomic replacement. */
 @NullMarked
 package dev.hotbay.storage.internal.posix;
 

@@ -12,6 +12,11 @@ public record HostMover(HostIo io, long address) implements Mover {
     }
 
     @Override
+    public boolean cutsInFile() {
+        return io.avoidsCache();
+    }
+
+    @Override
     public void move(List<Extent> pieces, TransferProgress progress) {
         for (Extent piece : pieces) {
             io.move(address + piece.offset(), piece.byteSize(), piece.position(), progress);

@@ -9,6 +9,11 @@ public interface Mover extends AutoCloseable {
     /** The way that it expects to take. */
     Route route();
 
+    /** Whether chunks are to begin at aligned positions in the file, rather than at round offsets in memory. */
+    default boolean cutsInFile() {
+        return true;
+    }
+
     /** Moves every byte of the pieces, or throws. */
     void move(List<Extent> pieces, TransferProgress progress);
 

@@ -27,6 +27,11 @@ final class PendingSubmission implements Submission {
     }
 
     @Override
+    public void cancel() {
+        progress.cancel();
+    }
+
+    @Override
     public boolean isDone() {
         return completion.isDone();
     }

@@ -2,9 +2,6 @@ package dev.hotbay.storage.internal.transfer;
 
 import dev.hotbay.core.Lease;
 import dev.hotbay.device.Buffer;
-import dev.hotbay.device.Device;
-import dev.hotbay.device.Memory;
-import dev.hotbay.device.MemoryKind;
 import dev.hotbay.ffm.NativeMemory;
 import dev.hotbay.storage.Route;
 import dev.hotbay.storage.StorageFile.Extent;
@@ -12,7 +9,6 @@ import dev.hotbay.storage.internal.posix.Direction;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,26 +20,12 @@ public final class StagedMover implements Mover {
     private static final long LARGE_CHUNK_STEP = 2 << 20;
 
     private final HostIo io;
-    private final Device owner;
-    private final long address;
-    private final Lease held;
-    private final boolean isolated;
-    private final UnaryOperator<Device> staging;
+    private final HeldMemory memory;
     private volatile Route route;
 
-    /**
-     * Keeps the memory's address, as a view would close with the caller's scope.
-     *
-     * @param held the transfer's lease on the memory, which each copy shares
-     * @param staging gives the memory's device in the scope that is to own the chunks
-     */
-    public StagedMover(HostIo io, Memory memory, Lease held, UnaryOperator<Device> staging, String reason) {
+    public StagedMover(HostIo io, HeldMemory memory, String reason) {
         this.io = io;
-        this.owner = memory.device();
-        this.address = memory.address();
-        this.held = held;
-        this.isolated = owner.scope().isIsolated();
-        this.staging = staging;
+        this.memory = memory;
         this.route = new Route(Route.Kind.STAGED, reason);
     }
 
@@ -63,13 +45,10 @@ public final class StagedMover implements Mover {
 
     /** As {@link #move(List, TransferProgress)}, for pieces that are staged for a reason of their own. */
     public void move(List<Extent> pieces, TransferProgress progress, Route reported) {
-        long byteSize = 0;
-        for (Extent piece : pieces) {
-            byteSize += piece.byteSize();
-        }
+        long byteSize = Extents.byteSize(pieces);
         long capacity =
                 byteSize <= LARGE_CHUNK_STEP ? byteSize : Math.ceilDiv(byteSize, LARGE_CHUNK_STEP) * LARGE_CHUNK_STEP;
-        try (Buffer chunk = staging.apply(owner).allocatePinned(capacity);
+        try (Buffer chunk = memory.staging().allocatePinned(capacity);
                 Lease pages = holdPages(chunk)) {
             long used = 0;
             for (int from = 0, to; from < pieces.size(); from = to) {
@@ -84,11 +63,10 @@ public final class StagedMover implements Mover {
     private Lease holdPages(Buffer chunk) {
         MemorySegment bytes = NativeMemory.ALL.asSlice(chunk.address(), chunk.byteSize());
         Lease pages = chunk.lease();
-        if (!isolated) {
-            return pages;
-        }
         return Lease.of(() -> {
-            bytes.fill((byte) 0);
+            if (memory.isIsolated()) {
+                bytes.fill((byte) 0);
+            }
             pages.close();
         });
     }
@@ -96,7 +74,7 @@ public final class StagedMover implements Mover {
     /** Pieces that follow each other in device memory, as the rows of a slice do, share one copy. */
     private static int endOfRun(List<Extent> pieces, int from) {
         int to = from + 1;
-        while (to < pieces.size() && pieces.get(to).offset() == end(pieces.get(to - 1))) {
+        while (to < pieces.size() && pieces.get(to).offset() == Extents.endInMemory(pieces.get(to - 1))) {
             to++;
         }
         return to;
@@ -104,14 +82,10 @@ public final class StagedMover implements Mover {
 
     private long moveRun(List<Extent> run, Buffer chunk, Lease pages, long chunkOffset) {
         long start = run.getFirst().offset();
-        long byteSize = end(run.getLast()) - start;
+        long byteSize = Extents.endInMemory(run.getLast()) - start;
         // A copy whose polls fail throws while the device is still at it. The wrapper is released when it has ended.
         var copyEnded = new CompletableFuture<@Nullable Void>();
-        Lease memory = held.share();
-        try (Buffer device = chunk.device().wrapUnchecked(address + start, byteSize, MemoryKind.DEVICE, () -> {
-                    memory.close();
-                    copyEnded.complete(null);
-                });
+        try (Buffer device = memory.view(chunk.device(), start, byteSize, () -> copyEnded.complete(null));
                 Buffer pinned = chunk.slice(chunkOffset, byteSize)) {
             if (io.direction() == Direction.WRITE) {
                 device.copyTo(pinned);
@@ -129,9 +103,5 @@ public final class StagedMover implements Mover {
             throw e;
         }
         return byteSize;
-    }
-
-    private static long end(Extent piece) {
-        return piece.offset() + piece.byteSize();
     }
 }

@@ -5,12 +5,12 @@ import dev.hotbay.core.Leasable;
 import dev.hotbay.core.Lease;
 import dev.hotbay.device.Device;
 import dev.hotbay.device.DeviceStream;
-import dev.hotbay.device.Memory;
 import dev.hotbay.storage.StorageException;
 import dev.hotbay.storage.StorageFile.Extent;
 import dev.hotbay.storage.Submission;
-import dev.hotbay.storage.internal.posix.Direction;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -27,10 +27,14 @@ public final class Transfer {
     private final AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
     private final AtomicBoolean ended = new AtomicBoolean();
     private final CompletableFuture<@Nullable Void> future = new CompletableFuture<>();
+    private volatile boolean refused;
 
     /** Hears of a transfer's end, exactly once. */
     public interface Ending {
         void ended(TransferProgress progress, @Nullable Throwable failure);
+
+        /** Its stream did not take it, so it has done nothing, and nobody has its submission. */
+        void refused();
     }
 
     public Transfer(IoQueue queue, Mover mover, Ending ending) {
@@ -40,8 +44,8 @@ public final class Transfer {
         this.progress = new TransferProgress(mover.route());
     }
 
-    public Submission start(List<Extent> extents, long byteSize) {
-        new Workers(extents, byteSize, UnaryOperator.identity()).start(false);
+    public Submission start(List<Extent> extents) {
+        new Workers(extents, UnaryOperator.identity()).start(false);
         return new PendingSubmission(progress, Completion.of(future));
     }
 
@@ -49,23 +53,43 @@ public final class Transfer {
      * The vendor's part, if any, is queued first. A task of ours follows it, which does whatever is left before later
      * work may see the memory. So it is that task which fails for a vendor's short or failed transfer, and the stream
      * that spreads the failure from there.
+     *
+     * @param named the memory, with what the transfer does to it
      */
-    public Submission enqueue(Extent whole, Direction direction, Memory memory, DeviceStream stream) {
+    public Submission enqueue(List<Extent> extents, List<Leasable> named, DeviceStream stream) {
+        // A vendor's call takes one range. Our threads move several side by side, where the stream would go in series.
+        Mover.Enqueuing direct = extents.size() == 1 && mover instanceof Mover.Enqueuing able ? able : null;
+        var admitted = new CompletableFuture<Boolean>();
         // The stream lets go of this even if it never runs the task, as when its input failed or the device is lost.
         try (Lease queued = Lease.of(this::abandon)) {
-            Leasable named = direction == Direction.READ ? memory.forWriting() : memory.forReading();
-            List<Leasable> held = List.of(named, queued::share);
-            Device device = stream.device();
-            if (mover instanceof Mover.Enqueuing direct && direct.canEnqueue()) {
-                stream.enqueueForeign(held, handle -> direct.enqueue(whole, handle));
+            try {
+                List<Leasable> held = new ArrayList<>(named);
+                held.add(queued::share);
+                Device device = stream.device();
+                if (direct != null && direct.canEnqueue()) {
+                    // All or nothing: the vendor's part waits to hear whether the stream has taken the task too.
+                    stream.waitFor(Completion.of(admitted));
+                    stream.enqueueForeign(held, handle -> {
+                        if (admitted.getNow(false) && !progress.isCancelled()) {
+                            direct.enqueue(extents.getFirst(), handle);
+                        }
+                    });
+                }
+                Completion task = stream.enqueueHost(
+                        held,
+                        () -> finishInOrder(
+                                direct == null ? extents : List.of(direct.remainder(extents.getFirst(), progress)),
+                                device));
+                admitted.complete(true);
+                return new PendingSubmission(progress, task);
+            } finally {
+                refused = admitted.complete(false);
             }
-            return new PendingSubmission(progress, stream.enqueueHost(held, () -> finishInOrder(whole, device)));
         }
     }
 
-    private void finishInOrder(Extent whole, Device device) {
-        Extent rest = mover instanceof Mover.Enqueuing direct ? direct.remainder(whole, progress) : whole;
-        new Workers(List.of(rest), rest.byteSize(), device::asPartOfCurrentWork).start(true);
+    private void finishInOrder(List<Extent> rest, Device device) {
+        new Workers(rest, device::asPartOfCurrentWork).start(true);
         // Later work must not overtake the workers, so this wait cannot be interrupted.
         future.exceptionally(_ -> null).join();
         Completion.of(future).await();
@@ -84,7 +108,11 @@ public final class Transfer {
         }
         Throwable thrown = failure.get();
         try (mover) {
-            ending.ended(progress, thrown);
+            if (refused) {
+                ending.refused();
+            } else {
+                ending.ended(progress, thrown);
+            }
         } finally {
             if (thrown == null) {
                 future.complete(null);
@@ -102,10 +130,10 @@ public final class Transfer {
         private final Runnable step;
 
         /** The context is what each chunk is moved in, on whichever thread. */
-        Workers(List<Extent> extents, long byteSize, UnaryOperator<Runnable> context) {
+        Workers(List<Extent> extents, UnaryOperator<Runnable> context) {
             IoQueue.Limits limits = queue.limits();
-            chunks = new Chunks(extents, limits.chunkBytes());
-            count = Math.clamp(chunks.count(byteSize), 1, limits.threads());
+            chunks = new Chunks(extents, limits.chunkBytes(), mover.cutsInFile());
+            count = Math.clamp(chunks.count(Extents.byteSize(extents)), 1, limits.threads());
             running = new AtomicInteger(count);
             step = context.apply(this::moveOneChunk);
         }
@@ -138,9 +166,13 @@ public final class Transfer {
 
         private void moveOneChunk() {
             List<Extent> pieces = chunks.take();
-            if (!pieces.isEmpty()) {
-                mover.move(pieces, progress);
+            if (pieces.isEmpty()) {
+                return;
             }
+            if (progress.isCancelled()) {
+                throw new CancellationException("The file transfer was cancelled.");
+            }
+            mover.move(pieces, progress);
         }
     }
 }

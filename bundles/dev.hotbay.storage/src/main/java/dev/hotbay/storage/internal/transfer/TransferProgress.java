@@ -11,6 +11,7 @@ public final class TransferProgress {
     private final Map<Route.Kind, Long> bytesByKind = new EnumMap<>(Route.Kind.class);
     private long bytesDone;
     private Route route;
+    private volatile boolean cancelled;
 
     TransferProgress(Route planned) {
         route = planned;
@@ -25,6 +26,14 @@ public final class TransferProgress {
         }
         bytesDone += bytes;
         bytesByKind.merge(taken.kind(), bytes, Long::sum);
+    }
+
+    void cancel() {
+        cancelled = true;
+    }
+
+    boolean isCancelled() {
+        return cancelled;
     }
 
     public synchronized long bytesBy(Route.Kind kind) {
