@@ -1,5 +1,6 @@
 package dev.hotbay;
 
+import dev.hotbay.internal.container.ClassPath;
 import dev.hotbay.internal.container.Container;
 import dev.hotbay.internal.container.Packaging;
 import java.util.Map;
@@ -46,7 +47,11 @@ public final class Hotbay implements AutoCloseable {
      */
     public static Hotbay start(Map<String, String> settings) {
         Packaging.require();
-        return new Hotbay(Container.builder().settings(settings).start());
+        try {
+            return new Hotbay(Container.builder().settings(settings).start());
+        } catch (IllegalStateException e) {
+            throw ClassPath.withRemedy(e);
+        }
     }
 
     /**

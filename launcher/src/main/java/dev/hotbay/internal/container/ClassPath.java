@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.jar.JarFile;
 import java.util.stream.Collectors;
+import org.osgi.framework.BundleException;
 import org.osgi.framework.Constants;
 
 /** The bundles on a class path, sorted into those that are installed and those whose classes the program shares. */
@@ -49,6 +50,18 @@ public final class ClassPath {
     /** The class path that Hotbay itself was loaded from. */
     static ClassPath own() {
         return new ClassPath(ClassPath.class.getClassLoader());
+    }
+
+    /** Adds to a bundle's failure to resolve that a library is not within its reach just by being on the class path. */
+    public static IllegalStateException withRemedy(IllegalStateException failure) {
+        if (!(failure.getCause() instanceof BundleException cause)
+                || cause.getType() != BundleException.RESOLVE_ERROR) {
+            return failure;
+        }
+        return new IllegalStateException(
+                failure.getMessage() + " Of the class path, bundles see only Hotbay, SLF4J, jackson-core and the OSGi "
+                        + "APIs: embed any other library in the bundle, or take the bundle off the class path.",
+                cause);
     }
 
     public boolean has(String symbolicName) {

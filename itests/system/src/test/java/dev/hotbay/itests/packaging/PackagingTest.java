@@ -40,7 +40,7 @@ class PackagingTest {
     void listJars() throws IOException {
         Path program = zip("program.jar", classes("", Program.class));
         try (Stream<Path> lib = Files.list(TARGET.resolve("lib"))) {
-            String commandOnly = "(jackson|picocli|jakarta|onnxruntime|dev\\.hotbay\\.(bench|demo|console|engine)).*";
+            String commandOnly = "(jackson|picocli|jakarta|dev\\.hotbay\\.(bench|demo|console|engine)).*";
             jars = Stream.concat(Stream.of(program, TARGET.resolve("hotbay.jar")), lib.sorted())
                     .filter(jar -> !is(jar, commandOnly))
                     .toList();
@@ -118,6 +118,21 @@ class PackagingTest {
         String rest = path(jars.stream().filter(jar -> !is(jar, MODULES)));
         assertThat(output("-p", modules, "--add-modules=dev.hotbay", "-cp", rest, MAIN))
                 .containsExactly(Program.OUTPUT);
+    }
+
+    @Test
+    void aBundleThatDoesNotResolveIsNamedWithWhatItLacks() throws IOException {
+        Path driver = zip("driver.jar", Map.of(JarFile.MANIFEST_NAME, """
+                Manifest-Version: 1.0
+                Bundle-ManifestVersion: 2
+                Bundle-SymbolicName: com.example.driver
+                Import-Package: dev.hotbay.device.spi,com.example.vendor
+                Service-Component: driver.xml
+                """.getBytes(UTF_8)));
+
+        assertThat(refusal("-cp", path(jars.stream()) + ":" + driver, MAIN))
+                .contains("com.example.driver", "the package com.example.vendor", "embed any other library")
+                .doesNotContain("osgi.wiring");
     }
 
     @Test
