@@ -177,6 +177,11 @@
         <type>xml</type>
         <classifier>features</classifier>
       </dependency>
+      <dependency>
+        <groupId>dev.hotbay</groupId>
+        <artifactId>hotbay-testing</artifactId>
+        <version>${project.version}</version>
+      </dependency>
     </dependencies>
   </dependencyManagement>
 

@@ -14,6 +14,7 @@
     <module>spill-cache</module>
     <module>averaging</module>
     <module>toy-driver</module>
+    <module>emulated-tests</module>
   </modules>
 
   <properties>

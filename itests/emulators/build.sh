@@ -26,7 +26,7 @@ ascend libascendcl.so acl - driver.ascend
 ascend libhccl.so hccl collective collective.hccl'
 
 compile() {
-    "$cc" -std=gnu11 -D_GNU_SOURCE -DEMU_SOURCES="\"$sources\"" -O1 -fPIC -fno-strict-aliasing -pthread -Wall \
+    "$cc" -std=gnu11 -D_GNU_SOURCE -ffile-prefix-map="$sources"=. -O1 -fPIC -fno-strict-aliasing -pthread -Wall \
         -I"$sources/include" -I"$sources/include/shims" -isystem "$headers/include" "$@"
 }
 
@@ -54,6 +54,7 @@ link_library() {
 }
 
 build() {
+    cp -R "$sources/compiler" "$lib/"
     for folder in core collective storage; do compile_folder "$folder"; done
     for vendor in $vendors; do
         compile -DVENDOR_"$vendor" -c -o "$objects/$vendor-traits.o" "$sources/core/traits.c"
