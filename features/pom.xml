@@ -18,6 +18,8 @@
     <!-- One folder serves both: Karaf reads its Maven layout, and bnd and Eclipse read its index.xml. -->
     <repository>${project.build.directory}/repository</repository>
     <descriptor.folder>${repository}/dev/hotbay/${project.artifactId}/${project.version}</descriptor.folder>
+    <!-- SLF4J 2 would not resolve without a service-loader mediator. -->
+    <slf4j.osgi.version>1.7.36</slf4j.osgi.version>
   </properties>
 
   <dependencies>
@@ -129,6 +131,54 @@
       <groupId>org.apache.felix</groupId>
       <artifactId>org.apache.felix.healthcheck.api</artifactId>
     </dependency>
+
+    <!-- What else a .bndrun needs, to resolve from the index alone. -->
+    <dependency>
+      <groupId>org.apache.felix</groupId>
+      <artifactId>org.apache.felix.framework</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.felix</groupId>
+      <artifactId>org.apache.felix.scr</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.felix</groupId>
+      <artifactId>org.apache.felix.configadmin</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.felix</groupId>
+      <artifactId>org.apache.felix.gogo.runtime</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.felix</groupId>
+      <artifactId>org.apache.felix.gogo.shell</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.felix</groupId>
+      <artifactId>org.apache.felix.gogo.command</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.osgi</groupId>
+      <artifactId>org.osgi.service.component</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.osgi</groupId>
+      <artifactId>org.osgi.util.function</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.osgi</groupId>
+      <artifactId>org.osgi.util.promise</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-api</artifactId>
+      <version>${slf4j.osgi.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-simple</artifactId>
+      <version>${slf4j.osgi.version}</version>
+    </dependency>
   </dependencies>
 
   <build>
@@ -148,6 +198,21 @@
                 <resource>
                   <directory>src/main/feature</directory>
                   <filtering>true</filtering>
+                </resource>
+              </resources>
+            </configuration>
+          </execution>
+          <execution>
+            <id>bndruns</id>
+            <phase>process-resources</phase>
+            <goals>
+              <goal>copy-resources</goal>
+            </goals>
+            <configuration>
+              <outputDirectory>${repository}</outputDirectory>
+              <resources>
+                <resource>
+                  <directory>src/main/bnd</directory>
                 </resource>
               </resources>
             </configuration>

@@ -20,9 +20,11 @@
 
   <modules>
     <module>emulators</module>
+    <module>testing</module>
     <module>drivers</module>
     <module>abi</module>
     <module>osgi</module>
+    <module>repository</module>
     <module>system</module>
   </modules>
 </project>

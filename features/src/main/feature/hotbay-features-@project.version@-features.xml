@@ -16,6 +16,10 @@
     <bundle start-level="70">mvn:dev.hotbay/dev.hotbay.conformance/${project.version}</bundle>
     <bundle start-level="70">mvn:dev.hotbay/dev.hotbay.console/${project.version}</bundle>
     <bundle start-level="70">mvn:dev.hotbay/dev.hotbay.monitor/${project.version}</bundle>
+    <!-- Karaf heeds what the bundles ask of a resolver. The core installs alone all the same, and stacks come later. -->
+    <capability>dev.hotbay.driver;kind=later</capability>
+    <capability>dev.hotbay.engine;kind=later</capability>
+    <capability>dev.hotbay.transport;kind=shm</capability>
   </feature>
 
   <feature name="hotbay-host" version="${project.version}" description="The host device, and collectives over shared memory">

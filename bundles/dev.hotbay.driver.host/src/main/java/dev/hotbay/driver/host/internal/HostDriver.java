@@ -19,7 +19,10 @@ import org.osgi.service.component.annotations.Component;
 
 /** The host's own memory as a device. Every call is done when it returns, and there is no context to switch. */
 @Component(service = Driver.class)
-@Capability(namespace = "dev.hotbay.driver", attribute = "kind=host")
+// Where any driver will do, bnd picks the capability that has the most attributes.
+@Capability(
+        namespace = "dev.hotbay.driver",
+        attribute = {"kind=host", "fallback=true"})
 public final class HostDriver implements Driver, HostRegistration, ExpandableSegments, ExportableMemory {
     private static final SystemMemory MEMORY = new SystemMemory();
     private static final int CORES = Runtime.getRuntime().availableProcessors();
