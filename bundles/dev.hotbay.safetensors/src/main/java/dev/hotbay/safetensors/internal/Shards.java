@@ -34,6 +34,9 @@ final class Shards implements AutoCloseable {
 
     private static final int ALWAYS_KEPT = 16;
 
+    /** What marks a folder as a pipeline of diffusers. */
+    private static final String PIPELINE_INDEX = "model_index.json";
+
     private final Path path;
     private final List<ShardFile> files = new ArrayList<>();
     private final Map<String, StoredTensor> tensors = new LinkedHashMap<>();
@@ -74,7 +77,7 @@ final class Shards implements AutoCloseable {
         }
     }
 
-    /** Programs load the shards of a model one by one, so naming one is no error; but it is an easy mistake. */
+    /** A model's shard, or the file at a pipeline's top, may be just what a program wants; but it is an easy mistake. */
     void warnIfPartial() {
         ShardName shard = files.size() == 1 && files.getFirst().path().equals(path) ? ShardName.of(path) : null;
         if (shard != null && shard.total() > 1) {
@@ -84,6 +87,15 @@ final class Shards implements AutoCloseable {
                                     + " its index or its folder.",
                             Text.printable(path.toString()),
                             shard.total());
+        }
+        if (!files.isEmpty() && Files.exists(path.resolve(PIPELINE_INDEX))) {
+            LoggerFactory.getLogger(Shards.class)
+                    .warn(
+                            "{} is a pipeline, and only the weights at its top are loaded, from {}. For one of its"
+                                    + " components, name that sub-folder.",
+                            Text.printable(path.toString()),
+                            Text.printable(
+                                    String.valueOf(files.getFirst().path().getFileName())));
         }
     }
 
