@@ -167,10 +167,11 @@ public final class Layout {
 
     @Override
     public boolean equals(@Nullable Object other) {
-        return other instanceof Layout that
-                && dataType.equals(that.dataType)
-                && Arrays.equals(shape, that.shape)
-                && Arrays.equals(strides, that.strides);
+        return other == this
+                || (other instanceof Layout that
+                        && Arrays.equals(shape, that.shape)
+                        && Arrays.equals(strides, that.strides)
+                        && dataType.equals(that.dataType));
     }
 
     @Override

@@ -15,6 +15,22 @@ public final class Text {
      * backslashes stay as they are, so a second pass changes nothing.
      */
     public static String printable(String text) {
+        int plain = 0;
+        while (plain < text.length() && text.charAt(plain) >= ' ' && text.charAt(plain) <= '~') {
+            plain++;
+        }
+        return plain == text.length() ? text : escaped(text);
+    }
+
+    /** Returns the text, {@linkplain #printable printable}, cut after {@code limit} characters with "...". */
+    public static String printable(String text, int limit) {
+        if (text.codePointCount(0, text.length()) <= limit) {
+            return printable(text);
+        }
+        return printable(text.substring(0, text.offsetByCodePoints(0, limit))) + "...";
+    }
+
+    private static String escaped(String text) {
         var shown = new StringBuilder(text.length());
         for (int at = 0; at < text.length(); ) {
             int codePoint = text.codePointAt(at);
@@ -28,14 +44,6 @@ public final class Text {
             at += Character.charCount(codePoint);
         }
         return shown.toString();
-    }
-
-    /** Returns the text, {@linkplain #printable printable}, cut after {@code limit} characters with "...". */
-    public static String printable(String text, int limit) {
-        if (text.codePointCount(0, text.length()) <= limit) {
-            return printable(text);
-        }
-        return printable(text.substring(0, text.offsetByCodePoints(0, limit))) + "...";
     }
 
     private static boolean isInert(int codePoint) {

@@ -37,7 +37,7 @@ public final class TensorHandle extends MemoryHandle implements Tensor {
     }
 
     static Factory<TensorHandle> at(long offset, Layout layout, boolean readOnly) {
-        return (owner, claim, lease) -> new TensorHandle(owner, claim, lease, offset, layout, readOnly);
+        return new At(offset, layout, readOnly);
     }
 
     @Override
@@ -120,5 +120,13 @@ public final class TensorHandle extends MemoryHandle implements Tensor {
     @Override
     public ManagedTensor toDlpack(Abi abi, DeviceStream consumer) {
         return DlpackExport.of(this, abi, Objects.requireNonNull(consumer, "consumer"));
+    }
+
+    /** Not a lambda: a model's tensors are viewed in a new JVM, where making one costs more than the view. */
+    private record At(long offset, Layout layout, boolean readOnly) implements Factory<TensorHandle> {
+        @Override
+        public TensorHandle make(MemoryOwner owner, Claim claim, Lease lease) {
+            return new TensorHandle(owner, claim, lease, offset, layout, readOnly);
+        }
     }
 }

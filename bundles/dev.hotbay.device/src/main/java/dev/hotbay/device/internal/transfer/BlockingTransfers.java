@@ -129,6 +129,7 @@ public final class BlockingTransfers implements BlockingCopies {
             CopyEvent event = new CopyEvent();
             event.begin();
             Conversion.run(source, target, context.threads().converters());
+            Route.of(source, target).count(target.allocation().context(), target.byteSize());
             event.report(source, target, target.byteSize(), false);
         } else {
             copy(source, target);
