@@ -32,6 +32,12 @@
       <artifactId>jackson-core</artifactId>
       <scope>provided</scope>
     </dependency>
+    <!-- For a peer, in a process of its own. -->
+    <dependency>
+      <groupId>com.microsoft.onnxruntime</groupId>
+      <artifactId>onnxruntime</artifactId>
+      <scope>provided</scope>
+    </dependency>
 
     <!-- bnd.bnd embeds these. -->
     <dependency>

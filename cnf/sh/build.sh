@@ -54,9 +54,14 @@ build_emulators_if_wanted() {
     fi
 }
 
-# A command that names an OpenCL device on a machine with no runtime gets the PoCL of the tests.
+# A command that names an OpenCL device on a machine with no runtime gets the PoCL of the tests. So do the benchmarks,
+# once that is installed.
 install_opencl_if_wanted() {
-    case " $* " in *" --device"[\ =]opencl*) ;; *) return 0 ;; esac
+    case " $* " in
+    *" --device"[\ =]opencl*) ;;
+    " bench "*) [ -f "$hotbay_cache/opencl/packages" ] || return 0 ;;
+    *) return 0 ;;
+    esac
     case "$* ${HOTBAY_JAVA_OPTS:-}" in *driver.opencl.library=*) return 0 ;; esac
     [ -z "${OCL_ICD_VENDORS:-}${OCL_ICD_FILENAMES:-}$(ls /etc/OpenCL/vendors 2>/dev/null)" ] || return 0
     "$hotbay_root/cnf/setup/opencl.sh" </dev/null || fail 1 "PoCL could not be installed."

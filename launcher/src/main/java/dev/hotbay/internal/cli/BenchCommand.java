@@ -23,7 +23,7 @@ final class BenchCommand implements Callable<Integer> {
     @Parameters(
             paramLabel = "SUITE",
             description = {
-                "On the host: allreduce, load, pool, dlpack, copy, call, start.",
+                "On the host: allreduce, load, pool, dlpack, copy, model, wait, launch, call, start.",
                 "On an accelerator: transfer, allocate, replay, launch, checkpoint, direct.",
                 "Without any, all that suit the device."
             })
@@ -32,6 +32,10 @@ final class BenchCommand implements Callable<Integer> {
     @Option(names = "--page", paramLabel = "FILE", description = "Where to write the HTML page with the plots.")
     @Nullable
     Path page;
+
+    @Option(names = "--models", paramLabel = "FOLDER", description = "Where the suite 'model' finds its files.")
+    @Nullable
+    Path models;
 
     @Option(names = "--quick", description = "Uses tiny sizes, to check the benchmarks rather than to measure.")
     boolean quick;
@@ -49,6 +53,13 @@ final class BenchCommand implements Callable<Integer> {
     @Override
     public Integer call() throws Exception {
         List<String> words = new ArrayList<>(List.of("page=" + page(), "quick=" + quick, "json=" + json));
+        if (models != null) {
+            if (!Files.isDirectory(models)) {
+                throw new BadInputException(
+                        "There is no folder " + models + ". Give --models the one that has the models.");
+            }
+            words.add("models=" + models.toAbsolutePath());
+        }
         suites.forEach(suite -> words.add("suite=" + suite));
         // A worker that crashes leaves its report to the run's log, and no file in the user's folder.
         Ranks.ownCommand(List.of("-XX:+ErrorFileToStderr", "-XX:-CreateCoredumpOnCrash"))

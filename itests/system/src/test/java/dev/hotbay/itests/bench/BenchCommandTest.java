@@ -13,6 +13,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -29,12 +30,33 @@ class BenchCommandTest {
     void eachCaseHasBothMediansAndTheirRatio() throws IOException {
         Emulator.CUDA.settings();
 
-        List<Map<String, Object>> results =
-                bench("--json", "pool", "copy", "call").run().succeeds().json("results");
+        List<Map<String, Object>> results = bench("--json", "pool", "copy", "wait", "call")
+                .env("HOTBAY_PYTHON", "/absent/python")
+                .run()
+                .succeeds()
+                .json("results");
 
-        assertThat(names(results)).containsExactly("pool pinned", "pool pinned-2-threads", "copy 1MiB", "call driver");
-        assertThat(results).allSatisfy(BenchCommandTest::isCompared);
-        assertThat(results).extracting(result -> result.get("emulated")).containsExactly(false, false, false, true);
+        assertThat(names(results))
+                .containsExactly(
+                        "pool pinned",
+                        "pool pinned-2-threads",
+                        "pool varied",
+                        "pool varied-defaults",
+                        "copy 1MiB",
+                        "copy gather",
+                        "copy convert",
+                        "wait await",
+                        "wait stage",
+                        "call driver");
+        for (Map<String, Object> result : results) {
+            assertThat(result).containsEntry("emulated", result.get("suite").equals("call"));
+            if (((String) result.get("peer")).toLowerCase(Locale.ROOT).contains("torch")) {
+                assertThat(result.get("hotbay")).as("%s", result).isNotNull();
+                assertThat((String) result.get("note")).contains("pip install torch");
+            } else {
+                isCompared(result);
+            }
+        }
         assertThat(Files.readString(folder.resolve("page.html")))
                 .contains("echarts", "pinned-2-threads")
                 .doesNotContain("<script src", "<link");
@@ -152,11 +174,14 @@ class BenchCommandTest {
     void thePeersInCAndPythonDoTheirWork() {
         assumeTrue(Command.FULL, "It starts some thirty processes.");
 
-        List<Map<String, Object>> results =
-                bench("--json", "allreduce", "dlpack", "load").run().succeeds().json("results");
+        List<Map<String, Object>> results = bench("--json", "allreduce", "dlpack", "load", "pool", "copy", "launch")
+                .run()
+                .succeeds()
+                .json("results");
 
         assertThat(names(results))
-                .contains("allreduce 64KiB-shared", "allreduce 8B-gloo", "dlpack to-numpy", "load small-tensors");
+                .contains("allreduce 64KiB-shared", "allreduce 8B-gloo", "dlpack to-numpy", "load small-tensors")
+                .contains("load attach", "pool varied", "copy convert", "launch kernel");
         // A cold load needs fio, and a temporary folder on a disk.
         assertThat(results)
                 .filteredOn(result -> !result.get("case").equals("cold"))

@@ -30,13 +30,13 @@ final class AllReduceSuite {
         plain = run.quick
                 ? List.of(new Case(8, false, 0), new Case(1 << 16, false, 0))
                 : List.of(
-                        new Case(8, false, 3),
-                        new Case(16 << 10, false, 2.5),
-                        new Case(1 << 20, false, 1.1),
-                        new Case(64 << 20, false, 1.5));
+                        new Case(8, false, 2),
+                        new Case(16 << 10, false, 6),
+                        new Case(1 << 20, false, 1.3),
+                        new Case(64 << 20, false, 1.7));
         shared = run.quick
                 ? List.of(new Case(1 << 16, true, 0))
-                : List.of(new Case(1 << 20, true, 1.5), new Case(64 << 20, true, 2));
+                : List.of(new Case(1 << 20, true, 2), new Case(64 << 20, true, 2.2));
     }
 
     void run() throws IOException, InterruptedException {
@@ -126,7 +126,7 @@ final class AllReduceSuite {
     }
 
     private String gloo() throws IOException, InterruptedException {
-        List<String> script = run.python.command("allreduce.py", "numpy", "torch");
+        List<String> script = run.python.atItsBest("allreduce.py", "numpy", "torch");
         String store = run.folder.resolve("gloo-store").toString();
         List<List<String>> ranks = Stream.of("0", "1")
                 .map(rank -> Stream.concat(Run.with(script, store, rank, "2").stream(), glooWords().stream())

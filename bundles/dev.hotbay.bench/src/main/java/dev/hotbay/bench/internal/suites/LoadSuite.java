@@ -22,12 +22,12 @@ final class LoadSuite {
 
     void run() throws IOException, InterruptedException {
         try (CheckpointFile file = large(run)) {
-            warm("warm", file, LARGE_ROUNDS, 3);
+            attach(file, warm("warm", file, LARGE_ROUNDS, 4));
             cold(file);
         }
         try (CheckpointFile file =
                 CheckpointFile.write(run.folder.resolve("small.safetensors"), run.quick ? 100 : 10_000, 16 << 10)) {
-            warm("small-tensors", file, SMALL_ROUNDS, 1);
+            warm("small-tensors", file, SMALL_ROUNDS, 1.3);
         }
     }
 
@@ -36,7 +36,7 @@ final class LoadSuite {
         return CheckpointFile.write(run.folder.resolve("large.safetensors"), 64, run.quick ? 64 << 10 : 16 << 20);
     }
 
-    private void warm(String name, CheckpointFile file, int rounds, double target)
+    private Samples warm(String name, CheckpointFile file, int rounds, double target)
             throws IOException, InterruptedException {
         Samples hotbay = new Samples();
         Samples library = new Samples();
@@ -48,7 +48,7 @@ final class LoadSuite {
             library.tryRead(() -> run.processes.run(
                     "safetensors",
                     Run.with(
-                            run.python.command("load.py", "numpy", "safetensors"),
+                            run.python.atItsBest("load.py", "numpy", "safetensors"),
                             file.path().toString(),
                             String.valueOf(file.checksum()))));
         }
@@ -56,13 +56,29 @@ final class LoadSuite {
         library.keys().forEach(loader -> loaders.add(library.side(loader, "safetensors, " + loader)));
         loaders.add(loaders.isEmpty() ? library.side("", "safetensors") : Side.absent("", run.python.missing("torch")));
         run.report(name, Result.Unit.rate(file.bytes()), hotbay.hotbay("load"), Side.fastest(loaders), target);
+        return hotbay;
+    }
+
+    private void attach(CheckpointFile file, Samples loads) throws IOException, InterruptedException {
+        List<String> words =
+                Run.with(file.words(), "name=bench-" + ProcessHandle.current().pid());
+        Samples hotbay = new Samples();
+        try (var _ =
+                run.processes.start("The sharing process", run.workerCommand("share", Run.HOST, List.of(), words))) {
+            for (int round = 0; run.wantsRound(round, LARGE_ROUNDS); round++) {
+                run.progress("attach, round " + (round + 1));
+                hotbay.read(run.worker("attach", Run.HOST, List.of(), words));
+            }
+        }
+        Side peer = loads.side("load", "Hotbay's warm load");
+        run.report("attach", Result.Unit.rate(file.bytes()), hotbay.hotbay("load"), peer, 5.0);
     }
 
     private void cold(CheckpointFile file) throws IOException, InterruptedException {
         Result.Unit unit = Result.Unit.rate(file.bytes());
         if (!file.evict()) {
             String why = "A file in " + run.folder.getParent() + " cannot be evicted: point TMPDIR at a disk.";
-            run.report("cold", unit, Side.absent("Hotbay", why), Side.absent("fio", why), 0.9);
+            run.report("cold", unit, Side.absent("Hotbay", why), Side.absent("fio", why), 1.0);
             return;
         }
         Samples hotbay = new Samples();
@@ -75,7 +91,7 @@ final class LoadSuite {
             }
             hotbay.read(hotbay(file));
         }
-        run.report("cold", unit, hotbay.hotbay("load"), fio.side("load", "fio, O_DIRECT"), 0.9);
+        run.report("cold", unit, hotbay.hotbay("load"), fio.side("load", "fio, O_DIRECT"), 1.0);
     }
 
     private String hotbay(CheckpointFile file) throws IOException, InterruptedException {

@@ -46,6 +46,7 @@ enum Mpi {
         } else if (coreForEach) {
             command.addAll(List.of("-bind-to", "core")); // Open MPI does so by itself.
         }
+        command.addAll(Run.KEEPING_MEMORY); // Each large call allocates a temporary.
         command.add(program.toString());
         command.add(pipes(run).toString());
         return run.processes.start(title, command);

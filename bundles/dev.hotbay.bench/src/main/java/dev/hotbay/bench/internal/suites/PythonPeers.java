@@ -51,6 +51,15 @@ final class PythonPeers {
         return List.of(executable(), run.extract(script).toString());
     }
 
+    /**
+     * The same, with memory kept and on huge pages, as Hotbay's is. OpenMP's threads stop spinning soon, so that they
+     * leave Hotbay its turn.
+     */
+    List<String> atItsBest(String script, String... needed) throws IOException, InterruptedException {
+        List<String> prefix = Run.with(Run.KEEPING_MEMORY, "THP_MEM_ALLOC_ENABLE=1", "KMP_BLOCKTIME=1");
+        return Stream.concat(prefix.stream(), command(script, needed).stream()).toList();
+    }
+
     private List<String> modules() throws InterruptedException {
         if (modules == null) {
             try {

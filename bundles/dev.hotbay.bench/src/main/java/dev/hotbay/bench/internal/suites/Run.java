@@ -17,6 +17,10 @@ import org.jspecify.annotations.Nullable;
 final class Run implements AutoCloseable {
     static final String HOST = "host:0";
 
+    /** Put before a peer's program, this has the C library keep what is freed, and so spares the peer its page faults. */
+    static final List<String> KEEPING_MEMORY =
+            List.of("env", "MALLOC_MMAP_THRESHOLD_=4000000000", "MALLOC_TRIM_THRESHOLD_=4000000000");
+
     final Arguments arguments;
     final Path folder;
     final Processes processes;
@@ -110,13 +114,17 @@ final class Run implements AutoCloseable {
     /** Runs a worker under {@code hotbay run} with these options, and returns its output. */
     String worker(String work, String device, List<String> options, List<String> words)
             throws IOException, InterruptedException {
+        return processes.runWorker("The benchmark " + suite, workerCommand(work, device, options, words));
+    }
+
+    List<String> workerCommand(String work, String device, List<String> options, List<String> words) {
         List<String> command = new ArrayList<>(arguments.all("hotbay"));
         command.add("run");
         command.addAll(arguments.all("option"));
         command.addAll(options);
         command.addAll(List.of(arguments.text("bundle"), "work=" + work, "device=" + device));
         command.addAll(words);
-        return processes.runWorker("The benchmark " + suite, command);
+        return command;
     }
 
     /** Copies a peer's source out of the bundle. */
@@ -134,6 +142,14 @@ final class Run implements AutoCloseable {
 
     static List<String> with(List<String> words, String... more) {
         return Stream.concat(words.stream(), Stream.of(more)).toList();
+    }
+
+    /** Adds the words that have a worker start a peer, and take turns with it. */
+    static List<String> withPeer(List<String> words, String name, List<String> command) {
+        return Stream.concat(
+                        with(words, "peer=" + name).stream(),
+                        command.stream().map(word -> "command-" + name + "=" + word))
+                .toList();
     }
 
     @Override

@@ -46,6 +46,12 @@ final class Samples {
         }
     }
 
+    /** Gives the reason for whatever figures are missing. */
+    Samples orAbsent(String why) {
+        absence = why;
+        return this;
+    }
+
     void add(String key, double value) {
         micros.computeIfAbsent(key, _ -> new ArrayList<>()).add(value);
     }

@@ -11,6 +11,7 @@ import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -18,10 +19,13 @@ import java.util.stream.Stream;
 public final class Suites {
     private static final List<Suite> ALL = List.of(
             new Suite("allreduce", Place.HOST, 50, run -> new AllReduceSuite(run).run()),
-            new Suite("load", Place.HOST, 160, run -> new LoadSuite(run).run()),
-            new Suite("pool", Place.HOST, 12, OneWorkerSuites::pool),
+            new Suite("load", Place.HOST, 190, run -> new LoadSuite(run).run()),
+            new Suite("pool", Place.HOST, 35, OneWorkerSuites::pool),
             new Suite("dlpack", Place.HOST, 15, OneWorkerSuites::dlpack),
-            new Suite("copy", Place.HOST, 5, OneWorkerSuites::copy),
+            new Suite("copy", Place.HOST, 30, OneWorkerSuites::copy),
+            new Suite("model", Place.HOST, 60, run -> new ModelSuite(run).run()),
+            new Suite("wait", Place.OPENCL, 15, OpenClSuites::waits),
+            new Suite("launch", Place.OPENCL, 15, OpenClSuites::launch),
             new Suite("call", Place.EMULATOR, 5, OneWorkerSuites::call),
             new Suite("start", Place.HOST, 15, StartSuite::run),
             // These shares are limits, and leave 15 of five minutes' seconds over. The first also pays for importing
@@ -72,30 +76,37 @@ public final class Suites {
     }
 
     private static List<Suite> choose(Arguments arguments) {
-        boolean accelerator = !arguments.text("device").equals(Run.HOST);
+        String device = arguments.text("device");
+        boolean accelerator = !device.equals(Run.HOST);
+        boolean host = !accelerator || !arguments.flag("chosen");
+        Predicate<Suite> suitsDevice = suite -> switch (suite.place) {
+            case HOST, EMULATOR -> host;
+            case OPENCL -> host || OpenClSuites.isOpenCl(device);
+            case ACCELERATOR -> accelerator;
+        };
         if (arguments.all("suite").isEmpty()) {
-            boolean host = !accelerator || !arguments.flag("chosen");
-            return ALL.stream()
-                    .filter(suite -> suite.place == Place.ACCELERATOR ? accelerator : host)
-                    .toList();
+            return ALL.stream().filter(suitsDevice).toList();
         }
-        List<Suite> suites =
-                arguments.all("suite").stream().map(Suites::named).distinct().toList();
-        for (Suite suite : suites) {
-            if (suite.place == Place.ACCELERATOR && !accelerator) {
-                throw new IllegalArgumentException(
-                        "The suite '" + suite.name + "' needs an accelerator. Name one with --device.");
-            }
-        }
-        return suites;
+        return arguments.all("suite").stream()
+                .flatMap(name -> named(name, suitsDevice).stream())
+                .distinct()
+                .toList();
     }
 
-    private static Suite named(String name) {
-        return ALL.stream()
-                .filter(suite -> suite.name.equalsIgnoreCase(name))
-                .findAny()
-                .orElseThrow(() -> new IllegalArgumentException("Unknown suite '" + name + "'. The suites are "
-                        + ALL.stream().map(Suite::name).collect(Collectors.joining(", ")) + "."));
+    /** A suite may have one part for OpenCL and one for any accelerator. */
+    private static List<Suite> named(String name, Predicate<Suite> suitsDevice) {
+        List<Suite> parts =
+                ALL.stream().filter(suite -> suite.name.equalsIgnoreCase(name)).toList();
+        if (parts.isEmpty()) {
+            throw new IllegalArgumentException("Unknown suite '" + name + "'. The suites are "
+                    + ALL.stream().map(Suite::name).distinct().collect(Collectors.joining(", ")) + ".");
+        }
+        List<Suite> suited = parts.stream().filter(suitsDevice).toList();
+        if (suited.isEmpty() && parts.getFirst().place == Place.ACCELERATOR) {
+            throw new IllegalArgumentException(
+                    "The suite '" + parts.getFirst().name + "' needs an accelerator. Name one with --device.");
+        }
+        return suited.isEmpty() ? parts : suited;
     }
 
     private static Map<String, String> setting(Run run) throws IOException {
@@ -124,6 +135,7 @@ public final class Suites {
     private enum Place {
         HOST,
         EMULATOR,
+        OPENCL,
         ACCELERATOR
     }
 

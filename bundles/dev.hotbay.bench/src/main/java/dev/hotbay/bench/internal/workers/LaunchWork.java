@@ -23,11 +23,10 @@ final class LaunchWork {
 
     private LaunchWork() {}
 
-    static void run(Worker worker) throws IOException {
-        Device device = worker.device();
-        try (KernelModule module = load(device);
-                DeviceStream stream = device.newStream();
-                Tensor counts = device.allocate(DataType.INT32, THREADS)) {
+    static void run(Worker worker) throws Throwable {
+        try (KernelModule module = load(worker.device());
+                DeviceStream stream = worker.device().newStream();
+                Tensor counts = worker.device().allocate(DataType.INT32, THREADS)) {
             new LaunchWork().time(worker, stream, module.kernel("count"), counts);
         } catch (UnavailableException e) {
             Sampler.note("absent", String.valueOf(e.getMessage()));
@@ -46,8 +45,8 @@ final class LaunchWork {
         }
     }
 
-    private void time(Worker worker, DeviceStream stream, Kernel kernel, Tensor counts) {
-        long launches = worker.arguments.number("launches");
+    private void time(Worker worker, DeviceStream stream, Kernel kernel, Tensor counts) throws Throwable {
+        int launches = Math.toIntExact(worker.arguments.number("launches"));
         LaunchShape shape = LaunchShape.of(1, THREADS);
         // A device that cannot run the kernel says so here, and is no failure of the benchmark.
         stream.launchUnchecked(kernel, shape, counts).await();
@@ -63,6 +62,24 @@ final class LaunchWork {
         };
         Runnable check =
                 () -> Worker.verify(Arrays.stream(counts.toIntArray()).allMatch(count -> count == launched), "a count");
-        worker.sampler().add("hotbay", batch, check).run();
+        Sampler sampler = worker.sampler().add("hotbay", batch, check);
+        if (worker.arguments.flag("bare")) {
+            sampler.add("peer", bare(counts, launches), check);
+        }
+        sampler.run();
+    }
+
+    private Sampler.Batch bare(Tensor counts, int launches) throws Throwable {
+        try (DeviceStream other = counts.device().newStream()) {
+            BareOpenCl bare = new BareOpenCl(other);
+            Sampler.Batch launcher = bare.launcher(OPENCL, "count", THREADS, counts.address());
+            return calls -> {
+                for (int call = 0; call < calls; call++) {
+                    launcher.run(launches);
+                    launched += launches;
+                    bare.finish();
+                }
+            };
+        }
     }
 }

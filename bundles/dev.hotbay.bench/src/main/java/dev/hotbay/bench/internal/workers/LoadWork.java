@@ -15,7 +15,6 @@ import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Map;
 import java.util.zip.CRC32;
 
 /** A process's first load of a checkpoint, timed until every tensor is in hand. */
@@ -35,17 +34,21 @@ final class LoadWork {
         long heapBefore = Sampler.heapBytes();
         long start = System.nanoTime();
         try (Weights weights = checkpoints.load(file, device)) {
-            Map<String, Tensor> tensors = weights.tensors();
+            var _ = weights.tensors();
             long nanos = System.nanoTime() - start;
-            long heapBytes = Sampler.heapBytes() - heapBefore;
-            CRC32 checksum = new CRC32();
-            for (Tensor tensor : tensors.values()) {
-                checksum.update(tensor.toByteArray());
-            }
-            Worker.verify(checksum.getValue() == worker.arguments.number("checksum"), "the loaded bytes");
-            System.out.print(Sampler.line("load", (double) nanos, (double) heapBytes));
-            Sampler.note("route", weights.route().toString());
+            report(worker, weights, nanos, Sampler.heapBytes() - heapBefore);
         }
+    }
+
+    /** Prints the figure, if the bytes are right. */
+    static void report(Worker worker, Weights weights, long nanos, long heapBytes) {
+        CRC32 checksum = new CRC32();
+        for (Tensor tensor : weights.tensors().values()) {
+            checksum.update(tensor.toByteArray());
+        }
+        Worker.verify(checksum.getValue() == worker.arguments.number("checksum"), "the loaded bytes");
+        System.out.print(Sampler.line("load", (double) nanos, (double) heapBytes));
+        Sampler.note("route", weights.route().toString());
     }
 
     /** A hypervisor may have taken idle pages back, and fetching them again would swamp any loader's own time. */

@@ -3,10 +3,16 @@ package dev.hotbay.bench.internal.workers;
 import dev.hotbay.bench.internal.support.Arguments;
 import dev.hotbay.device.Device;
 import dev.hotbay.device.Devices;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.DoubleSupplier;
 import org.osgi.framework.BundleContext;
 
 /** One process's share of a suite. A fresh JVM for each keeps one suite's code from shaping how another's is compiled. */
 public final class Worker {
+    private static final double TOLERANCE = 1e-4;
+
     final Arguments arguments;
     private final BundleContext context;
 
@@ -16,12 +22,29 @@ public final class Worker {
     }
 
     public void work() throws Exception {
+        try {
+            dispatch();
+        } catch (Exception | Error e) {
+            throw e;
+        } catch (Throwable e) { // What method handles declare.
+            throw new IllegalStateException(e);
+        }
+    }
+
+    private void dispatch() throws Throwable {
         switch (arguments.text("work")) {
             case "allreduce" -> AllReduceWork.run(this);
             case "load" -> LoadWork.run(this);
             case "pool" -> PoolWork.run(this);
             case "dlpack" -> DlpackWork.run(this);
             case "copy" -> CopyWork.run(this);
+            case "gather" -> GatherWork.run(this);
+            case "convert" -> ConvertWork.run(this);
+            case "activations" -> ActivationWork.run(this);
+            case "model" -> ModelWork.compare(this);
+            case "share" -> AttachWork.share(this);
+            case "attach" -> AttachWork.run(this);
+            case "wait" -> WaitWork.run(this);
             case "call" -> CallWork.run(this);
             case "transfer" -> TransferWork.run(this);
             case "allocate" -> AllocateWork.run(this);
@@ -37,6 +60,26 @@ public final class Worker {
 
     Sampler sampler() {
         return new Sampler(arguments.number("warm"), arguments.number("measure"));
+    }
+
+    /** Has the peers that the arguments name take turns with Hotbay, and checks that all get its result. */
+    void runBesidePeers(Sampler sampler, DoubleSupplier digest) throws IOException {
+        List<PeerProcess> peers = new ArrayList<>();
+        try {
+            for (String name : arguments.all("peer")) {
+                peers.add(new PeerProcess(arguments.all("command-" + name)));
+                sampler.addProcess(name, peers.getLast()::time);
+            }
+            sampler.run();
+            double ours = digest.getAsDouble();
+            verify(ours > 0, "nothing was computed");
+            peers.forEach(peer -> verify(
+                    Math.abs(peer.digest() - ours) <= ours * TOLERANCE, ours + " where the peer has " + peer.digest()));
+        } finally {
+            for (PeerProcess peer : peers) {
+                peer.close();
+            }
+        }
     }
 
     <T> T service(Class<T> type) {
