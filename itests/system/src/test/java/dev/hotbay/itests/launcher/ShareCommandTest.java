@@ -1,6 +1,7 @@
 package dev.hotbay.itests.launcher;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.hotbay.itests.Command;
 import dev.hotbay.itests.python.Environment;
@@ -83,6 +84,7 @@ class ShareCommandTest {
     @ParameterizedTest
     @CsvSource({"cuda,", "rocm, hip-6"})
     void aVendorsMemoryIsAttachedInAnotherProcess(String vendor, String profile) throws Exception {
+        assumeTrue(Command.FULL || profile == null, "Each vendor costs two more starts.");
         byte[] data = CheckpointFile.randomBytes(3 << 20);
         Path file = CheckpointFile.write(
                 temporary.resolve("model.safetensors"),
@@ -97,7 +99,7 @@ class ShareCommandTest {
                     .run();
             assertThat(attached.succeeds().out())
                     .contains(CheckpointFile.sha256(data, 0, data.length), "Attached 1 tensor", "(emulated)");
-            if (profile == null) {
+            if (Command.FULL && profile == null) {
                 assertThat(load("--attach", "m", "--emulate", vendor).run().refusal())
                         .contains("It is not on cuda:0", "calls cuda:1");
             }
