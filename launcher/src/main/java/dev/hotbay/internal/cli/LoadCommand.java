@@ -42,6 +42,9 @@ final class LoadCommand implements Callable<Integer> {
     Path save;
 
     @Mixin
+    DtypeOption dtype = new DtypeOption();
+
+    @Mixin
     SharingOptions sharing = new SharingOptions();
 
     @Mixin
@@ -59,6 +62,11 @@ final class LoadCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException, InterruptedException, NoSuchAlgorithmException {
         sharing.check(checkpoint != null, ranks.launches() || Ranks.isRank());
+        LoadPlan plan = sharing.share == null ? dtype.plan() : dtype.plan().shareable();
+        if (dtype.converts() && sharing.attach != null) {
+            throw new BadInputException(
+                    "--dtype cannot convert attached weights, which are not copied. Give it where they are loaded.");
+        }
         if (save != null) {
             checkTarget(save);
         }
@@ -79,7 +87,7 @@ final class LoadCommand implements Callable<Integer> {
             try (Communicator world =
                     Ranks.isRank() ? container.service(Collectives.class).world(device) : null) {
                 long begun = System.nanoTime();
-                try (Weights weights = load(checkpoints, device, world)) {
+                try (Weights weights = load(checkpoints, device, plan, world)) {
                     double seconds = (System.nanoTime() - begun) / 1e9;
                     Map<String, String> digests = sha256 ? Digests.of(weights) : Map.of();
                     if (sha256 && world != null) {
@@ -110,14 +118,13 @@ final class LoadCommand implements Callable<Integer> {
         }
     }
 
-    private Weights load(Checkpoints checkpoints, Device device, @Nullable Communicator world) {
+    private Weights load(Checkpoints checkpoints, Device device, LoadPlan plan, @Nullable Communicator world) {
         if (sharing.attach != null) {
             return checkpoints.attach(sharing.attach, device);
         }
         Path path = Objects.requireNonNull(checkpoint);
-        LoadPlan plan = sharing.share == null ? LoadPlan.all() : LoadPlan.all().shareable();
         try (ProgressLine progress = new ProgressLine("Loading")) {
-            return world == null
+            return world == null || dtype.converts()
                     ? checkpoints.load(path, device, plan, progress)
                     : checkpoints.loadShared(path, world, progress);
         }

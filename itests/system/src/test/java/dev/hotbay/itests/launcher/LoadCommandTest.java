@@ -62,6 +62,24 @@ class LoadCommandTest {
     }
 
     @Test
+    void dtypeConvertsTheFloatsAlone() throws Exception {
+        Path file = CheckpointFile.write(folder.resolve("halves.safetensors"), """
+                {"w":{"dtype":"BF16","shape":[2],"data_offsets":[0,4]},
+                "ids":{"dtype":"U8","shape":[1],"data_offsets":[4,5]}}""", new byte[] {1, 2, 3, 4, 5});
+
+        Command.Result result = hotbay("load", file, "--dtype", "F32", "--sha256", "--json")
+                .run()
+                .succeeds();
+
+        assertThat(result.json("tensors"))
+                .containsExactly(
+                        tensor("w", "F32", List.of(2L), sha256(new byte[] {0, 0, 1, 2, 0, 0, 3, 4}, 0, 8)),
+                        tensor("ids", "U8", List.of(1L), sha256(new byte[] {5}, 0, 1)));
+        assertThat(result.err()).isEmpty();
+        assertThat(hotbay("load", file, "--dtype", "I8").run().refusal()).contains("I8", "BF16");
+    }
+
+    @Test
     void aMissingFileIsNamed() {
         assertThat(hotbay("load", "@absent.safetensors").in(folder).run().refusal())
                 .contains("@absent.safetensors");
