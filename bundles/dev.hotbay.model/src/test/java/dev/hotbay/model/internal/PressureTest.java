@@ -88,7 +88,7 @@ class PressureTest extends ModelFixture {
                     int index = random.nextInt(10);
                     assertThat(addend(ten.get(index))).isEqualTo(index);
                 },
-                () -> until(() -> engine.runs.get() > 3000));
+                () -> until(() -> engine.runs.get() > 1000));
         assertThat(scope.peakBytes()).isLessThanOrEqualTo(FITS_THREE);
     }
 

@@ -27,6 +27,25 @@ import org.junit.jupiter.api.Test;
 
 class RunTest extends ModelFixture {
     @Test
+    void repeatedRunsShareOneBlockForTemporariesYetCopyNoOutputAndKeepNothing() {
+        Model model = open(3);
+        engine.scratchBytes = 1000;
+        for (int run = 0; run < 3; run++) {
+            try (Outputs outputs = model.run(Map.of("x", x))) {
+                assertThat(outputs.tensor("y").address()).isEqualTo(engine.lastOutput);
+                assertThat(outputs.tensor("y").toFloatArray()).containsExactly(4, 5);
+                assertThat(scope.usedBytes()).isEqualTo(MIB + 16);
+            }
+        }
+        var gate = new CountDownLatch(1);
+        try (Outputs outputs = blockedRun(model, x, gate)) {
+            assertThat(scope.usedBytes()).as("the slab").isEqualTo(MIB + 1024 + 64);
+            gate.countDown();
+            outputs.computed().await();
+        }
+    }
+
+    @Test
     void tensorsAreUsedInPlaceAndOutputsOutliveTheEngine() {
         Model model = open(3);
         assertThat(model.inputs()).hasToString("[x: float32[n]]");

@@ -30,7 +30,12 @@ public class KarafTest {
         command.environment().put("KARAF_EXEC", "exec");
         command.environment().put("EXTRA_JAVA_OPTS", manual("export EXTRA_JAVA_OPTS=\"(.*?)\""));
         try (var server = new Server(command, home.resolve("deploy"))) {
+            ModelFiles.write();
+            Files.copy(ModelFiles.of(1), home.resolve("deploy/ranker.onnx"));
             server.upgradeUnderLoad();
+            server.await(
+                    "the model serves",
+                    () -> Files.readString(home.resolve("data/log/karaf.log")).contains("Serving the model"));
             for (Path jar : Jars.classPath().toList()) {
                 Matcher bundle = Pattern.compile("(dev\\.hotbay\\..*)-\\d.*")
                         .matcher(jar.getFileName().toString());

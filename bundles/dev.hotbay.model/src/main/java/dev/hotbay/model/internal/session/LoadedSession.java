@@ -54,6 +54,7 @@ public final class LoadedSession implements Resident {
     private volatile @Nullable Session session;
     private volatile @Nullable SessionStream stream;
     private volatile Signature signature = new Signature(List.of(), List.of());
+    private volatile Slab.@Nullable Plan slabPlan;
     private volatile long lastUsed = System.nanoTime();
 
     public LoadedSession(
@@ -204,6 +205,14 @@ public final class LoadedSession implements Resident {
 
     SessionMemory memory() {
         return memory;
+    }
+
+    Slab.@Nullable Plan slabPlan() {
+        return slabPlan;
+    }
+
+    void setSlabPlan(Slab.Plan plan) {
+        slabPlan = plan;
     }
 
     void noteStaging(Tensor tensor) {

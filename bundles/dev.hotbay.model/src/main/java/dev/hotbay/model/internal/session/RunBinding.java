@@ -38,6 +38,9 @@ final class RunBinding implements Run, SessionMemory.Requester, AutoCloseable {
     /** On an accelerator, the copies that must wait for the session's stream. */
     private final List<Runnable> copies = new ArrayList<>(0);
 
+    /** Only on the host. */
+    private @Nullable Slab slab;
+
     RunBinding(LoadedSession session, RunControl control, boolean patient) {
         this.session = session;
         this.control = control;
@@ -72,6 +75,9 @@ final class RunBinding implements Run, SessionMemory.Requester, AutoCloseable {
                 }
                 targets[index] = hold(target);
             }
+        }
+        if (placement.compute().isHost()) {
+            slab = new Slab(hashOfSizes(), session.slabPlan(), session.scope(), this);
         }
     }
 
@@ -110,12 +116,15 @@ final class RunBinding implements Run, SessionMemory.Requester, AutoCloseable {
 
     @Override
     public @Nullable Block allocate(long bytes) {
-        return session.memory().allocate(placement.compute(), bytes, this);
+        return placement.compute().isHost()
+                ? allocateHost(bytes)
+                : session.memory().allocate(placement.compute(), bytes, this);
     }
 
     @Override
     public @Nullable Block allocateHost(long bytes) {
-        return session.memory().allocate(placement.host(), bytes, this);
+        Block piece = slab == null ? null : slab.cut(bytes);
+        return piece != null ? piece : session.memory().allocate(placement.host(), bytes, this);
     }
 
     @Override
@@ -136,6 +145,9 @@ final class RunBinding implements Run, SessionMemory.Requester, AutoCloseable {
     /** Brings each output to where the caller wants it, once the engine's work has ended. */
     Outputs deliver(Map<String, Tensor> own) {
         copies.forEach(Runnable::run);
+        if (slab != null) {
+            session.setSlabPlan(slab.learn(computed));
+        }
         Tensor[] all = new Tensor[computed.length];
         for (int index = 0; index < all.length; index++) {
             all[index] = deliver(
@@ -151,6 +163,9 @@ final class RunBinding implements Run, SessionMemory.Requester, AutoCloseable {
 
     @Override
     public void close() {
+        if (slab != null) {
+            slab.close();
+        }
         holds.reversed().forEach(Lease::close);
         RunOutputs.closeAll(computed);
     }
@@ -178,6 +193,18 @@ final class RunBinding implements Run, SessionMemory.Requester, AutoCloseable {
             return moved;
         }
         return result;
+    }
+
+    /** Tells requests apart that allocate differently. A collision costs at most the copy of a small output. */
+    private long hashOfSizes() {
+        long hash = 0;
+        for (Operand input : inputs) {
+            hash = 31 * hash + input.layout().byteSize();
+        }
+        for (Operand target : targets) {
+            hash = 31 * hash + (target == null ? 0 : 1);
+        }
+        return hash;
     }
 
     private Operand hold(Tensor tensor) {

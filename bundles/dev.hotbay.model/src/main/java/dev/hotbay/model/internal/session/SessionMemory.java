@@ -25,7 +25,8 @@ import org.jspecify.annotations.Nullable;
  * waited for, and meanwhile only the session itself, whose work is all on that stream, may have it again.
  */
 final class SessionMemory {
-    private static final long ALIGNMENT = 64;
+    static final long ALIGNMENT = 64;
+
     private static final long LARGEST_OVERDRAFT = 64 << 20;
 
     private final Placement placement;
