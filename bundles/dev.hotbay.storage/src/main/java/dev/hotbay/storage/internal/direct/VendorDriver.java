@@ -67,7 +67,7 @@ final class VendorDriver {
             try {
                 held = current.hold.share();
             } catch (IllegalStateException e) {
-                if (current.equals(owner)) {
+                if (current.hold.equals(owner.hold)) {
                     throw stopped();
                 }
                 continue;

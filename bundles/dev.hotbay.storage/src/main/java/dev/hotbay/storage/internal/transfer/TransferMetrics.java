@@ -14,11 +14,10 @@ import java.util.concurrent.atomic.LongAdder;
 /** Counts each transfer when it ends. */
 public final class TransferMetrics implements MetricSource {
     private final Counters counters = new Counters();
-    private final Map<Flow, LongAdder> bytes = new ConcurrentHashMap<>();
+    // Not keyed by a record: the JDK caches its hashCode by its members' types, which would keep this bundle loaded.
+    private final Map<List<?>, LongAdder> bytes = new ConcurrentHashMap<>();
     private final LongAdder fallbacks = counters.counter("hotbay.fallbacks", Map.of("what", "storage"));
     private final IoQueue queue;
-
-    private record Flow(String device, Route.Kind route, Direction direction) {}
 
     public TransferMetrics(IoQueue queue) {
         this.queue = queue;
@@ -28,7 +27,7 @@ public final class TransferMetrics implements MetricSource {
         for (Route.Kind route : Route.Kind.values()) {
             long moved = progress.bytesBy(route);
             if (moved > 0) {
-                bytes.computeIfAbsent(new Flow(device, route, direction), this::counter)
+                bytes.computeIfAbsent(List.of(device, route, direction), _ -> counter(device, route, direction))
                         .add(moved);
             }
         }
@@ -50,9 +49,9 @@ public final class TransferMetrics implements MetricSource {
         return all;
     }
 
-    private LongAdder counter(Flow flow) {
+    private LongAdder counter(String device, Route.Kind route, Direction direction) {
         return counters.counter(
                 "hotbay.storage.bytes",
-                Map.of("device", flow.device, "route", flow.route.toString(), "direction", flow.direction.toString()));
+                Map.of("device", device, "route", route.toString(), "direction", direction.toString()));
     }
 }
