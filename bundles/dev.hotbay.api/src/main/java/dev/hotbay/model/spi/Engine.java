@@ -16,6 +16,16 @@ public interface Engine {
     String kind();
 
     /**
+     * Says, quickly and before {@link #start()}, whether it carries all that it needs on this machine. If so, Hotbay does
+     * not start it only to learn its status.
+     *
+     * @return false if only starting it can tell
+     */
+    default boolean isSelfContained() {
+        return false;
+    }
+
+    /**
      * Loads the library. Hotbay calls it before any method below, and again only after it has failed or after
      * {@link #stop()}. The library must belong to this revision alone, under a path that no other revision loads.
      *

@@ -35,8 +35,8 @@ public final class OnnxGraph {
     /** The field of {@code ModelProto} that holds the graph. */
     public static final int GRAPH = 7;
 
-    private static final int IR_VERSION = 11;
-    private static final int OPSET = 23;
+    private static final int IR_VERSION = 13;
+    private static final int OPSET = 25;
 
     private final Message graph = new Message().add(2, "graph");
 

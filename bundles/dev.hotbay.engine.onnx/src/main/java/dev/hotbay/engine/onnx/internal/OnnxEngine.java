@@ -73,6 +73,11 @@ public final class OnnxEngine implements Engine {
     }
 
     @Override
+    public boolean isSelfContained() {
+        return library.isEmpty() && NativeAccess.denial().isEmpty() && Libraries.isBundled();
+    }
+
+    @Override
     public void start() {
         NativeAccess.denial().ifPresent(reason -> {
             throw new UnavailableException(reason);

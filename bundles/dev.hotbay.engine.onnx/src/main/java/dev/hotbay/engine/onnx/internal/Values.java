@@ -110,7 +110,7 @@ final class Values implements AutoCloseable {
                     layout.byteSize(),
                     shape.address(),
                     layout.rank(),
-                    TensorTypes.code(layout.dataType()));
+                    TensorTypes.code(layout.dataType(), api));
         }
     }
 }

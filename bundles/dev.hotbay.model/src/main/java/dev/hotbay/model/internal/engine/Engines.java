@@ -102,14 +102,29 @@ public final class Engines {
     }
 
     public synchronized List<Status> status() {
-        revisions.kinds().forEach(this::choose);
-        return revisions.kinds().stream().map(this::status).toList();
+        return revisions.kinds().stream().map(this::probe).toList();
     }
 
     /** Starts no engine any more, and ends every wait for one. */
     public synchronized void close() {
         closed = true;
         notifyAll();
+    }
+
+    /** Starts an engine only if nothing else can tell whether it works. */
+    private Status probe(String kind) {
+        Candidate<EngineRevision> best = revisions.best(kind);
+        if (!serving.containsKey(kind)
+                && best != null
+                && best.provider().engine().isSelfContained()) {
+            return new Status(
+                    ROLE,
+                    kind,
+                    true,
+                    "Revision " + best.version() + " carries its library, and loads it for the first model.");
+        }
+        choose(kind);
+        return status(kind);
     }
 
     private Status status(String kind) {

@@ -90,12 +90,18 @@ public final class Snapshot implements AutoCloseable {
         Files.copy(from, to);
     }
 
-    private static Path checkExternal(Path model, Path other) {
+    private static Path checkExternal(Path model, Path other) throws IOException {
         String what = "Its external file " + Text.printable(other.toString());
         if (other.isAbsolute() || other.startsWith("..")) {
             throw new ModelException(what + " lies outside its folder. Save the model with its data beside it.");
         }
         checkReadable(model.resolveSibling(other), what);
+        // A download cache links both the model and its data into one other folder.
+        Path real = model.resolveSibling(other).toRealPath();
+        if (!real.startsWith(model.resolveSibling("").toRealPath())
+                && !real.startsWith(model.toRealPath().resolveSibling(""))) {
+            throw new ModelException(what + " is a link that leads out of its folder. Copy the data beside the model.");
+        }
         return model.resolveSibling(other);
     }
 

@@ -25,6 +25,9 @@ public final class Libraries {
     private static final CFunction SETENV = CFunction.of("setenv", JAVA_INT, ADDRESS, ADDRESS, JAVA_INT);
 
     private static final String FILE = "libonnxruntime.so";
+    private static final String PLATFORM = System.getProperty("os.name", "").toLowerCase(Locale.ROOT) + "-"
+            + System.getProperty("os.arch", "").replace("amd64", "x64");
+    private static final String RESOURCE = "/onnxruntime/" + PLATFORM + "/" + FILE;
     private static final String SONAME = "libonnxruntime.so.1";
     private static final String PRIVATE_SONAME = "libhotbay-onnx.so.1";
     private static final String REMEDY = " Or set engine.onnx.library to the path of a build of ONNX Runtime.";
@@ -33,6 +36,11 @@ public final class Libraries {
     private static @Nullable NativeLibrary bundled;
 
     private Libraries() {}
+
+    /** Whether this bundle has a copy for this platform. */
+    public static boolean isBundled() {
+        return Libraries.class.getResource(RESOURCE) != null;
+    }
 
     /** The copy that this bundle carries, which nothing else in the process uses. */
     public static synchronized NativeLibrary bundled() {
@@ -69,11 +77,9 @@ public final class Libraries {
     }
 
     private static NativeLibrary unpack() {
-        String platform = System.getProperty("os.name", "").toLowerCase(Locale.ROOT) + "-"
-                + System.getProperty("os.arch", "").replace("amd64", "x64");
-        try (InputStream packed = Libraries.class.getResourceAsStream("/onnxruntime/" + platform + "/" + FILE)) {
+        try (InputStream packed = Libraries.class.getResourceAsStream(RESOURCE)) {
             if (packed == null) {
-                throw new UnavailableException("The engine's bundle has no ONNX Runtime for " + platform
+                throw new UnavailableException("The engine's bundle has no ONNX Runtime for " + PLATFORM
                         + ". Use a distribution for this platform." + REMEDY);
             }
             Path file = Files.createTempFile("hotbay-onnxruntime-", ".so");

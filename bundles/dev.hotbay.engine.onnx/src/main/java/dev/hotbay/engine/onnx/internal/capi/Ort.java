@@ -75,6 +75,8 @@ public final class Ort {
             checked(37, "SessionGetOutputName", ADDRESS, JAVA_LONG, ADDRESS, ADDRESS);
     public static final Slot CREATE_RUN_OPTIONS = checked(39, "CreateRunOptions", ADDRESS);
     public static final Slot RUN_OPTIONS_SET_TERMINATE = checked(46, "RunOptionsSetTerminate", ADDRESS);
+    public static final Slot CREATE_TENSOR_AS_ORT_VALUE =
+            checked(48, "CreateTensorAsOrtValue", ADDRESS, ADDRESS, JAVA_LONG, JAVA_INT, ADDRESS);
     public static final Slot CREATE_TENSOR_WITH_DATA_AS_ORT_VALUE = checked(
             49, "CreateTensorWithDataAsOrtValue", ADDRESS, ADDRESS, JAVA_LONG, ADDRESS, JAVA_LONG, JAVA_INT, ADDRESS);
     public static final Slot GET_TENSOR_MUTABLE_DATA = checked(51, "GetTensorMutableData", ADDRESS, ADDRESS);
