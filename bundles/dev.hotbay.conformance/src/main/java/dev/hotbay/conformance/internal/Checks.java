@@ -29,6 +29,7 @@ final class Checks {
         checks.addAll(DlpackChecks.all());
         checks.addAll(StorageChecks.all());
         checks.addAll(VendorStorageChecks.all());
+        checks.addAll(ModelChecks.all());
         checks.addAll(CollectiveChecks.all());
         checks.addAll(VendorCollectiveChecks.all());
         checks.addAll(CollectiveFailureChecks.all());

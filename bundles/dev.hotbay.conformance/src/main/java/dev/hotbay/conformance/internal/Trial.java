@@ -76,6 +76,11 @@ final class Trial implements AutoCloseable {
         return use(type, context.getServiceReference(type));
     }
 
+    /** Every service of a type. */
+    <T> List<T> services(Class<T> type) {
+        return references(type).stream().map(reference -> use(type, reference)).toList();
+    }
+
     /** The device's pinned pool; without one, the check is skipped. */
     PinnedPool pool() {
         return use(

@@ -53,7 +53,7 @@ class SoundDriversTest {
         assertThat(results.get("collective.all-reduce").detail()).contains("shm with 2 ranks, staged");
         assertThat(results.values())
                 .filteredOn(result -> result.name().contains(".vendor-"))
-                .hasSize(6)
+                .hasSize(7)
                 .allSatisfy(result -> {
                     assertThat(result.outcome()).isEqualTo(Outcome.SKIPPED);
                     assertThat(result.detail()).contains("No vendor's library", "staged");
