@@ -72,6 +72,11 @@
       </dependency>
       <dependency>
         <groupId>dev.hotbay</groupId>
+        <artifactId>dev.hotbay.deploy</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.hotbay</groupId>
         <artifactId>dev.hotbay.demo</artifactId>
         <version>${project.version}</version>
       </dependency>

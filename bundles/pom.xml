@@ -85,6 +85,7 @@
     <module>dev.hotbay.python</module>
     <module>dev.hotbay.conformance</module>
     <module>dev.hotbay.console</module>
+    <module>dev.hotbay.deploy</module>
     <module>dev.hotbay.monitor</module>
     <module>dev.hotbay.micrometer</module>
     <module>dev.hotbay.demo</module>

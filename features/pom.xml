@@ -125,6 +125,10 @@
     </dependency>
     <dependency>
       <groupId>dev.hotbay</groupId>
+      <artifactId>dev.hotbay.deploy</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.hotbay</groupId>
       <artifactId>dev.hotbay.monitor</artifactId>
     </dependency>
     <dependency>
@@ -273,6 +277,22 @@
               </arguments>
             </configuration>
           </execution>
+          <execution>
+            <id>stacks</id>
+            <phase>package</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <executable>${project.basedir}/src/main/sh/make-stacks</executable>
+              <arguments>
+                <argument>${java.home}/bin/jar</argument>
+                <argument>${repository}</argument>
+                <argument>${project.version}</argument>
+                <argument>${project.build.directory}/stacks</argument>
+              </arguments>
+            </configuration>
+          </execution>
         </executions>
       </plugin>
       <plugin>
@@ -290,6 +310,31 @@
                   <file>${descriptor.folder}/${project.artifactId}-${project.version}-features.xml</file>
                   <type>xml</type>
                   <classifier>features</classifier>
+                </artifact>
+                <artifact>
+                  <file>${project.build.directory}/stacks/hotbay-host-${project.version}.kar</file>
+                  <type>kar</type>
+                  <classifier>host</classifier>
+                </artifact>
+                <artifact>
+                  <file>${project.build.directory}/stacks/hotbay-cuda-${project.version}.kar</file>
+                  <type>kar</type>
+                  <classifier>cuda</classifier>
+                </artifact>
+                <artifact>
+                  <file>${project.build.directory}/stacks/hotbay-rocm-${project.version}.kar</file>
+                  <type>kar</type>
+                  <classifier>rocm</classifier>
+                </artifact>
+                <artifact>
+                  <file>${project.build.directory}/stacks/hotbay-ascend-${project.version}.kar</file>
+                  <type>kar</type>
+                  <classifier>ascend</classifier>
+                </artifact>
+                <artifact>
+                  <file>${project.build.directory}/stacks/hotbay-opencl-${project.version}.kar</file>
+                  <type>kar</type>
+                  <classifier>opencl</classifier>
                 </artifact>
               </artifacts>
             </configuration>

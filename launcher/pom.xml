@@ -218,6 +218,12 @@
       <optional>true</optional>
     </dependency>
     <dependency>
+      <groupId>dev.hotbay</groupId>
+      <artifactId>dev.hotbay.deploy</artifactId>
+      <scope>runtime</scope>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
       <groupId>org.apache.felix</groupId>
       <artifactId>org.apache.felix.gogo.runtime</artifactId>
       <scope>runtime</scope>

@@ -26,7 +26,7 @@ make_distribution() {
     cp "$hotbay_root/launcher/src/main/sh/jvm.sh" "$hotbay_jar" "$home/lib/"
     cp -R "$hotbay_root/launcher/src/main/python" "$home/"
     cp -R "$hotbay_lib" "$home/lib/jars"
-    cp -R "$hotbay_root/features/target/repository" "$home/"
+    cp -R "$hotbay_root/features/target/repository" "$hotbay_root/features/target/stacks" "$home/"
     cp -R "$hotbay_root/LICENSE" "$hotbay_root/NOTICE" "$hotbay_root/README.md" "$hotbay_root/docs" "$home/"
     # What the manual links to.
     tar -C "$hotbay_root" --exclude=target -cf - examples itests/abi/README.md itests/emulators/README.md | tar -C "$home" -xf -

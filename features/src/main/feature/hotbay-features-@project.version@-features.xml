@@ -1,5 +1,9 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- Start level 70 is below that of applications, so that they stop before Hotbay does. -->
+<!--
+  The start levels are below that of applications, so that those stop before Hotbay does. The deployer starts ahead of
+  the core, which it keeps single, and of Karaf's kar service at 30, which would take the stack files. A driver starts
+  after its transport, which applications then find with the device.
+-->
 <features xmlns="http://karaf.apache.org/xmlns/features/v1.6.0" name="hotbay-${project.version}">
   <feature name="hotbay-core" version="${project.version}" description="The API and every service that is the same for all vendors">
     <feature>scr</feature>
@@ -7,6 +11,7 @@
     <bundle start-level="70">mvn:dev.hotbay/dev.hotbay.dlpack/${project.version}</bundle>
     <bundle start-level="70">mvn:dev.hotbay/dev.hotbay.api/${project.version}</bundle>
     <bundle start-level="70">mvn:dev.hotbay/dev.hotbay.ffm/${project.version}</bundle>
+    <bundle start-level="29">mvn:dev.hotbay/dev.hotbay.deploy/${project.version}</bundle>
     <bundle start-level="70">mvn:dev.hotbay/dev.hotbay.device/${project.version}</bundle>
     <bundle start-level="70">mvn:dev.hotbay/dev.hotbay.pinned/${project.version}</bundle>
     <bundle start-level="70">mvn:dev.hotbay/dev.hotbay.collective/${project.version}</bundle>
@@ -24,33 +29,33 @@
 
   <feature name="hotbay-host" version="${project.version}" description="The host device, and collectives over shared memory">
     <feature version="${project.version}">hotbay-core</feature>
-    <bundle start-level="70">mvn:dev.hotbay/dev.hotbay.driver.host/${project.version}</bundle>
+    <bundle start-level="71">mvn:dev.hotbay/dev.hotbay.driver.host/${project.version}</bundle>
     <bundle start-level="70">mvn:dev.hotbay/dev.hotbay.collective.shm/${project.version}</bundle>
   </feature>
 
   <feature name="hotbay-cuda" version="${project.version}" description="NVIDIA: CUDA, NCCL and cuFile">
     <feature version="${project.version}">hotbay-core</feature>
-    <bundle start-level="70">mvn:dev.hotbay/dev.hotbay.driver.cuda/${project.version}</bundle>
+    <bundle start-level="71">mvn:dev.hotbay/dev.hotbay.driver.cuda/${project.version}</bundle>
     <bundle start-level="70">mvn:dev.hotbay/dev.hotbay.collective.nccl/${project.version}</bundle>
     <bundle start-level="70">mvn:dev.hotbay/dev.hotbay.storage.cufile/${project.version}</bundle>
   </feature>
 
   <feature name="hotbay-rocm" version="${project.version}" description="AMD: HIP, RCCL and hipFile">
     <feature version="${project.version}">hotbay-core</feature>
-    <bundle start-level="70">mvn:dev.hotbay/dev.hotbay.driver.rocm/${project.version}</bundle>
+    <bundle start-level="71">mvn:dev.hotbay/dev.hotbay.driver.rocm/${project.version}</bundle>
     <bundle start-level="70">mvn:dev.hotbay/dev.hotbay.collective.rccl/${project.version}</bundle>
     <bundle start-level="70">mvn:dev.hotbay/dev.hotbay.storage.hipfile/${project.version}</bundle>
   </feature>
 
   <feature name="hotbay-ascend" version="${project.version}" description="Huawei Ascend: AscendCL and HCCL">
     <feature version="${project.version}">hotbay-core</feature>
-    <bundle start-level="70">mvn:dev.hotbay/dev.hotbay.driver.ascend/${project.version}</bundle>
+    <bundle start-level="71">mvn:dev.hotbay/dev.hotbay.driver.ascend/${project.version}</bundle>
     <bundle start-level="70">mvn:dev.hotbay/dev.hotbay.collective.hccl/${project.version}</bundle>
   </feature>
 
   <feature name="hotbay-opencl" version="${project.version}" description="OpenCL devices that have shared virtual memory">
     <feature version="${project.version}">hotbay-core</feature>
-    <bundle start-level="70">mvn:dev.hotbay/dev.hotbay.driver.opencl/${project.version}</bundle>
+    <bundle start-level="71">mvn:dev.hotbay/dev.hotbay.driver.opencl/${project.version}</bundle>
   </feature>
 
   <feature name="hotbay-mpi" version="${project.version}" description="Collectives over MPI">

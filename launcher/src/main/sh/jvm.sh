@@ -28,6 +28,8 @@ hotbay_run() {
     case ${LC_ALL:-${LC_CTYPE:-${LANG:-C}}} in
     C | POSIX) if [ -n "${LC_ALL:-}" ]; then export LC_ALL=C.UTF-8; else export LC_CTYPE=C.UTF-8; fi ;;
     esac
+    # With its input closed, the JVM would give that descriptor to one of its own files, and a shell would read that.
+    (exec 3<&0) 2>/dev/null || exec </dev/null
     hotbay_modules=
     # The JVM announces an incubating module on standard error, so only the commands that may reduce get it.
     for argument; do

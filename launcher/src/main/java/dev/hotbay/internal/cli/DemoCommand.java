@@ -2,6 +2,7 @@ package dev.hotbay.internal.cli;
 
 import dev.hotbay.internal.container.ClassPath;
 import dev.hotbay.internal.container.Container;
+import dev.hotbay.shared.revision.Faults;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -42,6 +43,8 @@ final class DemoCommand implements Callable<Integer> {
             }
             return status;
         }
+        // The demo removes its driver on purpose.
+        Terminal.logDefault("log." + Faults.class.getName(), "error");
         String wanted = device.id != null ? device.id : start.emulatedKind().orElse("host");
         String kind = wanted.replaceFirst(":.*", "");
         try (Container container = start.start(Container.builder().without(name -> name.startsWith(DRIVER)))) {

@@ -25,6 +25,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
             InferCommand.class,
             RunCommand.class,
             ServeCommand.class,
+            ShellCommand.class,
             DevicesCommand.class,
             VerifyCommand.class,
             BenchCommand.class
@@ -74,6 +75,7 @@ public final class Main {
                 .setExecutionStrategy(main::execute);
         // What follows the application's name is the application's own.
         command.getSubcommands().computeIfPresent("run", (_, run) -> run.setStopAtPositional(true));
+        command.getSubcommands().computeIfPresent("shell", (_, shell) -> shell.setStopAtPositional(true));
         try {
             return command.execute(arguments);
         } catch (Error e) {

@@ -109,12 +109,14 @@ final class Terminal {
         logDefault("showThreadName", String.valueOf(verbose));
         logDefault("showShortLogName", "true");
         if (server) {
+            // Gogo redirects System.err for each command, and would send the log to whoever typed it.
+            logDefault("cacheOutputStream", "true");
             logDefault("showDateTime", "true");
             logDefault("dateTimeFormat", "yyyy-MM-dd HH:mm:ss.SSS");
         }
     }
 
-    private static void logDefault(String key, String value) {
+    static void logDefault(String key, String value) {
         System.getProperties().putIfAbsent("org.slf4j.simpleLogger." + key, value);
     }
 

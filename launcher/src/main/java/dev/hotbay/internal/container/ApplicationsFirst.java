@@ -23,7 +23,7 @@ record ApplicationsFirst(BundleContext framework, long lastBuiltIn) implements S
             return;
         }
         for (Bundle bundle : Arrays.asList(framework.getBundles()).reversed()) {
-            if (bundle.getBundleId() > lastBuiltIn && bundle.getState() == Bundle.ACTIVE && !isProvider(bundle)) {
+            if (bundle.getBundleId() > lastBuiltIn && bundle.getState() == Bundle.ACTIVE && !isHotbays(bundle)) {
                 try {
                     bundle.stop(Bundle.STOP_TRANSIENT);
                 } catch (BundleException e) {
@@ -33,8 +33,9 @@ record ApplicationsFirst(BundleContext framework, long lastBuiltIn) implements S
         }
     }
 
-    private static boolean isProvider(Bundle bundle) {
-        return Objects.toString(bundle.getHeaders("").get(Constants.IMPORT_PACKAGE), "")
-                .matches(".*dev\\.hotbay\\.\\w+\\.spi.*");
+    private static boolean isHotbays(Bundle bundle) {
+        return bundle.getLocation().startsWith("hotbay-deploy:")
+                || Objects.toString(bundle.getHeaders("").get(Constants.IMPORT_PACKAGE), "")
+                        .matches(".*dev\\.hotbay\\.\\w+\\.spi.*");
     }
 }

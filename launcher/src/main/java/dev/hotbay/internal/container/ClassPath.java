@@ -31,8 +31,8 @@ public final class ClassPath {
             "org.osgi.util.promise");
 
     /** Installed only by the command that needs them. The binder is a library, which the program calls itself. */
-    private static final Set<String> ON_REQUEST =
-            Set.of("dev.hotbay.bench", "dev.hotbay.demo", "dev.hotbay.console", "dev.hotbay.micrometer");
+    private static final Set<String> ON_REQUEST = Set.of(
+            "dev.hotbay.bench", "dev.hotbay.demo", "dev.hotbay.console", "dev.hotbay.deploy", "dev.hotbay.micrometer");
 
     private final Map<String, BundleFile> bundles = new LinkedHashMap<>();
 

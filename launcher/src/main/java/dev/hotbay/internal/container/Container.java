@@ -40,7 +40,7 @@ public final class Container implements AutoCloseable {
     private volatile Bundle program;
 
     private Container(Builder builder) {
-        framework = new Felix(configuration(builder.properties));
+        framework = new Felix(configuration(builder));
         program = framework;
         // A program's own hooks may still be using Hotbay, so by default the exit only removes the files.
         exitHook = new Thread(builder.closeAtExit ? this::close : scratch::close, "hotbay-exit");
@@ -108,7 +108,7 @@ public final class Container implements AutoCloseable {
         }
     }
 
-    private Map<String, Object> configuration(Map<String, String> extra) {
+    private Map<String, Object> configuration(Builder builder) {
         Map<String, Object> properties = new HashMap<>();
         properties.put(
                 Constants.FRAMEWORK_STORAGE, scratch.path().resolve("bundles").toString());
@@ -127,10 +127,14 @@ public final class Container implements AutoCloseable {
         properties.put("felix.cm.pm", "memory");
         properties.put(
                 "felix.fileinstall.tmpdir",
-                scratch.path().resolve("fileinstall").toString());
+                scratch.path().resolve("fileinstall-scratch").toString());
         // Otherwise a delayed component is torn down and rebuilt between two of its users.
         properties.put("ds.delayed.keepInstances", "true");
-        properties.putAll(extra);
+        if (builder.deploys()) {
+            properties.putAll(StartLevels.properties(
+                    builder.files.stream().map(BundleFile::symbolicName).toList()));
+        }
+        properties.putAll(builder.properties);
         return properties;
     }
 
@@ -158,12 +162,19 @@ public final class Container implements AutoCloseable {
                 bundle.uninstall();
             }
         }
+        var levels = new StartLevels(framework);
+        if (builder.deploys()) {
+            levels.deploy(bundles);
+        }
         // One pass of the resolver is quicker than one for each bundle. Starting reports what did not resolve.
         framework.adapt(FrameworkWiring.class).resolveBundles(null);
         for (Bundle bundle : bundles) {
             if (bundle.getState() != Bundle.UNINSTALLED && bundle.getHeaders("").get(Constants.FRAGMENT_HOST) == null) {
                 start(bundle);
             }
+        }
+        if (builder.deploys()) {
+            levels.startApplications();
         }
         program = ProgramBundle.install(system);
         program.start();
@@ -256,6 +267,10 @@ public final class Container implements AutoCloseable {
             } catch (CompletionException e) {
                 throw e.getCause() instanceof RuntimeException cause ? cause : e;
             }
+        }
+
+        private boolean deploys() {
+            return named.containsAll(StartLevels.READERS);
         }
 
         private Container startHere() {

@@ -170,14 +170,15 @@ public final class Commands {
     public String verify(@Descriptor("device ids, such as cuda:0") String... ids) {
         Conformance checks = kit;
         if (checks == null) {
-            return "Install the bundle dev.hotbay.conformance first.";
+            System.err.println("Install the bundle dev.hotbay.conformance first.");
+            return "Nothing was checked.";
         }
         List<String> chosen = ids.length > 0
                 ? List.of(ids)
                 : devices.list().stream().map(Device::id).toList();
         List<Result> results = new ArrayList<>();
         for (String id : chosen) {
-            results.addAll(checks.verify(id, result -> System.out.println(line(result))));
+            results.addAll(checks.verify(id, Commands::show));
         }
         return results.isEmpty()
                 ? NO_DEVICE
@@ -186,6 +187,11 @@ public final class Commands {
                                         .filter(result -> result.outcome() == outcome)
                                         .count() + " " + word(outcome))
                         .collect(Collectors.joining(", "));
+    }
+
+    /** Failures go to standard error, which gives {@code hotbay shell} a failing status. */
+    private static void show(Result result) {
+        (result.outcome() == Outcome.FAILED ? System.err : System.out).println(line(result));
     }
 
     private static String line(Result result) {

@@ -85,8 +85,12 @@ public final class DeviceComponent {
         runtime.drivers().rescan(driver.kind());
     }
 
-    void removeDriver(Driver driver) {
+    void removeDriver(Driver driver, ServiceReference<Driver> reference) {
+        Bundle bundle = reference.getBundle();
         runtime.removeDriver(driver);
+        if (bundle != null && !stopped && framework.getBundle().getState() != Bundle.STOPPING) {
+            runtime.drivers().reportIfLast(driver.kind(), bundle.getVersion());
+        }
     }
 
     @Modified

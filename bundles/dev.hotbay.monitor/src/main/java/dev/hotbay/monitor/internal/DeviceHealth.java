@@ -6,12 +6,16 @@ import dev.hotbay.core.StatusSource;
 import dev.hotbay.device.Device;
 import dev.hotbay.device.DeviceState;
 import dev.hotbay.device.Devices;
+import dev.hotbay.shared.revision.Faults;
 import java.util.List;
 import org.osgi.service.component.annotations.Activate;
 import org.osgi.service.component.annotations.Component;
 import org.osgi.service.component.annotations.Reference;
 
-/** Critical when a device is lost, and unavailable when there is none. An absent vendor is normal, and only noted. */
+/**
+ * Critical when a device is lost, unavailable when there is none, and a warning when a bundle does not run or a driver
+ * has gone. An absent vendor is normal, and only noted.
+ */
 @Component(service = DeviceHealth.class)
 public final class DeviceHealth {
     private final Devices devices;
@@ -43,7 +47,8 @@ public final class DeviceHealth {
                 .flatMap(source -> source.status().stream())
                 .filter(status -> !status.available())
                 .forEach(status -> findings.add(
-                        Level.OK, status.role() + " " + status.kind() + " is unavailable: " + status.detail()));
+                        Faults.isFault(status) ? Level.WARN : Level.OK,
+                        status.role() + " " + status.kind() + " is unavailable: " + status.detail()));
         return findings.list();
     }
 }

@@ -24,12 +24,7 @@ public class KarafTest {
     @Test
     public void featuresInstallAndADroppedDriverUpgradesUnderLoad() throws Exception {
         Path home = folder.getRoot().toPath();
-        unpack(home);
-        configure(home);
-        var command = new ProcessBuilder(home.resolve("bin/karaf").toString(), "server");
-        command.environment().put("KARAF_EXEC", "exec");
-        command.environment().put("EXTRA_JAVA_OPTS", manual("export EXTRA_JAVA_OPTS=\"(.*?)\""));
-        try (var server = new Server(command, home.resolve("deploy"))) {
+        try (var server = new Server(setUp(home, FEATURES), home.resolve("deploy"))) {
             ModelFiles.write();
             Files.copy(ModelFiles.of(1), home.resolve("deploy/ranker.onnx"));
             server.upgradeUnderLoad();
@@ -51,13 +46,23 @@ public class KarafTest {
         }
     }
 
+    /** Makes a Karaf that boots with these features, and returns the command that runs it. */
+    static ProcessBuilder setUp(Path home, String features) throws Exception {
+        unpack(home);
+        configure(home, features);
+        var command = new ProcessBuilder(home.resolve("bin/karaf").toString(), "server");
+        command.environment().put("KARAF_EXEC", "exec");
+        command.environment().put("EXTRA_JAVA_OPTS", manual("export EXTRA_JAVA_OPTS=\"(.*?)\""));
+        return command;
+    }
+
     private static void unpack(Path home) throws Exception {
         Path archive = PARTS.resolve("apache-karaf.tar.gz");
         var tar = new ProcessBuilder("tar", "-xzf", archive.toString(), "--strip-components=1", "-C", home.toString());
         assertThat(tar.inheritIO().start().waitFor()).isZero();
     }
 
-    private static void configure(Path home) throws IOException {
+    private static void configure(Path home, String features) throws IOException {
         append(home, "custom.properties", manual("# etc/custom.properties\n(.*?)```") + "karaf.shutdown.port = -1");
         append(
                 home,
@@ -71,7 +76,7 @@ public class KarafTest {
                 featuresBoot = framework, eventadmin, shell, feature, deployer, %3$s
                 featuresBootAsynchronous = false
                 """.formatted(
-                        System.getProperty("karaf.version"), System.getProperty("hotbay.version"), FEATURES));
+                        System.getProperty("karaf.version"), System.getProperty("hotbay.version"), features));
         // Karaf would download the optional extras of its scr feature, although it installs none of them here.
         Files.writeString(home.resolve("etc/org.apache.karaf.features.xml"), """
                 <featuresProcessing xmlns="http://karaf.apache.org/xmlns/features-processing/v1.0.0">

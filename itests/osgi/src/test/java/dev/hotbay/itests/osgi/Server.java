@@ -32,6 +32,7 @@ final class Server implements AutoCloseable {
         this.reportFile = deploy.resolveSibling("load.properties");
         this.output = deploy.resolveSibling("output.txt");
         command.environment().put(LoadActivator.REPORT, reportFile.toString());
+        command.environment().put("HOTBAY_SOCKET_DIR", deploy.getParent().toString());
         command.environment().put("JAVA_HOME", System.getProperty("java.home"));
         process = command.redirectErrorStream(true)
                 .redirectOutput(output.toFile())

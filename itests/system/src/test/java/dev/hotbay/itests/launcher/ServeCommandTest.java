@@ -50,6 +50,7 @@ class ServeCommandTest {
                     .contains("worker stopped with no failed call, intact: true")
                     .doesNotContain("WARN", "ERROR", "Exception");
             assertThat(temporary).isEmptyDirectory();
+            assertThat(folder).isDirectoryNotContaining("glob:**/hotbay-shell-*");
         }
     }
 
@@ -98,8 +99,10 @@ class ServeCommandTest {
     }
 
     private Command.Running serve() {
-        Command.Running server =
-                hotbay("serve", "--deploy", deploy).env("TMPDIR", temporary).start();
+        Command.Running server = hotbay("serve", "--deploy", deploy)
+                .env("TMPDIR", temporary)
+                .env("HOTBAY_SOCKET_DIR", folder)
+                .start();
         try {
             server.awaitText("Serving");
         } catch (AssertionError e) {

@@ -4,6 +4,7 @@ import dev.hotbay.core.DeviceLostException;
 import dev.hotbay.core.Status;
 import dev.hotbay.core.StatusSource;
 import dev.hotbay.device.spi.Driver;
+import dev.hotbay.shared.revision.Faults;
 import dev.hotbay.shared.revision.Revisions;
 import dev.hotbay.shared.revision.Revisions.Candidate;
 import java.util.ArrayList;
@@ -16,6 +17,7 @@ import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.osgi.framework.Version;
 import org.slf4j.Logger;
@@ -31,6 +33,7 @@ import org.slf4j.LoggerFactory;
  */
 public final class Drivers<D extends ManagedDevice> implements StatusSource {
     private static final Logger LOG = LoggerFactory.getLogger(Drivers.class);
+    private static final String ROLE = "driver";
 
     /** Learns of devices. One that is leaving still works while the listener runs, and may be announced twice. */
     public interface Listener<D> {
@@ -47,6 +50,9 @@ public final class Drivers<D extends ManagedDevice> implements StatusSource {
 
     /** Also those whose driver has stopped while their queued work goes on. */
     private final List<D> working = new CopyOnWriteArrayList<>();
+
+    /** The kinds whose last revision has gone, until another comes or the operator rescans. */
+    private final Map<String, Status> removed = new ConcurrentSkipListMap<>();
 
     private volatile List<D> devices = List.of();
 
@@ -69,6 +75,7 @@ public final class Drivers<D extends ManagedDevice> implements StatusSource {
     public void add(Driver driver, Version version) {
         Installed added = new Installed(driver, driver.kind());
         installed.add(added, added.kind, version);
+        removed.remove(added.kind);
         installed.choose(added.kind, this::tryToServe);
     }
 
@@ -96,6 +103,15 @@ public final class Drivers<D extends ManagedDevice> implements StatusSource {
         }
     }
 
+    /** Says so, if a driver that was removed from a running server was the last of its kind. */
+    public void reportIfLast(String kind, Version version) {
+        if (!installed.kinds().contains(kind)) {
+            Status status = Faults.removed(ROLE, kind, version);
+            removed.put(kind, status);
+            LoggerFactory.getLogger(Faults.class).warn("{}", status.detail());
+        }
+    }
+
     public void removeAll() {
         // Those on standby first, so that none takes over only to leave.
         installed.all().stream()
@@ -107,6 +123,7 @@ public final class Drivers<D extends ManagedDevice> implements StatusSource {
 
     @Override
     public void rescan() {
+        removed.clear();
         installed.kinds().forEach(this::rescan);
     }
 
@@ -117,8 +134,10 @@ public final class Drivers<D extends ManagedDevice> implements StatusSource {
 
     @Override
     public List<Status> status() {
-        return installed.kinds().stream()
-                .map(kind -> installed.status("driver", kind, this::details))
+        List<String> kinds = installed.kinds();
+        return Stream.concat(
+                        kinds.stream().map(kind -> installed.status(ROLE, kind, this::details)),
+                        removed.values().stream().filter(status -> !kinds.contains(status.kind())))
                 .toList();
     }
 
