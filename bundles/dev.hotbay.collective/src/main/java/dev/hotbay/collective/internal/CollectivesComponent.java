@@ -10,7 +10,6 @@ import dev.hotbay.collective.internal.bootstrap.LauncherEnvironment;
 import dev.hotbay.collective.internal.bootstrap.Split;
 import dev.hotbay.collective.internal.call.CallValidator;
 import dev.hotbay.collective.internal.provider.Providers;
-import dev.hotbay.collective.internal.provider.TransportBundles;
 import dev.hotbay.collective.internal.provider.TransportLink;
 import dev.hotbay.collective.internal.provider.TransportStarter;
 import dev.hotbay.collective.spi.CollectiveProvider;
@@ -22,6 +21,7 @@ import dev.hotbay.core.StatusSource;
 import dev.hotbay.core.UnavailableException;
 import dev.hotbay.core.WaitInterruptedException;
 import dev.hotbay.device.Device;
+import dev.hotbay.shared.leaving.LeavingBundles;
 import dev.hotbay.shared.metric.Counters;
 import dev.hotbay.shared.settings.Settings;
 import java.time.Duration;
@@ -291,7 +291,7 @@ public final class CollectivesComponent implements Collectives, StatusSource, Me
 
     private static void shutDown(List<OpenCommunicator> leaving, String reason) {
         // A rank whose program has ended may have done its part in calls that the others have yet to finish.
-        if (!leaving.isEmpty() && !TransportBundles.isFrameworkStopping()) {
+        if (!leaving.isEmpty() && !LeavingBundles.isFrameworkStopping()) {
             leaving.forEach(communicator -> communicator.connection().depart(reason));
         }
         leaving.forEach(communicator -> communicator.retire(reason));

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.hotbay.Hotbay;
+import dev.hotbay.checkpoint.Checkpoint;
 import dev.hotbay.checkpoint.Checkpoints;
 import dev.hotbay.checkpoint.Weights;
 import dev.hotbay.core.Scope;
@@ -19,9 +20,11 @@ import java.io.RandomAccessFile;
 import java.lang.ref.Reference;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.StringJoiner;
+import java.util.concurrent.CountDownLatch;
 import java.util.function.LongFunction;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -30,6 +33,9 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.osgi.framework.Bundle;
+import org.osgi.framework.FrameworkUtil;
+import org.osgi.framework.wiring.FrameworkWiring;
 
 /** The memory that a load takes, whose bytes it leaves there, and how it is reported. */
 @Timeout(120)
@@ -114,6 +120,30 @@ class WeightsMemoryTest {
         assertThat(log.toString(UTF_8)).contains("3 resources of 3072 bytes", "model.safetensors", "tensor layer.1");
     }
 
+    @Test
+    void weightsOutliveAnUpgradeOfTheBundleThatLoadedThem() throws Exception {
+        try (Hotbay hotbay = Hotbay.start()) {
+            Device host = hotbay.service(Devices.class).get("host:0");
+            Checkpoints old = hotbay.service(Checkpoints.class);
+            try (Weights weights = old.load(checkpoint((byte) 1, 2), host)) {
+                Bundle bundle = FrameworkUtil.getBundle(old.getClass());
+                bundle.update();
+                var refreshed = new CountDownLatch(1);
+                hotbay.context()
+                        .getBundle(0)
+                        .adapt(FrameworkWiring.class)
+                        .refreshBundles(List.of(bundle), _ -> refreshed.countDown());
+                refreshed.await();
+
+                assertThat(weights.tensor("layer.0").toByteArray()).containsExactly(1, 1);
+                try (Checkpoint next = hotbay.service(Checkpoints.class).open(checkpoint((byte) 0, 2), host)) {
+                    weights.update(next);
+                }
+                assertThat(weights.tensor("layer.0").toByteArray()).containsExactly(0, 0);
+            }
+        }
+    }
+
     /** Looks into the next block, and leaves it blank. */
     private static boolean holdsTheSecret(LongFunction<Buffer> allocator, int bytes) {
         try (Buffer reused = allocator.apply(bytes)) {
@@ -137,6 +167,7 @@ class WeightsMemoryTest {
         byte[] header = entries.toString().getBytes(UTF_8);
         Path path = folder.resolve("model.safetensors");
         try (var file = new RandomAccessFile(path.toFile(), "rw")) {
+            file.setLength(0);
             file.writeLong(Long.reverseBytes(header.length));
             file.write(header);
             file.setLength(file.length() + end);

@@ -2,6 +2,7 @@ package dev.hotbay.collective.internal.provider;
 
 import dev.hotbay.collective.spi.CollectiveProvider;
 import dev.hotbay.core.Status;
+import dev.hotbay.shared.leaving.LeavingBundles;
 import dev.hotbay.shared.revision.Revisions;
 import dev.hotbay.shared.revision.Revisions.Candidate;
 import java.util.ArrayList;
@@ -46,7 +47,7 @@ public final class Providers {
         serving.remove(gone.kind(), provider);
         choose(gone.kind());
         if (serving.containsKey(gone.kind())) {
-            TransportBundles.loadAllClasses(provider);
+            LeavingBundles.loadAllClasses(provider.getClass());
         }
         List<TransportLink> stranded = new ArrayList<>();
         String reason = "";
@@ -57,7 +58,7 @@ public final class Providers {
                 reason = obstacle.get();
             }
         }
-        if (!stranded.isEmpty() && !TransportBundles.isFrameworkStopping()) {
+        if (!stranded.isEmpty() && !LeavingBundles.isFrameworkStopping()) {
             LOG.warn(
                     "The {} transport {} has stopped, and {} with it. {} Form new ones once a transport is there.",
                     gone.kind(),

@@ -40,7 +40,15 @@ final class Listener {
     }
 
     private void serve() {
-        byte[] greeting = answer.greeting().encode();
+        try {
+            answerAll(answer.greeting().encode());
+        } finally {
+            // If this thread dies, the socket must refuse clients, or they would wait and the name could not be taken.
+            socket.shutdown();
+        }
+    }
+
+    private void answerAll(byte[] greeting) {
         while (!stopping) {
             try (UnixSocket peer = socket.accept()) {
                 if (peer == null) {

@@ -1,6 +1,5 @@
-package dev.hotbay.collective.internal.provider;
+package dev.hotbay.shared.leaving;
 
-import dev.hotbay.collective.spi.CollectiveProvider;
 import java.util.Collection;
 import java.util.List;
 import org.osgi.framework.Bundle;
@@ -10,26 +9,26 @@ import org.osgi.framework.FrameworkUtil;
 import org.osgi.framework.wiring.BundleWiring;
 import org.slf4j.LoggerFactory;
 
-/** What a provider's leaving needs from the framework. Outside one, it does nothing. */
-public final class TransportBundles {
+/** What a bundle's leaving needs from the framework. Outside one, it does nothing. */
+public final class LeavingBundles {
     private static final String CLASS = ".class";
 
-    private TransportBundles() {}
+    private LeavingBundles() {}
 
     /** Whether the whole framework is stopping, as when its program has finished. */
     public static boolean isFrameworkStopping() {
-        Bundle own = FrameworkUtil.getBundle(TransportBundles.class);
+        Bundle own = FrameworkUtil.getBundle(LeavingBundles.class);
         BundleContext context = own == null ? null : own.getBundleContext();
         return context != null
                 && context.getBundle(Constants.SYSTEM_BUNDLE_LOCATION).getState() == Bundle.STOPPING;
     }
 
     /**
-     * Lets a leaving revision finish what it has begun. A call may wait for another rank for minutes, and by then a
-     * refreshed bundle could no longer load the class that it needs next.
+     * Loads every class of a member's bundle. A call may wait for another rank for minutes, and weights may be kept for
+     * months; by then a refreshed bundle could no longer load the class that they need next.
      */
-    static void loadAllClasses(CollectiveProvider provider) {
-        Bundle bundle = FrameworkUtil.getBundle(provider.getClass());
+    public static void loadAllClasses(Class<?> member) {
+        Bundle bundle = FrameworkUtil.getBundle(member);
         BundleWiring wiring = bundle == null ? null : bundle.adapt(BundleWiring.class);
         Collection<String> files = wiring == null
                 ? null
@@ -38,9 +37,9 @@ public final class TransportBundles {
         for (String file : files == null ? List.<String>of() : files) {
             String name = file.substring(0, file.length() - CLASS.length()).replace('/', '.');
             try {
-                Class.forName(name, false, provider.getClass().getClassLoader());
+                Class.forName(name, false, member.getClassLoader());
             } catch (ClassNotFoundException | LinkageError e) {
-                LoggerFactory.getLogger(TransportBundles.class).debug("No call can need {}.", name, e);
+                LoggerFactory.getLogger(LeavingBundles.class).debug("No call can need {}.", name, e);
             }
         }
     }
