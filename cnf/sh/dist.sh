@@ -18,13 +18,13 @@ make_distribution() {
     archive=$dist/$name-linux-$(uname -m).tar.gz
 
     rm -rf "$dist"
-    mkdir -p "$home/bin" "$home/lib"
+    mkdir -p "$home/bin" "$home/lib" "$home/python"
     "$JAVA_HOME/bin/jlink" --add-modules "$dist_modules" --strip-java-debug-attributes --no-header-files \
         --no-man-pages --output "$home/runtime" >"$hotbay_root/target/jlink.log" 2>&1 ||
         fail 1 "jlink failed: $(cat "$hotbay_root/target/jlink.log")"
     cp "$hotbay_root/launcher/src/main/sh/hotbay" "$home/bin/"
     cp "$hotbay_root/launcher/src/main/sh/jvm.sh" "$hotbay_jar" "$home/lib/"
-    cp -R "$hotbay_root/launcher/src/main/python" "$home/"
+    cp "$hotbay_root/launcher/src/main/python/hotbay_attach.py" "$home/python/"
     cp -R "$hotbay_lib" "$home/lib/jars"
     cp -R "$hotbay_root/features/target/repository" "$hotbay_root/features/target/stacks" "$home/"
     cp -R "$hotbay_root/LICENSE" "$hotbay_root/NOTICE" "$hotbay_root/README.md" "$hotbay_root/docs" "$home/"

@@ -4,8 +4,11 @@
     weights = hotbay_attach.attach("ranker")
     weights["embed.weight"].mean()
 
-The memory stays valid while any of the arrays lives, whatever becomes of the other processes. Run this file with a name
-to list the tensors. It needs Python 3.9 and NumPy. The format is in Hotbay's docs/sharing.md.
+The memory stays valid while any of the arrays lives, whatever becomes of the other processes. PyTorch ignores that they
+are read-only, and a write through it kills this process, so clone first.
+
+Run this file with a name to list the tensors. It needs Python 3.9 and NumPy. The format is in Hotbay's
+docs/sharing.md.
 """
 
 import fcntl
@@ -16,7 +19,6 @@ import os
 import re
 import selectors
 import socket
-import stat
 import struct
 import sys
 import time
@@ -67,7 +69,7 @@ def attach(name, timeout=5.0):
         if not greeting["device"].startswith("host:"):
             raise AttachError(f"It is on {greeting['device']!r}, and NumPy needs it shared with --device host:0.")
         return _arrays(_map(memory, int(greeting["mapped-bytes"])), int(greeting["bytes"]), _read(contents))
-    except AttachError as error:
+    except (AttachError, OSError) as error:
         raise AttachError(f'Cannot attach "{name}". {error}') from None
     except (AttributeError, KeyError, OverflowError, RecursionError, TypeError, ValueError) as error:
         raise AttachError(f'Cannot attach "{name}". What its holder sent makes no sense: {error!r}') from error
@@ -87,7 +89,8 @@ def _ask(name, timeout, descriptors):
         raise AttachError(f"The folder of offers cannot be used: {error}.") from None
     descriptors.append(folder)
     found = os.fstat(folder)
-    if found.st_uid != os.geteuid() or stat.S_IMODE(found.st_mode) != 0o700:
+    # The set-group-ID bit, which a folder inherits on a volume with a group, lets nobody in.
+    if found.st_uid != os.geteuid() or found.st_mode & 0o777 != 0o700:
         raise AttachError(f"{path} is not a folder of this user with mode 700.")
     # A holder may leave between the listing and its answer, and its successor may have come meanwhile.
     deadline = time.monotonic() + timeout

@@ -62,6 +62,7 @@ def fails_beside(message, descriptors, words):
 fails("m", "No process of this user")
 print("written", flush=True)
 input()
+os.chmod(os.path.join(os.environ["HOTBAY_SOCKET_DIR"], f"hotbay-share-{os.geteuid()}"), 0o2700)  # as under an fsGroup
 weights = hotbay_attach.attach("m")
 print("attached", flush=True)
 input()

@@ -30,6 +30,7 @@ class OutsideTheCheckoutTest {
         assertThat(Files.size(archive)).isLessThan(55L << 20);
         Path home = Files.createDirectory(folder.resolve("my tools"));
         Command.of("tar", "-xf", archive, "--strip-components=1").in(home).run().succeeds();
+        assertThat(home.resolve("python/hotbay_attach.py")).content().contains("def attach(");
         Path source = Files.writeString(folder.resolve("App.java"), "void main() { IO.println(6 * 7); }");
 
         assertThat(bare(home, "demo").succeeds().out()).contains("on the vector path", "All checks passed");
