@@ -71,6 +71,7 @@ public interface Checkpoint extends AutoCloseable {
      * @param progress the listener, which is called on this thread
      * @throws CheckpointException if a target has no tensor, or one of another type or shape; nothing is written then
      * @throws IllegalArgumentException if a target is read-only; nothing is written then
+     * @throws IllegalStateException if a target is closed, or is of weights that are on offer; nothing is written then
      * @throws dev.hotbay.core.HotbayException that says "part-way", if it failed later; the targets then hold a mix of old
      *     and new bytes, and no read is still writing to them
      */

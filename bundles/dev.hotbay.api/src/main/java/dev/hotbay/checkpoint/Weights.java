@@ -91,6 +91,7 @@ public interface Weights extends Leasable, AutoCloseable {
 
     /**
      * Holds the bytes of every tensor, for code that has their addresses. The tensors still close with these weights.
+     * Queued work that holds the weights counts as reading them all.
      *
      * @return a lease that the caller must close
      * @throws IllegalStateException if these weights are closed

@@ -29,7 +29,7 @@ final class CheckpointEvent extends LazyEvent {
     @Label("Path")
     String path = "";
 
-    Weights loaded(Path from, Device onto, Weights weights) {
+    <W extends Weights> W loaded(Path from, Device onto, W weights) {
         if (shouldCommit()) {
             checkpoint = from.toString();
             device = onto.id();

@@ -112,6 +112,9 @@ final class InPlaceUpdate implements AutoCloseable {
         if (target.isReadOnly()) {
             throw new IllegalArgumentException(prefix + "it is read-only. Load the checkpoint as new weights.");
         }
+        if (Offers.isCopyOffered(target)) {
+            throw new IllegalStateException(prefix + "it is one of some weights, and " + WeightsState.SHARED);
+        }
         if (!layout.isContiguous() && (FileRegion.isPacked(layout) || isBroadcast(layout))) {
             throw new IllegalArgumentException(
                     prefix + "elements of " + layout + " share bytes. Update the tensor that it views.");

@@ -6,10 +6,12 @@ import dev.hotbay.checkpoint.Progress;
 import dev.hotbay.checkpoint.TensorInfo;
 import dev.hotbay.checkpoint.Weights;
 import dev.hotbay.core.Completion;
+import dev.hotbay.core.Leasable;
 import dev.hotbay.core.Lease;
 import dev.hotbay.core.Scope;
 import dev.hotbay.device.Buffer;
 import dev.hotbay.device.Tensor;
+import dev.hotbay.device.spi.MemoryHolder;
 import dev.hotbay.safetensors.internal.format.Malformed;
 import dev.hotbay.shared.text.ShareNames;
 import dev.hotbay.shared.text.Text;
@@ -24,7 +26,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Weights that are in memory. A tensor is made when it is first asked for. */
-final class LoadedWeights implements Weights {
+final class LoadedWeights implements Weights, MemoryHolder {
     private static final int NAMES_IN_LABEL = 3;
 
     private final String source;
@@ -98,6 +100,7 @@ final class LoadedWeights implements Weights {
 
     @Override
     public void update(Checkpoint checkpoint, Progress progress) {
+        checkOpen();
         state.update(origin -> {
             Map<String, Tensor> targets = tensors();
             checkpoint.readInto(targets, origin.planFor(checkpoint.contents(), targets.keySet()), progress);
@@ -108,9 +111,7 @@ final class LoadedWeights implements Weights {
     @Override
     public Offer share(String name) {
         ShareNames.check(name);
-        if (!memory.isOpen()) {
-            throw new IllegalStateException("The " + this + " are closed.");
-        }
+        checkOpen();
         return state.share(() -> state.offers().add(name, memory, Attachment.describe(contents(), metadata())));
     }
 
@@ -122,6 +123,11 @@ final class LoadedWeights implements Weights {
     @Override
     public Lease lease() {
         return memory.lease();
+    }
+
+    @Override
+    public Leasable heldMemory() {
+        return memory.forReading();
     }
 
     @Override
@@ -146,6 +152,12 @@ final class LoadedWeights implements Weights {
         int others = contents().size() - NAMES_IN_LABEL;
         return "weights of " + Text.printable(source) + " (" + names + (others > 0 ? " and " + others + " more" : "")
                 + ")";
+    }
+
+    private void checkOpen() {
+        if (!memory.isOpen()) {
+            throw new IllegalStateException("The " + this + " are closed.");
+        }
     }
 
     private Tensor view(int index) {

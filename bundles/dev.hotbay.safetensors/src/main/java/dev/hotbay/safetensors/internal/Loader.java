@@ -3,7 +3,6 @@ package dev.hotbay.safetensors.internal;
 import dev.hotbay.checkpoint.LoadPlan;
 import dev.hotbay.checkpoint.Progress;
 import dev.hotbay.checkpoint.TensorInfo;
-import dev.hotbay.checkpoint.Weights;
 import dev.hotbay.core.Scopes;
 import dev.hotbay.device.Buffer;
 import dev.hotbay.device.Device;
@@ -25,7 +24,7 @@ final class Loader {
     }
 
     /** Allocates once for all the tensors, as page faults and not reads are the cost of a load from the page cache. */
-    Weights load(Shards shards, LoadPlan plan, Device device, Progress progress) {
+    LoadedWeights load(Shards shards, LoadPlan plan, Device device, Progress progress) {
         List<PlannedRead> reads = PlannedRead.of(shards, plan);
         List<TensorInfo> contents = new ArrayList<>(reads.size());
         reads.forEach(read -> contents.add(read.result()));

@@ -5,6 +5,7 @@ import dev.hotbay.core.Lease;
 import dev.hotbay.device.Buffer;
 import dev.hotbay.device.Device;
 import dev.hotbay.device.SharedMemory;
+import dev.hotbay.device.Tensor;
 import dev.hotbay.safetensors.internal.exchange.Exchange;
 import dev.hotbay.shared.text.Sizes;
 import java.util.Set;
@@ -14,7 +15,15 @@ import org.slf4j.LoggerFactory;
 
 /** The open offers of one load, through all its handles. One thread at a time makes one, and any may close one. */
 final class Offers {
+    /** The offers of copies, of all loads. Their originals are writable, so an update has to ask. */
+    private static final Set<OpenOffer> OF_COPIES = ConcurrentHashMap.newKeySet();
+
     private final Set<OpenOffer> open = ConcurrentHashMap.newKeySet();
+
+    /** Whether a tensor lies in weights of which a copy is on offer. */
+    static boolean isCopyOffered(Tensor tensor) {
+        return tensor.byteSize() > 0 && OF_COPIES.stream().anyMatch(offer -> offer.covers(tensor));
+    }
 
     /**
      * Offers some weights' memory, or else the one copy that all their offers have in common.
@@ -24,11 +33,15 @@ final class Offers {
     Offer add(String name, Buffer memory, byte[] contents) {
         Device device = memory.device();
         SharedMemory shared = device.sharedMemory();
-        var offer = new OpenOffer(name, memory, shared.handleOf(memory).isPresent() ? null : copyOf(memory, name));
+        var offer = new OpenOffer(
+                name, memory, memory.address(), shared.handleOf(memory).isPresent() ? null : copyOf(memory, name));
         Buffer offered = offer.copy == null ? memory : offer.copy;
         try (Lease _ = offered.lease()) {
             offer.listener = Exchange.ofUser()
                     .offer(name, device, shared.handleOf(offered).orElseThrow(), contents);
+            if (offer.isCopy()) {
+                OF_COPIES.add(offer);
+            }
             offer.adoption = device.scope().adopt(offer);
             open.add(offer);
             // Either closing the weights sees this offer, or this thread sees that they are closed.
@@ -80,11 +93,20 @@ final class Offers {
         volatile @Nullable Lease adoption;
 
         private final String name;
+        private final long address;
 
-        OpenOffer(String name, Buffer source, @Nullable Buffer copy) {
+        OpenOffer(String name, Buffer source, long address, @Nullable Buffer copy) {
             this.name = name;
             this.source = source;
+            this.address = address;
             this.copy = copy;
+        }
+
+        boolean covers(Tensor tensor) {
+            long offset = tensor.address() - address;
+            return offset >= 0
+                    && offset < source.byteSize()
+                    && tensor.device().id().equals(source.device().id());
         }
 
         @Override
@@ -100,6 +122,7 @@ final class Offers {
         @Override
         public void close() {
             open.remove(this);
+            OF_COPIES.remove(this);
             try (Lease _ = adoption;
                     Buffer _ = copy) {
                 Lease listening = listener;

@@ -6,9 +6,11 @@ import dev.hotbay.checkpoint.Progress;
 import dev.hotbay.checkpoint.TensorInfo;
 import dev.hotbay.checkpoint.Weights;
 import dev.hotbay.core.Completion;
+import dev.hotbay.core.Leasable;
 import dev.hotbay.core.Lease;
 import dev.hotbay.core.Scope;
 import dev.hotbay.device.Tensor;
+import dev.hotbay.device.spi.MemoryHolder;
 import dev.hotbay.storage.Route;
 import java.util.List;
 import java.util.Map;
@@ -18,16 +20,16 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Weights that another thread is loading. */
-final class PendingWeights implements Weights {
+final class PendingWeights implements Weights, MemoryHolder {
     private final CompletableFuture<@Nullable Void> ended = new CompletableFuture<>();
     private final Completion loaded = Completion.of(ended);
-    private @Nullable Weights result;
+    private @Nullable LoadedWeights result;
     private boolean closed;
 
     /** Runs the load on this thread. Closing cancels it, at its next report of progress. */
-    void run(Function<Progress, Weights> load, Progress progress) {
+    void run(Function<Progress, LoadedWeights> load, Progress progress) {
         try {
-            Weights weights = load.apply((done, total) -> {
+            LoadedWeights weights = load.apply((done, total) -> {
                 checkOpen();
                 progress.advanced(done, total);
             });
@@ -97,6 +99,11 @@ final class PendingWeights implements Weights {
     }
 
     @Override
+    public Leasable heldMemory() {
+        return await().heldMemory();
+    }
+
+    @Override
     public void close() {
         Weights weights;
         synchronized (this) {
@@ -108,7 +115,7 @@ final class PendingWeights implements Weights {
         }
     }
 
-    private synchronized boolean accept(Weights weights) {
+    private synchronized boolean accept(LoadedWeights weights) {
         if (!closed) {
             result = weights;
         }
@@ -121,7 +128,7 @@ final class PendingWeights implements Weights {
         }
     }
 
-    private Weights await() {
+    private LoadedWeights await() {
         loaded.await();
         synchronized (this) {
             return Objects.requireNonNull(result);

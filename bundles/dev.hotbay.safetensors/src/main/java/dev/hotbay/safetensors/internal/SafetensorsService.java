@@ -119,7 +119,7 @@ public final class SafetensorsService implements Checkpoints, AutoCloseable {
         }
     }
 
-    private Weights loadNow(Path path, Device device, LoadPlan plan, Progress progress) {
+    private LoadedWeights loadNow(Path path, Device device, LoadPlan plan, Progress progress) {
         var event = new CheckpointEvent();
         event.begin();
         try (Shards shards = Shards.open(storage, device.scope(), path)) {

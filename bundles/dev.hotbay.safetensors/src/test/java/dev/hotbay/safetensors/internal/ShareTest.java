@@ -16,6 +16,7 @@ import dev.hotbay.core.Lease;
 import dev.hotbay.core.QuotaExceededException;
 import dev.hotbay.core.Scope;
 import dev.hotbay.device.Buffer;
+import dev.hotbay.device.Tensor;
 import dev.hotbay.safetensors.internal.exchange.Exchange;
 import dev.hotbay.safetensors.internal.format.Samples;
 import dev.hotbay.shared.folder.PrivateFolder;
@@ -26,6 +27,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.AfterEach;
@@ -145,6 +147,20 @@ class ShareTest extends CheckpointFixture {
     }
 
     @Test
+    void nothingIsReadIntoTheOriginalOfACopyThatIsOnOffer() {
+        try (Weights weights = checkpoints.load(file, device);
+                Weights other = checkpoints.load(file, device);
+                Checkpoint next = checkpoints.open(file, device);
+                Tensor view = weights.tensor("ä").reshape(20, 25)) {
+            weights.share("one");
+            assertThatIllegalStateException()
+                    .isThrownBy(() -> next.readInto(Map.of("ä", view)))
+                    .withMessageContainingAll("nothing was written", "shared");
+            next.readInto(other.tensors());
+        }
+    }
+
+    @Test
     void aNameThatOtherMemoryHasIsRefusedAndNothingChanges() {
         try (Weights holder = shareable();
                 Weights other = checkpoints.load(file, device);
@@ -152,7 +168,10 @@ class ShareTest extends CheckpointFixture {
             Offer offer = holder.share("taken");
             assertThatThrownBy(() -> other.share("taken"))
                     .isInstanceOf(CheckpointException.class)
-                    .hasMessageContainingAll("\"taken\"", "Other memory has that name");
+                    .hasMessageContainingAll(
+                            "\"taken\"",
+                            "Other memory has that name, in process "
+                                    + ProcessHandle.current().pid());
             assertThat(device.scope().usedBytes()).isEqualTo(2 * SPAN);
             other.update(next);
 

@@ -132,6 +132,21 @@ class UpdateTest extends CheckpointFixture {
     }
 
     @Test
+    void workThatHoldsTheWeightsThemselvesIsWorkOnTheirTensors() throws IOException {
+        var gate = new CompletableFuture<Void>();
+        try (Weights weights = checkpoints.loadAsync(version("old", OLD), device);
+                DeviceStream stream = device.newStream()) {
+            stream.enqueueHost(List.of(weights), gate::join);
+            try {
+                assertThat(weights.tensor("b").queuedWork()).hasSize(1);
+            } finally {
+                gate.complete(null);
+            }
+            stream.synchronize();
+        }
+    }
+
+    @Test
     void aFailurePartWaySaysSoAndAnotherUpdateMendsIt() throws IOException {
         Path path = sparse("F8_E5M2", 4096, 8192);
         try (Weights weights = checkpoints.load(path, device, LoadPlan.all().convert(DataType.FLOAT32));

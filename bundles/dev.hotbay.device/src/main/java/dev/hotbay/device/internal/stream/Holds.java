@@ -7,6 +7,7 @@ import dev.hotbay.device.internal.memory.Access;
 import dev.hotbay.device.internal.memory.Allocation;
 import dev.hotbay.device.internal.memory.MemoryHandle;
 import dev.hotbay.device.spi.GraphMember;
+import dev.hotbay.device.spi.MemoryHolder;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -31,6 +32,9 @@ public final class Holds {
     /** Takes over the array, and holds nothing yet. */
     public static Holds of(Leasable... named) {
         for (int index = 0; index < named.length; index++) {
+            if (named[index] instanceof MemoryHolder holder) {
+                named[index] = holder.heldMemory();
+            }
             if (Objects.requireNonNull(named[index], "held") instanceof MemoryHandle memory) {
                 named[index] = Access.unspecified(memory);
             }

@@ -12,8 +12,10 @@ import java.lang.foreign.MemorySegment;
 /**
  * What a holder gives to whoever connects. The table of contents travels as a memory file, so the message is short
  * whatever the model, and a holder never waits for a reader. It owns both descriptors; close it exactly once.
+ *
+ * @param holder who gave it, for messages
  */
-record Answer(Greeting greeting, int memory, int contents) implements AutoCloseable {
+record Answer(Greeting greeting, int memory, int contents, String holder) implements AutoCloseable {
     private static final int SEALS =
             Descriptors.F_SEAL_SHRINK | Descriptors.F_SEAL_GROW | Descriptors.F_SEAL_WRITE | Descriptors.F_SEAL_SEAL;
 
@@ -26,7 +28,7 @@ record Answer(Greeting greeting, int memory, int contents) implements AutoClosea
                     || Descriptors.addSeals(file, SEALS) < 0) {
                 throw new HotbayException("The table of contents could not be put in a sealed memory file.");
             }
-            return new Answer(greeting, Descriptors.duplicate(memory), file);
+            return new Answer(greeting, Descriptors.duplicate(memory), file, "this process");
         } catch (RuntimeException | Error e) {
             Descriptors.close(file);
             throw e;

@@ -57,7 +57,8 @@ public record Exchange(Path parent, int user, Duration timeout) {
                 folder.removeDead();
                 try (Answer other = Inquiry.ask(folder, name, user, timeout)) {
                     if (other != null && !other.greeting().memory().equals(handle.id())) {
-                        throw new HotbayException("Other memory has that name. Choose another, or attach to it, or"
+                        throw new HotbayException("Other memory has that name, in " + other.holder()
+                                + ". Choose another, or attach to it, or"
                                 + " wait until each of its holders has withdrawn the name.");
                     }
                 }

@@ -100,6 +100,7 @@ final class Inquiry implements AutoCloseable {
 
         private final String offer;
         private final ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        private int process;
 
         Peer(String offer) {
             this.offer = offer;
@@ -113,8 +114,11 @@ final class Inquiry implements AutoCloseable {
                 done = true;
             } else if (result < 0) {
                 fail("takes no connection (" + Errno.describe(result) + ")");
-            } else if (socket.peerUser() != user) {
-                fail("runs as another user, " + Integer.toUnsignedString(socket.peerUser()));
+            } else {
+                process = socket.peerProcess();
+                if (socket.peerUser() != user) {
+                    fail("runs as another user, " + Integer.toUnsignedString(socket.peerUser()));
+                }
             }
         }
 
@@ -134,7 +138,12 @@ final class Inquiry implements AutoCloseable {
 
         void fail(String what) {
             done = true;
-            fault = "The process at " + folder.path().resolve(offer) + " " + what;
+            fault = "The " + holder() + " " + what;
+        }
+
+        private String holder() {
+            return "process " + (process > 0 ? process + " " : "") + "at "
+                    + folder.path().resolve(offer);
         }
 
         private void finish() {
@@ -148,7 +157,7 @@ final class Inquiry implements AutoCloseable {
                 if (descriptors.size() != 2) {
                     throw new Greeting.Nonsense("sent " + descriptors.size() + " descriptors in place of 2");
                 }
-                answer = new Answer(greeting, descriptors.get(0), descriptors.get(1));
+                answer = new Answer(greeting, descriptors.get(0), descriptors.get(1), holder());
                 descriptors.clear();
                 done = true;
             } catch (Greeting.Nonsense e) {

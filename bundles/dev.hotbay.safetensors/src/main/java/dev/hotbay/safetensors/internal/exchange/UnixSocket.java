@@ -64,6 +64,15 @@ record UnixSocket(int descriptor) implements AutoCloseable {
 
     /** The effective user id of the other end, as the kernel saw it. */
     int peerUser() {
+        return credential("uid");
+    }
+
+    /** The id of the process at the other end, or 0 if that is outside this process's namespace. */
+    int peerProcess() {
+        return credential("pid");
+    }
+
+    private int credential(String member) {
         try (Scratch credentials = Scratch.take(Libc.UCRED.byteSize());
                 Scratch length = Scratch.take(Integer.BYTES)) {
             length.setInt(0, (int) Libc.UCRED.byteSize());
@@ -74,7 +83,7 @@ record UnixSocket(int descriptor) implements AutoCloseable {
                     Libc.SO_PEERCRED,
                     credentials.address(),
                     length.address());
-            return credentials.getInt(at(Libc.UCRED, "uid"));
+            return credentials.getInt(at(Libc.UCRED, member));
         }
     }
 

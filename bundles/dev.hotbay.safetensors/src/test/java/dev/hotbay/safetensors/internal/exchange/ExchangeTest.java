@@ -122,7 +122,11 @@ class ExchangeTest {
         try (UnixSocket _ = listenAs("w@0")) {
             assertAttaches(new Exchange(parent, user, Duration.ofDays(1)));
             sound.close();
-            assertAttachFails(hasty, "w@0 gave no whole answer within 50 ms", "Stop that process");
+            assertAttachFails(
+                    hasty,
+                    "w@0 gave no whole answer within 50 ms",
+                    "process " + ProcessHandle.current().pid(),
+                    "Stop that process");
             assertThatThrownBy(() -> hasty.offer("w", device, handle, CONTENTS))
                     .hasMessageContaining("no whole answer");
 
