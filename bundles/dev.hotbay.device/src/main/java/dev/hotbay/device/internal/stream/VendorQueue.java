@@ -15,6 +15,7 @@ import dev.hotbay.device.spi.StreamQueries;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -55,7 +56,7 @@ final class VendorQueue extends WorkQueue {
         super(device, scope);
         this.stream = stream;
         trail = new EventTrail(context, stream, device.events());
-        identity = new Identity(context, stream.handle());
+        identity = identityOf(context, stream.handle());
     }
 
     @Override
@@ -519,5 +520,8 @@ final class VendorQueue extends WorkQueue {
         }
     }
 
-    private record Identity(VendorContext context, long handle) {}
+    /** Of the JDK's own types: a record's {@code equals} would leave this bundle's in a soft cache of the JDK. */
+    private static Object identityOf(VendorContext context, long handle) {
+        return Map.entry(context, handle);
+    }
 }
