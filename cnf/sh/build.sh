@@ -97,7 +97,9 @@ check_all() {
     export HOTBAY_NO_BUILD=1
     # Starting clean, as the type checks see only what is compiled. The root's target folder holds the lock.
     find "$hotbay_root" -path '*/target/classes' -prune -exec rm -rf {} +
-    maven -Pcheck,start-up-cache "$@" install || fail 1 "a check failed."
+    # Most tests keep one core busy, so two run at a time. The optimising compiler would not repay Maven its time.
+    MAVEN_OPTS="-XX:TieredStopAtLevel=1 -XX:+UseSerialGC ${MAVEN_OPTS:-}" \
+        maven --threads 2 -Pcheck,start-up-cache "$@" install || fail 1 "a check failed."
     echo "$sources" >"$build_stamp"
     "$hotbay_root/cnf/sh/check-examples" "$@" || fail 1 "a check of the examples failed."
 }

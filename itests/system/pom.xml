@@ -15,9 +15,24 @@
 
   <properties>
     <spring-boot.version>4.2.0</spring-boot.version>
+    <test.jvm.options>-XX:TieredStopAtLevel=1</test.jvm.options>
   </properties>
 
   <dependencies>
+    <!-- The distribution's test needs what this builds. -->
+    <dependency>
+      <groupId>dev.hotbay</groupId>
+      <artifactId>hotbay-features</artifactId>
+      <version>${project.version}</version>
+      <type>pom</type>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
     <dependency>
       <groupId>dev.hotbay</groupId>
       <artifactId>hotbay</artifactId>
@@ -105,6 +120,21 @@
     </dependency>
   </dependencies>
 
+  <profiles>
+    <!-- The long runs meet the optimising compiler, which would only slow the short ones. -->
+    <profile>
+      <id>full</id>
+      <activation>
+        <property>
+          <name>env.HOTBAY_TEST_FULL</name>
+        </property>
+      </activation>
+      <properties>
+        <test.jvm.options></test.jvm.options>
+      </properties>
+    </profile>
+  </profiles>
+
   <build>
     <plugins>
       <plugin>
@@ -123,6 +153,12 @@
             </configuration>
           </execution>
         </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <forkCount>2</forkCount>
+        </configuration>
       </plugin>
     </plugins>
   </build>

@@ -35,7 +35,11 @@ public record ModelCase(int threads, List<Value> inputs, List<Value> outputs) {
         return sum;
     }
 
-    /** @param each what every element of an int64 tensor is; negative for a tensor of float32 */
+    /**
+     * An input or output.
+     *
+     * @param each what every element of an int64 tensor is; negative for a tensor of float32
+     */
     public record Value(String name, long each, List<Long> sizes) {
         static Value floats(String name, long... shape) {
             return longs(name, -1, shape);

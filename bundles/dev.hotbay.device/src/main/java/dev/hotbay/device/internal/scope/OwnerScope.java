@@ -101,9 +101,8 @@ public final class OwnerScope implements Scope {
     @Override
     public synchronized Lease whenShort(Reclaimer reclaimer) {
         checkOpen();
-        Reclaimer registration = reclaimer::giveBack; // Has an identity of its own, should one be registered twice.
-        reclaimers.add(registration);
-        return Lease.of(() -> reclaimers.remove(registration));
+        reclaimers.add(reclaimer);
+        return Lease.of(() -> reclaimers.remove(reclaimer));
     }
 
     @Override

@@ -79,6 +79,7 @@ public final class Allocators implements AutoCloseable {
     }
 
     /** An upcall. Zero becomes {@code std::bad_alloc}. */
+    @SuppressWarnings("MustBeClosedChecker") // The upcall "free" closes it.
     long alloc(long self, long bytes) {
         try {
             boolean host = NativeMemory.ALL.get(JAVA_LONG, self + IS_HOST) != 0;

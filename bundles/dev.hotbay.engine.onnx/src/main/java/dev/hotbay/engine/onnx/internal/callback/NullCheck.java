@@ -61,7 +61,7 @@ final class NullCheck implements AutoCloseable {
 
     private static long check(long result) {
         if (result < 0) {
-            throw new UnavailableException("The engine cannot map a page of code: " + Errno.name((int) -result)
+            throw new UnavailableException("The engine cannot map a page of code: " + Errno.name(-result)
                     + ". Free some memory, or allow this process to make executable memory.");
         }
         return result;
