@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.osgi.framework.Version;
@@ -31,6 +32,9 @@ public final class Providers {
 
     /** By name. One that has been refused or removed stays until a successor has had the chance to take its driver. */
     private final Map<String, Candidate<Revision>> chosen = new ConcurrentHashMap<>();
+
+    /** Counts the times that refusals were forgotten. Written under the lock. */
+    private final AtomicLong retries = new AtomicLong();
 
     /** The listener hears whenever another driver may have come to serve some device. */
     public Providers(Runnable changed) {
@@ -186,6 +190,7 @@ public final class Providers {
     }
 
     private synchronized void forgetRefusals(String name) {
+        retries.incrementAndGet();
         for (Candidate<Revision> each : installed.all()) {
             if (each.kind().equals(name)) {
                 VendorDriver driver = each.provider().driver;
@@ -207,6 +212,7 @@ public final class Providers {
         Candidate<Revision> previous = chosen.get(next.name);
         VendorDriver running = previous == null ? null : previous.provider().driver;
         Device inUseOn = running == null ? null : running.openedOn();
+        long retry = retries.get();
         boolean byHandle;
         try {
             next.vendor.whyUnavailable().ifPresent(reason -> {
@@ -217,7 +223,12 @@ public final class Providers {
                     && next.driver == null
                     && next.sharesHandlesWith(previous.provider());
         } catch (RuntimeException | LinkageError e) {
-            refuse(candidate, e instanceof StorageException own ? own : new StorageException(e.toString()));
+            synchronized (this) {
+                // Its library setting may have changed during the search, which then says nothing about the new one.
+                if (retry == retries.get()) {
+                    refuse(candidate, e instanceof StorageException own ? own : new StorageException(e.toString()));
+                }
+            }
             return;
         }
         if (!byHandle && !prepare(candidate, inUseOn)) {
