@@ -49,6 +49,28 @@ def test_reduce_without_a_root_reduces_a_torch_tensor_in_place():
     assert tensor.data_ptr() == pointer and tensor.tolist() == [3.0] * 4096
 
 
+def test_a_split_renumbers_nests_and_lets_a_rank_stay_out():
+    with pytest.raises(ValueError, match="color"):
+        world.split(-1)
+    with world.split(0, key=-world.rank) as group:
+        assert (group.rank, group.size) == (1 - world.rank, 2)
+        both = np.zeros(2, np.float32)
+        group.all_gather(mine(1), both)
+        assert both.tolist() == [2, 1]
+        first = mine(1)
+        group.broadcast(first, 0)
+        assert first[0] == 2
+        alone = group.split(np.int64(3) if world.rank else None)
+    with pytest.raises(ValueError, match="closed"):
+        group.barrier()
+    assert (alone is None) == (world.rank == 0)
+    if alone:
+        alone.all_reduce(first)
+        assert (alone.size, first[0]) == (1, 2)
+        alone.close()
+    world.barrier()
+
+
 def test_all_reduce_works_in_place_or_into_a_result():
     array, result = mine(4096), np.zeros(4096, np.float32)
     array.flags.writeable = False

@@ -168,6 +168,8 @@ def world():
 class _World:
     """Blocking collectives on the tensors of any producer. op is 'sum', 'avg', 'product', 'min' or 'max'."""
 
+    _token = None
+
     def __init__(self, rank, size):
         self.rank = rank
         self.size = size
@@ -179,20 +181,47 @@ class _World:
     def reduce(self, send, recv, op="sum", root=None):
         """Gives root the reduction, and every rank if there is no root. Other ranks may pass None as recv."""
         in_place = recv is None and root in (None, self.rank)
-        _java("reduce", _target(send) if in_place else _source(send), _target(recv), op, root)
+        _java("reduce", _target(send) if in_place else _source(send), _target(recv), op, root, self._token)
 
     def broadcast(self, x, root):
         """Copies root's x into every other rank's."""
-        _java("broadcast", _source(x) if root == self.rank else _target(x), root)
+        _java("broadcast", _source(x) if root == self.rank else _target(x), root, self._token)
 
     def all_gather(self, send, recv):
         """Gives every rank all ranks' inputs, in rank order."""
-        _java("all_gather", _source(send), _target(recv))
+        _java("all_gather", _source(send), _target(recv), self._token)
 
     def reduce_scatter(self, send, recv, op="sum"):
         """Gives each rank its part of the reduction."""
-        _java("reduce_scatter", _source(send), _target(recv), op)
+        _java("reduce_scatter", _source(send), _target(recv), op, self._token)
 
     def barrier(self):
         """Waits until every rank has come this far."""
-        _java("barrier")
+        _java("barrier", self._token)
+
+    def split(self, color, key=0, device=None):
+        """Gives the group of the ranks with this color, ordered by key; None for the color None. All ranks call it.
+
+        A group serves one device: the given one, else that of the last collective, else the default.
+        """
+        color = None if color is None else _operator.index(color)
+        made = _java("split", color, _operator.index(key), device, self._token)
+        return None if made is None else _Group(*made)
+
+
+class _Group(_World):
+    """Some of the ranks, numbered from 0. Close it, or use it in a with statement."""
+
+    def __init__(self, token, rank, size):
+        super().__init__(rank, size)
+        self._token = token
+
+    def close(self):
+        """Frees the group, and leaves its parent and its own groups open."""
+        _java("close_group", self._token)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        self.close()

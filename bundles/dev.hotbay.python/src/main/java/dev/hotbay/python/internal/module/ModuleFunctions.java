@@ -73,7 +73,9 @@ final class ModuleFunctions implements AutoCloseable {
             case "broadcast" -> none(() -> world.broadcast(arguments));
             case "all_gather" -> none(() -> world.allGather(arguments));
             case "reduce_scatter" -> none(() -> world.reduceScatter(arguments));
-            case "barrier" -> none(world::barrier);
+            case "barrier" -> none(() -> world.barrier(arguments));
+            case "split" -> world.split(arguments);
+            case "close_group" -> none(() -> world.closeGroup(arguments));
             default -> throw new IllegalArgumentException("Hotbay has no function '" + name + "'.");
         };
     }
