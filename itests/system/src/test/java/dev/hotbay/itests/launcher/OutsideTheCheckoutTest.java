@@ -8,6 +8,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.jar.JarEntry;
+import java.util.jar.JarFile;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
@@ -22,20 +24,27 @@ class OutsideTheCheckoutTest {
 
     @Test
     void theArchiveIsSmallAndRunsTheDemoAndAJavaFileWithNothingElseInstalled() throws IOException {
-        Command.hotbay("dist").within(BUILD_TIME).run().succeeds();
-        Path archive;
+        // A quick level of xz packs worse, so what fits with it fits with the usual one.
+        Command.hotbay("dist").env("XZ_OPT", "-1").within(BUILD_TIME).run().succeeds();
+        List<Path> archives;
         try (Stream<Path> files = Files.list(Command.ROOT.resolve("target/dist"))) {
-            archive = files.filter(Files::isRegularFile).findAny().orElseThrow();
+            archives = files.filter(Files::isRegularFile).sorted().toList();
         }
+        assertThat(archives)
+                .map(file -> file.toString().replaceFirst(".*\\.tar", ""))
+                .containsExactly(".gz", ".xz");
+        Path archive = archives.getLast();
         assertThat(Files.size(archive)).isLessThan(55L << 20);
         Path home = Files.createDirectory(folder.resolve("my tools"));
         Command.of("tar", "-xf", archive, "--strip-components=1").in(home).run().succeeds();
         assertThat(home.resolve("python/hotbay_attach.py")).content().contains("def attach(");
+        assertTheEngineIsForThisPlatformAndIndexed(home);
         Path source = Files.writeString(folder.resolve("App.java"), "void main() { IO.println(6 * 7); }");
 
         assertThat(bare(home, "demo").succeeds().out()).contains("on the vector path", "All checks passed");
         assertThat(bare(home, "verify", "--report", "report.json").succeeds().out())
                 .contains("host:0", " 0 failed");
+        assertThat(folder.resolve("report.json")).content().contains("hotbay-onnxruntime-");
         assertThat(folder.resolve("report.json")).content().contains(home + "/runtime/lib/server/libjvm.so");
         assertThat(bare(home, "run", source.toString()).succeeds().out()).isEqualTo("42\n");
         assertThat(bare(home, "devices", "--emulate", "cuda").refusal()).contains("only in a checkout");
@@ -53,6 +62,26 @@ class OutsideTheCheckoutTest {
                 .succeeds();
         Command demo = Command.of(clone.resolve("hotbay"), "demo").env("HOTBAY_NO_BUILD", null);
         assertThat(demo.within(BUILD_TIME).run().succeeds().out()).contains("All checks passed");
+    }
+
+    private static void assertTheEngineIsForThisPlatformAndIndexed(Path home) throws IOException {
+        Path engine;
+        try (Stream<Path> files = Files.walk(home.resolve("repository"))) {
+            engine = files.filter(file -> file.toString().matches(".*engine\\.onnx-.*\\.jar"))
+                    .findAny()
+                    .orElseThrow();
+        }
+        try (JarFile jar = new JarFile(engine.toFile())) {
+            assertThat(jar.stream().map(JarEntry::getName))
+                    .contains("onnxruntime/LICENSE", "onnxruntime/ThirdPartyNotices.txt")
+                    .filteredOn(name -> name.endsWith(".so"))
+                    .hasSize(1);
+        }
+        String digest = Command.of("sha256sum", engine).run().succeeds().out().substring(0, 64);
+        assertThat(home.resolve("repository/index.xml"))
+                .content()
+                .containsIgnoringCase(digest)
+                .contains("\"" + Files.size(engine) + "\"");
     }
 
     /** In this AOT mode the JVM refuses to start unless the start-up cache still fits after the move. */
