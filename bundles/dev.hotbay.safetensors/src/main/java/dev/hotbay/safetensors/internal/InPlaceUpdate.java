@@ -40,19 +40,15 @@ final class InPlaceUpdate implements AutoCloseable {
 
     void run(Loader loader, Device device, Progress progress) {
         checkMatch();
-        Device scratch = device;
         for (PlannedRead read : reads) {
             Tensor target = targetOf(read);
             checkWritable(read.part().name(), target);
             views.add(target.isContiguous() ? target.asBuffer() : target.reshape(target.shape()));
-            if (target.device().scope().isIsolated()) {
-                scratch = device.in(target.device().scope());
-            }
         }
         for (Memory view : views) {
             view.queuedWork().forEach(Completion::await);
         }
-        try (PartReader reader = loader.reader(reads, scratch, progress)) {
+        try (PartReader reader = loader.reader(reads, device, progress)) {
             write(reader);
         }
     }

@@ -123,8 +123,15 @@ final class TileReader implements AutoCloseable {
 
         void close() {
             tiles.forEach(tile -> tile.target().close());
-            if (scratch != null) {
-                scratch.close();
+            try (Buffer buffer = scratch) {
+                scratch = null;
+                // An isolated scope's memory is cleared by its cache. A live tensor may be isolated where this is not.
+                if (buffer != null
+                        && buffer.isOpen()
+                        && !buffer.isIsolated()
+                        && tiles.stream().anyMatch(tile -> tile.target().isIsolated())) {
+                    buffer.fill((byte) 0);
+                }
             }
         }
 

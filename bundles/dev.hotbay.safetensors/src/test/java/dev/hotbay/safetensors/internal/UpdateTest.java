@@ -12,6 +12,8 @@ import dev.hotbay.checkpoint.LoadPlan;
 import dev.hotbay.checkpoint.Progress;
 import dev.hotbay.checkpoint.Weights;
 import dev.hotbay.core.HotbayException;
+import dev.hotbay.core.Scope;
+import dev.hotbay.device.Buffer;
 import dev.hotbay.device.Capture;
 import dev.hotbay.device.DeviceStream;
 import dev.hotbay.device.Graph;
@@ -85,6 +87,26 @@ class UpdateTest extends CheckpointFixture {
             assertThatThrownBy(() -> next.readInto(Map.of("w", transposed))).isInstanceOf(CheckpointException.class);
             next.readInto(Map.of("w", transposed), LoadPlan.all().convert(DataType.FLOAT64), Progress.NONE);
             assertThat(wide.toDoubleArray()).containsExactly(0, 5, 7, 0, 6, 8);
+        }
+    }
+
+    @Test
+    void anIsolatedTensorThatAPlainScopeRetainsLeavesNothingInScratchMemory() throws IOException {
+        try (Scope tenant = rig.scopes().isolated("tenant");
+                Checkpoint next = checkpoints.open(version("new", NEW), device);
+                Tensor plain = device.allocate(DataType.FLOAT32, 2, 2);
+                Tensor secret = device.in(tenant).allocate(DataType.FLOAT32, 2, 2);
+                Tensor retained = secret.retain(device.scope())) {
+            assertThat(scratchAfterUpdating(plain, next)).containsExactly(0x45, 0x46, 0x47, 0x48);
+            assertThat(scratchAfterUpdating(retained, next)).containsOnly(0);
+            assertThat(secret.toFloatArray()).containsExactly(5, 6, 7, 8);
+        }
+    }
+
+    private byte[] scratchAfterUpdating(Tensor target, Checkpoint next) {
+        next.readInto(Map.of("w", target), LoadPlan.all().convert(DataType.FLOAT32), Progress.NONE);
+        try (Buffer reused = device.allocate(4)) {
+            return reused.toByteArray();
         }
     }
 
