@@ -88,8 +88,11 @@ public final class Providers {
         links.remove(link);
     }
 
-    /** One revision of each provider: the one that serves, or else the newest, which can say why it does not. */
-    public List<CollectiveProvider> current() {
+    /**
+     * One revision of each provider: the one that serves, or else the newest, which can say why it does not. It waits for
+     * a change to end, since in the middle of one none serves, and a route that is chosen then is for good.
+     */
+    public synchronized List<CollectiveProvider> current() {
         return installed.kinds().stream()
                 .flatMap(name -> bestFirst(name).limit(1))
                 .map(Candidate::provider)
