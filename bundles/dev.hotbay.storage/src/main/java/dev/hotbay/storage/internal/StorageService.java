@@ -15,6 +15,7 @@ import dev.hotbay.ffm.NativeAccess;
 import dev.hotbay.shared.settings.Settings;
 import dev.hotbay.storage.Storage;
 import dev.hotbay.storage.StorageFile;
+import dev.hotbay.storage.internal.direct.DeviceScratch;
 import dev.hotbay.storage.internal.direct.Providers;
 import dev.hotbay.storage.internal.direct.StandingRegistrations;
 import dev.hotbay.storage.internal.transfer.IoQueue;
@@ -50,6 +51,7 @@ public final class StorageService implements Storage, StatusSource, MetricSource
     private static final Duration STOP_TIMEOUT = Duration.ofSeconds(3);
 
     private final Scope ownScope;
+    private final Lease reclaimersKeptOut;
     private final Providers providers = new Providers(this::providersChanged);
     private final Set<OpenFile> openFiles = ConcurrentHashMap.newKeySet();
     private volatile StorageSettings settings = StorageSettings.of(Settings.defaults(StorageSettings.Config.class));
@@ -62,6 +64,7 @@ public final class StorageService implements Storage, StatusSource, MetricSource
     public StorageService(@Reference Scopes scopes, Map<String, ?> properties) {
         ownScope = scopes.own();
         configure(properties);
+        reclaimersKeptOut = DeviceScratch.keepReclaimersOut(ownScope);
     }
 
     @Modified
@@ -148,6 +151,7 @@ public final class StorageService implements Storage, StatusSource, MetricSource
         queue.stop(STOP_TIMEOUT);
         openFiles.forEach(OpenFile::close);
         providers.removeAll(STOP_TIMEOUT);
+        reclaimersKeptOut.close();
     }
 
     /**

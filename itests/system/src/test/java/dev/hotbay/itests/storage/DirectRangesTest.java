@@ -8,6 +8,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.hotbay.checkpoint.Checkpoints;
 import dev.hotbay.checkpoint.Weights;
 import dev.hotbay.core.DriverGoneException;
+import dev.hotbay.core.Lease;
+import dev.hotbay.core.MemoryExhaustedException;
 import dev.hotbay.core.Metric;
 import dev.hotbay.core.MetricSource;
 import dev.hotbay.core.Scope;
@@ -146,6 +148,26 @@ class DirectRangesTest {
             vendor.set(Knob.TRANSFER_ERROR, 22);
             assertThat(await(file.read(1, target)).toString()).contains("staged", "EINVAL");
             assertThat(target.toByteArray()).isEqualTo(Arrays.copyOfRange(DATA, 1, DATA.length - 2));
+        }
+    }
+
+    @Test
+    void aFullDeviceCallsNoReclaimerOnTheThreadsThatItsSpillWouldWaitFor() throws IOException {
+        var asked = new AtomicLong();
+        byte[] data = pattern(2 << 20);
+        try (Lease _ = stack.device.scope().whenShort(_ -> asked.incrementAndGet() < 0);
+                StorageFile file = stack.open(Files.write(folder.resolve("large"), data), Mode.READ);
+                Buffer pool = stack.device.allocate(20 << 20);
+                Buffer target = pool.slice(0, data.length - 1)) {
+            stack.device.cache().emptyCache();
+            vendor.failAlways(vendor == Emulator.CUDA ? "cuMemAlloc_v2" : "hipMalloc", 2);
+            assertThat(await(file.read(1, target)).kind())
+                    .isEqualTo(vendor == Emulator.CUDA ? Route.Kind.DIRECT : Route.Kind.STAGED);
+            assertThat(asked).hasValue(0);
+            assertThat(Arrays.mismatch(target.toByteArray(), Arrays.copyOfRange(data, 1, data.length)))
+                    .isEqualTo(-1);
+            assertThatThrownBy(() -> stack.device.allocate(data.length)).isInstanceOf(MemoryExhaustedException.class);
+            assertThat(asked).hasValue(1);
         }
     }
 

@@ -1,6 +1,5 @@
 package dev.hotbay.storage.internal.direct;
 
-import dev.hotbay.core.HotbayException;
 import dev.hotbay.core.Lease;
 import dev.hotbay.device.Buffer;
 import dev.hotbay.storage.StorageException;
@@ -14,7 +13,7 @@ import java.util.List;
  * Reads what a vendor would refuse as unaligned: whole blocks of the file go into aligned scratch memory on the device,
  * and are copied to their places from there. So they still never pass through the host.
  */
-record BouncedReads(VendorDriver driver, long fileHandle, HeldMemory memory, long alignment) {
+record BouncedReads(VendorDriver driver, long fileHandle, HeldMemory memory, long alignment, boolean mayStage) {
     /**
      * Reads pieces that follow each other in the file.
      *
@@ -25,7 +24,7 @@ record BouncedReads(VendorDriver driver, long fileHandle, HeldMemory memory, lon
         long start = run.getFirst().position() / alignment * alignment;
         long needed = Extents.endInFile(run.getLast()) - start;
         long blocks = Math.ceilDiv(needed, alignment) * alignment;
-        try (Buffer scratch = allocate(blocks + alignment);
+        try (Buffer scratch = DeviceScratch.allocate(memory.staging(), blocks + alignment, mayStage);
                 Lease _ = scratch.lease()) {
             long lead = Math.floorMod(-scratch.address(), alignment);
             try {
@@ -44,14 +43,6 @@ record BouncedReads(VendorDriver driver, long fileHandle, HeldMemory memory, lon
                     scratch.fill((byte) 0);
                 }
             }
-        }
-    }
-
-    private Buffer allocate(long byteSize) {
-        try {
-            return memory.staging().allocate(byteSize);
-        } catch (HotbayException e) {
-            throw new StorageException("there is no device memory to align a read in: " + e.getMessage(), e);
         }
     }
 

@@ -177,7 +177,7 @@ final class DirectMover implements Mover.Enqueuing {
     private boolean bounce(List<Extent> run, long alignment, TransferProgress progress) {
         boolean whole;
         try {
-            whole = new BouncedReads(driver, fileHandle, memory, alignment).read(run);
+            whole = new BouncedReads(driver, fileHandle, memory, alignment, fallback != null).read(run);
         } catch (StorageException e) {
             stageTheRest(e);
             return false;
