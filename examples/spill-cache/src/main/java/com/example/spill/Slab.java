@@ -41,14 +41,14 @@ final class Slab implements AutoCloseable {
         try {
             checkHeader();
             var index = ByteBuffer.allocate(Math.multiplyExact(geometry.slots(), ENTRY_BYTES));
-            if (file.size()
-                    < position(geometry.slots())) { // New or cut short: growing it would pass zeros off as chunks.
+            long byteSize = position(geometry.slots());
+            if (file.size() < byteSize) { // New or cut short: growing it would pass zeros off as chunks.
                 write(BLOCK, index);
-                file.preallocate(position(geometry.slots()));
             } else {
                 file.readFully(BLOCK, MemorySegment.ofArray(index.array()));
                 parse(index);
             }
+            file.preallocate(byteSize); // An old one too, as a copy of it may be sparse.
         } catch (RuntimeException e) {
             file.close();
             throw e;

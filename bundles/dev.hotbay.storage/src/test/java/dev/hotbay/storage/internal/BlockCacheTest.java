@@ -15,7 +15,9 @@ import dev.hotbay.storage.StorageException;
 import dev.hotbay.storage.StorageFile;
 import dev.hotbay.storage.StorageFile.Extent;
 import dev.hotbay.storage.Submission;
+import dev.hotbay.storage.internal.posix.Descriptor;
 import java.io.IOException;
+import java.io.RandomAccessFile;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel;
@@ -156,6 +158,33 @@ class BlockCacheTest extends StorageFixture {
         assertThatIllegalStateException()
                 .isThrownBy(() ->
                         storage.open(file.path(), Mode.READ, device.scope()).preallocate(1));
+    }
+
+    @Test
+    void theHolesOfASparseFileCountAsSpaceToFind() throws IOException {
+        long tooMuch = Files.getFileStore(folder).getTotalSpace() + PAGE;
+        assumeTrue(tooMuch < 1L << 43, "No file can be larger than this disk.");
+        Path path = Files.write(folder.resolve("slab"), pattern(8 * PAGE));
+        try (var sparse = new RandomAccessFile(path.toFile(), "rw")) {
+            sparse.setLength(tooMuch);
+        }
+        try (Descriptor file = Descriptor.open(path, false)) {
+            assertThat(file.allocatedBytes()).isBetween(1L, 1L << 22); // Or the next call would fill the disk.
+            assertThatThrownBy(() -> open(path).preallocate(tooMuch)).isInstanceOf(DiskFullException.class);
+            assertThat(file.allocatedBytes()).isLessThan(1L << 22);
+        }
+    }
+
+    @Test
+    void aPositionPastAnyFileDoesNotSendLaterTransfersThroughThePageCache() throws IOException {
+        assumeTrue(Files.getFileStore(folder).type().equals("ext4"), "Needs O_DIRECT and a limit on a file's size.");
+        StorageFile file = open(folder.resolve("slab"), Option.UNCACHED);
+        Buffer page = device.allocateZeroed(PAGE);
+        assertThatThrownBy(file.write(1L << 60, page)::await).isInstanceOf(StorageException.class);
+        assertThatThrownBy(file.read(Long.MAX_VALUE - PAGE - 1, page)::await).isInstanceOf(StorageException.class);
+        Submission next = file.write(0, page);
+        next.await();
+        assertThat(next.route().reason()).contains("past the page cache");
     }
 
     @Test

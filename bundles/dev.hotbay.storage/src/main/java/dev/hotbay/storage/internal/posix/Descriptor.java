@@ -17,6 +17,10 @@ public record Descriptor(int number, Path path) implements AutoCloseable {
     /** Read and write for everyone, less the umask. */
     static final int DEFAULT_PERMISSIONS = 0666;
 
+    // Unlike struct stat, struct statx is laid out alike on every architecture. It counts blocks of 512 bytes.
+    private static final long STATX_BYTES = 256;
+    private static final long STX_BLOCKS_OFFSET = 48;
+
     /** Returns the descriptor's number, or the negated errno. */
     static long tryOpen(Path path, int flags, int permissions) {
         try (Scratch name = Posix.name(path)) {
@@ -123,11 +127,22 @@ public record Descriptor(int number, Path path) implements AutoCloseable {
     public void preallocate(long byteSize) {
         // A call that runs out of room keeps what it got, which would leave the disk full for everyone.
         File disk = link().toFile();
-        if (disk.getTotalSpace() > 0 && byteSize - size() > disk.getFreeSpace()) {
+        long lacking = byteSize - Math.min(size(), allocatedBytes());
+        if (disk.getTotalSpace() > 0 && lacking > disk.getUsableSpace()) {
             throw Posix.failure("preallocation of " + byteSize + " bytes", path, Errno.ENOSPC);
         }
         if (byteSize > 0) {
             Posix.check(Posix.call(Libc.FALLOCATE, number, 0, 0, byteSize), "fallocate", path);
+        }
+    }
+
+    /** The disk space that it takes, which for a sparse file is less than its size. Its size if Linux will not tell. */
+    public long allocatedBytes() {
+        try (Scratch status = Scratch.take(STATX_BYTES + 1)) {
+            long emptyName = status.address() + STATX_BYTES;
+            long result =
+                    Posix.call(Libc.STATX, number, emptyName, Libc.AT_EMPTY_PATH, Libc.STATX_BLOCKS, status.address());
+            return result < 0 ? size() : status.getLong(STX_BLOCKS_OFFSET) * 512;
         }
     }
 

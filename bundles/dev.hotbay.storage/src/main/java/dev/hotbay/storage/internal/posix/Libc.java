@@ -32,6 +32,8 @@ final class Libc {
     static final int MAP_SHARED = 1;
     static final int AT_FDCWD = -100;
     static final int AT_SYMLINK_FOLLOW = 0x400;
+    static final int AT_EMPTY_PATH = 0x1000;
+    static final int STATX_BLOCKS = 0x400;
 
     static final CFunction OPEN = CFunction.of("open", JAVA_INT, ADDRESS, JAVA_INT, JAVA_INT);
     static final CFunction CLOSE = CFunction.of("close", JAVA_INT, JAVA_INT);
@@ -41,6 +43,7 @@ final class Libc {
     static final CFunction FSYNC = CFunction.of("fsync", JAVA_INT, JAVA_INT);
     static final CFunction FLOCK = CFunction.of("flock", JAVA_INT, JAVA_INT, JAVA_INT);
     static final CFunction FALLOCATE = CFunction.of("fallocate", JAVA_INT, JAVA_INT, JAVA_INT, JAVA_LONG, JAVA_LONG);
+    static final CFunction STATX = CFunction.of("statx", JAVA_INT, JAVA_INT, ADDRESS, JAVA_INT, JAVA_INT, ADDRESS);
     static final CFunction LINKAT = CFunction.of("linkat", JAVA_INT, JAVA_INT, ADDRESS, JAVA_INT, ADDRESS, JAVA_INT);
     static final CFunction RENAME = CFunction.of("rename", JAVA_INT, ADDRESS, ADDRESS);
     static final CFunction UNLINK = CFunction.of("unlink", JAVA_INT, ADDRESS);

@@ -47,6 +47,7 @@ public final class UncachedIo implements AutoCloseable {
     /** Returns the bytes moved from the start of the range, or 0 to leave some, and any error, to an ordinary call. */
     public long moveSome(Direction direction, long address, long byteSize, long position) {
         if (refusal != null
+                || position > Long.MAX_VALUE - byteSize - BLOCK // Its last block would end past any file.
                 || !AlignedBuffer.isProvided()
                 || (!always && (byteSize < SMALLEST || isCached(position + byteSize / 2)))) {
             return 0;
@@ -59,7 +60,8 @@ public final class UncachedIo implements AutoCloseable {
             if (direction == Direction.WRITE && e.code().orElse(0) == Errno.EIO) {
                 throw e; // The page cache would take the bytes, and hide the disk's fault until a sync.
             }
-            if (!Shortage.explains(e)) {
+            // A position past the largest file is the caller's mistake, and says nothing about the next transfer.
+            if (e.code().orElse(0) != Errno.EFBIG && !Shortage.explains(e)) {
                 refusal = e.getMessage();
                 if (always) {
                     LoggerFactory.getLogger(UncachedIo.class).warn("Going through the page cache, as {}", refusal);
@@ -75,7 +77,7 @@ public final class UncachedIo implements AutoCloseable {
         }
         MemorySegment buffer = AlignedBuffer.get();
         long lead = position % BLOCK;
-        long blocks = Math.min(Math.ceilDiv(lead + byteSize, BLOCK) * BLOCK, AlignedBuffer.BYTES);
+        long blocks = Math.min(Math.ceilDiv(lead + byteSize, BLOCK) * BLOCK, buffer.byteSize());
         // The last block may reach past the end of the file, which is no error.
         long useful = Math.clamp(call(Libc.PREAD, buffer.address(), blocks, position - lead) - lead, 0, byteSize);
         MemorySegment.copy(buffer, lead, NativeMemory.ALL, address, useful);
@@ -92,7 +94,7 @@ public final class UncachedIo implements AutoCloseable {
             return call(Libc.PWRITE, address, blocks, position);
         }
         MemorySegment buffer = AlignedBuffer.get();
-        long size = Math.min(blocks, AlignedBuffer.BYTES);
+        long size = Math.min(blocks, buffer.byteSize());
         MemorySegment.copy(NativeMemory.ALL, address, buffer, 0, size);
         return call(Libc.PWRITE, buffer.address(), size, position);
     }

@@ -25,7 +25,7 @@ public record HostIo(
     /** Moves every byte, or throws. */
     void move(long address, long byteSize, long position, TransferProgress progress) {
         if (avoidsCache() && !AlignedBuffer.isProvided()) { // On a stream's thread.
-            AlignedBuffer.provideTo(() -> move(address, byteSize, position, progress));
+            AlignedBuffer.provideTo(byteSize, () -> move(address, byteSize, position, progress));
             return;
         }
         for (long done = 0; done < byteSize; ) {
