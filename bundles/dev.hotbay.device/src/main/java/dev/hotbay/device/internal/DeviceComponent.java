@@ -26,6 +26,7 @@ import org.osgi.framework.ServiceFactory;
 import org.osgi.framework.ServiceReference;
 import org.osgi.framework.ServiceRegistration;
 import org.osgi.framework.SynchronousBundleListener;
+import org.osgi.framework.wiring.BundleWiring;
 import org.osgi.service.component.annotations.Activate;
 import org.osgi.service.component.annotations.Component;
 import org.osgi.service.component.annotations.Deactivate;
@@ -106,8 +107,25 @@ public final class DeviceComponent {
             stopListening();
             runtime.close();
         } else {
+            if (!runtime.scopes().records().isEmpty()) {
+                loadAllClasses();
+            }
             runtime.stop(this::stopListening); // Applications outlive this bundle, and keep what they hold.
             stopped = true;
+        }
+    }
+
+    /** An uninstalled bundle can load no more, yet its handles are still used, closed and reported. */
+    private void loadAllClasses() {
+        BundleWiring wiring = context.getBundle().adapt(BundleWiring.class);
+        int own = BundleWiring.LISTRESOURCES_LOCAL | BundleWiring.LISTRESOURCES_RECURSE;
+        for (String file : wiring.listResources("/dev/hotbay", "*.class", own)) {
+            String name = file.substring(0, file.lastIndexOf('.')).replace('/', '.');
+            try {
+                Class.forName(name, false, wiring.getClassLoader());
+            } catch (ClassNotFoundException | LinkageError _) {
+                // It needs an optional package, so nothing uses it.
+            }
         }
     }
 

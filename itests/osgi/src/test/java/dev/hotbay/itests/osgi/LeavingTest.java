@@ -14,6 +14,7 @@ import dev.hotbay.device.Device;
 import dev.hotbay.device.DeviceState;
 import dev.hotbay.device.DeviceStream;
 import dev.hotbay.device.Devices;
+import dev.hotbay.device.Loan;
 import dev.hotbay.device.MemoryKind;
 import dev.hotbay.device.Tensor;
 import dev.hotbay.dlpack.Abi;
@@ -40,6 +41,7 @@ import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.Test;
 import org.osgi.framework.Bundle;
+import org.osgi.framework.FrameworkUtil;
 
 /** Drivers, providers and the pool come and go in a running framework, and what is held stays valid. */
 public class LeavingTest extends InFramework {
@@ -111,6 +113,19 @@ public class LeavingTest extends InFramework {
         live.close();
         Await.until("the buffer is freed", () -> device.outstandingBytes() == 0);
         assertThat(Files.readString(Path.of("/proc/self/maps"))).contains("libcuda.so");
+    }
+
+    @Test
+    public void whatIsHeldCanBeUsedAndReportedAfterTheCoreIsUninstalled() throws Exception {
+        stack.install("device", "driver.host");
+        Device device = Stack.device(stack.application("server"), Vendor.HOST);
+        try (Buffer held = device.allocate(Integer.BYTES)) {
+            stack.uninstall(FrameworkUtil.getBundle(held.getClass()));
+            assertThat(device.scope()).hasToString("server");
+            try (Loan _ = held.borrow()) {
+                assertThat(held.isOpen()).isTrue();
+            }
+        }
     }
 
     @Test
