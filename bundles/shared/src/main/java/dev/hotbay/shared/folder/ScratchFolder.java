@@ -65,13 +65,25 @@ public final class ScratchFolder implements AutoCloseable {
             UserPrincipal user = Files.getOwner(folder);
             for (Path other : others) {
                 // Probing a lock of this same process would release it.
-                if (!String.valueOf(other.getFileName()).startsWith(own) && isAbandoned(other, user)) {
+                boolean ours = String.valueOf(other.getFileName()).startsWith(own) && !predatesThisProcess(other);
+                if (!ours && isAbandoned(other, user)) {
                     delete(other);
                 }
             }
         } catch (IOException | RuntimeException _) {
             // Tidying after others is no reason not to start.
         }
+    }
+
+    /** In a container, each run has the process id of the last. */
+    private boolean predatesThisProcess(Path other) {
+        Instant locked = Instant.ofEpochMilli(other.resolve(LOCK).toFile().lastModified());
+        return !other.endsWith(folder.getFileName())
+                && ProcessHandle.current()
+                        .info()
+                        .startInstant()
+                        .filter(locked::isBefore)
+                        .isPresent();
     }
 
     private static boolean isAbandoned(Path other, UserPrincipal user) {
