@@ -79,6 +79,15 @@ class BadModelsTest extends OnnxFixture {
     }
 
     @Test
+    void aWeightThatClaimsMoreThanItHasIsRefusedBeforeRoomIsMade() {
+        OnnxGraph graph = new OnnxGraph().weight("w", new float[2], 1L << 40).output("w", FLOAT32, DYNAMIC);
+
+        assertThatThrownBy(() -> open(graph))
+                .isInstanceOf(ModelException.class)
+                .hasMessageContaining("'w' lacks its data");
+    }
+
+    @Test
     void graphsNestedWithoutEnd() {
         OnnxGraph graph = new OnnxGraph();
         for (int depth = 0; depth < 2000; depth++) {

@@ -10,8 +10,6 @@ import dev.hotbay.model.spi.Block;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemoryLayout.PathElement;
 import java.lang.foreign.MemorySegment;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -30,7 +28,7 @@ public final class Allocators implements AutoCloseable {
 
     private static final int ALIGNMENT = 64;
 
-    private final Map<Long, Grant> grants = new ConcurrentHashMap<>();
+    private final Grants grants = new Grants();
     private final Arena arena = Arena.ofShared();
     private final NullCheck alloc = new NullCheck(Upcalls.of(arena, this, "alloc", 2));
     private final long free = Upcalls.of(arena, this, "free", 2);
@@ -61,15 +59,12 @@ public final class Allocators implements AutoCloseable {
 
     /** The open block that starts at an address. */
     public @Nullable Block blockAt(long address) {
-        return grants.get(address) instanceof Charged charged ? charged.block() : null;
+        return grants.get(address) instanceof Block block ? block : null;
     }
 
     /** How much the library holds of one allocator's memory. It looks through every open block. */
     public long heldBytes(Allocator allocator) {
-        return grants.values().stream()
-                .mapToLong(grant ->
-                        grant instanceof Charged charged && charged.allocator().equals(allocator) ? charged.bytes() : 0)
-                .sum();
+        return grants.bytesOf(allocator);
     }
 
     @Override
@@ -88,14 +83,15 @@ public final class Allocators implements AutoCloseable {
                 Allocator allocator = payer.allocator();
                 Block block = host ? allocator.allocateHost(bytes) : allocator.allocate(bytes);
                 if (block != null) {
-                    return note(block.address(), new Charged(block, allocator, bytes));
+                    return grants.add(block.address(), block, allocator, bytes);
                 }
             }
             if (!host || (payer != null && payer.catches())) {
                 return 0;
             }
+            // The last resort where a refusal would end the process. The run has been cancelled by then.
             Arena own = Arena.ofShared();
-            return note(own.allocate(Math.max(bytes, 1), ALIGNMENT).address(), new Uncharged(own));
+            return grants.add(own.allocate(Math.max(bytes, 1), ALIGNMENT).address(), own, null, bytes);
         } catch (Throwable _) {
             return 0;
         }
@@ -104,10 +100,9 @@ public final class Allocators implements AutoCloseable {
     /** An upcall, whose result C ignores. */
     long free(long self, long address) {
         try {
-            switch (grants.remove(address)) {
-                case Charged charged -> charged.block().close();
-                case Uncharged uncharged -> uncharged.arena().close();
-                case null -> {}
+            AutoCloseable memory = grants.remove(address);
+            if (memory != null) {
+                memory.close();
             }
         } catch (Throwable _) {
             // Hotbay releases the block with its session.
@@ -120,22 +115,10 @@ public final class Allocators implements AutoCloseable {
         return NativeMemory.ALL.get(JAVA_LONG, self + INFO);
     }
 
-    private long note(long address, Grant grant) {
-        grants.put(address, grant);
-        return address;
-    }
-
     private static long offset(String member) {
         return Ort.ALLOCATOR.byteOffset(PathElement.groupElement(member));
     }
 
     /** Who pays, and whether the library catches an exception on this thread, as it does not on its workers. */
     private record Payer(Allocator allocator, boolean catches) {}
-
-    private sealed interface Grant {}
-
-    private record Charged(Block block, Allocator allocator, long bytes) implements Grant {}
-
-    /** The last resort where a refusal would end the process. The run has been cancelled by then. */
-    private record Uncharged(Arena arena) implements Grant {}
 }

@@ -114,20 +114,26 @@ public final class ModelFile {
             Kind child = kind.child(fields.number());
             hasGraph |= child == Kind.GRAPH;
             if (child == Kind.TENSOR) {
-                note(StoredTensor.read(fields.content()), kind == Kind.GRAPH && depth == 1);
+                note(fields.content(), kind == Kind.GRAPH && depth == 1);
             } else if (child != null) {
                 visit(child, fields.content(), depth + 1);
             }
         }
     }
 
-    private void note(StoredTensor tensor, boolean ofMainGraph) {
+    private void note(MemorySegment message, boolean ofMainGraph) {
+        StoredTensor tensor = StoredTensor.read(message);
         if (ofMainGraph && offered.contains(tensor.name())) {
             supplied.put(tensor.name(), tensor);
             return;
         }
         externalFiles.addAll(tensor.files());
-        weightBytes += tensor.layout().map(Layout::byteSize).orElse(0L);
+        long bytes = tensor.layout().map(Layout::byteSize).orElse(0L);
+        // Room is made for what it claims, which evicts other models. At best one byte encodes an int64.
+        if (tensor.locations().isEmpty() && bytes > Long.BYTES * message.byteSize()) {
+            throw Fields.malformed("the weight '" + Text.printable(tensor.name(), 200) + "' lacks its data");
+        }
+        weightBytes += bytes;
         if (weightBytes < 0) {
             throw Fields.malformed("the size of its weights overflows");
         }
