@@ -26,6 +26,8 @@ import org.osgi.annotation.versioning.ProviderType;
  *   <li>{@link dev.hotbay.core.WaitTimeoutException} if it was stopped at its time-out;
  *   <li>{@link java.util.concurrent.CancellationException} if it was cancelled;
  *   <li>{@link ModelException} if the engine fails;
+ *   <li>{@link dev.hotbay.core.UnavailableException} if no engine serves any more;
+ *   <li>{@link dev.hotbay.core.DriverGoneException} if it outlasted the stopping of its engine;
  *   <li>{@link IllegalStateException} if the model or a tensor was closed before.
  * </ul>
  *
@@ -128,8 +130,9 @@ public interface Model extends AutoCloseable {
     Completion replace(Path file);
 
     /**
-     * Loads and warms another model beside this one, then switches to it. No run waits or fails for that, and those
-     * under way end on the old one. If the new one cannot be loaded or warmed, the old one goes on serving.
+     * Loads and warms another model beside this one, then switches to it. No run fails for that, none waits unless the
+     * quota has no room for both, and those under way end on the old one.
+     * If the new one cannot be loaded or warmed, the old one goes on serving.
      * Replacements take effect in the order of their calls. The new model may have other inputs and outputs.
      *
      * @param file which must not change until the swap has ended

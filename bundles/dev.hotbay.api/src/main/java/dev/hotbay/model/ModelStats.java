@@ -15,7 +15,7 @@ import java.util.Optional;
  * @param runs how many runs have ended, well or badly
  * @param failures how many of those failed, timed out or were cancelled
  * @param evictions how often it has been evicted
- * @param problem why its latest replacement, reload or change of engine failed, until one succeeds
+ * @param problem why its latest replacement or reload failed, until one succeeds
  */
 public record ModelStats(
         String name,

@@ -30,8 +30,8 @@ public interface Run extends Allocator {
      * Hands over an output that the engine allocated, on the thread of the run and outside any upcall. If it lies in a
      * block that this run allocated, Hotbay takes a hold of its own on that, with no copy. Anything else, such as a
      * weight or an input that the model passes through, it copies, as it may a small output of a size that it did not
-     * expect. Either way the engine releases its value, and closes
-     * the block, as it would any other: it may do so as soon as this returns or throws.
+     * expect. Either way the engine releases its value, and closes the block, as it would any other: it may do so as soon
+     * as this returns or throws.
      *
      * @param index its number
      * @param value where it is

@@ -153,7 +153,7 @@ public final class ModelComponent implements Models, StatusSource {
 
     private Device deployDevice() {
         Scope scope = scopes.named(DEPLOY_SCOPE);
-        if (deployQuota != Long.MAX_VALUE) {
+        if (deployQuota != Long.MAX_VALUE && scope.quota().isEmpty()) { // It was closed, and is new.
             scope.setQuota(deployQuota);
         }
         return devices.preferred().in(scope);

@@ -45,6 +45,7 @@ final class AddingEngine implements Engine {
     volatile long scratchBytes = 64;
     volatile long lastInput;
     volatile long lastOutput;
+    volatile Path lastFile = Path.of("");
 
     /** While it is set, a run waits for it or for its cancellation. */
     volatile @Nullable CountDownLatch gate;
@@ -81,6 +82,7 @@ final class AddingEngine implements Engine {
         if (opensNothing) {
             throw new ModelException("This revision knows no such operator.");
         }
+        lastFile = spec.file();
         return new Adding(spec);
     }
 

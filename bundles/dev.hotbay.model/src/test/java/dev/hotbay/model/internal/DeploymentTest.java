@@ -3,11 +3,14 @@ package dev.hotbay.model.internal;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.hotbay.core.Lease;
+import dev.hotbay.device.Device;
 import dev.hotbay.model.Model;
+import dev.hotbay.model.ModelStats;
 import dev.hotbay.model.internal.deploy.Deployments;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Test;
 
 class DeploymentTest extends ModelFixture {
@@ -36,6 +39,21 @@ class DeploymentTest extends ModelFixture {
 
             deployments.remove(file);
             until(() -> published.isEmpty() && models.list().isEmpty());
+        }
+    }
+
+    @Test
+    void aModelMovesToADefaultDeviceThatComesLater() {
+        Device later = stub(
+                Device.class,
+                (_, method, arguments) -> method.getName().equals("id") ? "late:0" : method.invoke(device, arguments));
+        var preferred = new AtomicReference<>(device);
+        try (var deployments = new Deployments(models, preferred::get, this::publish)) {
+            deployments.add(file(1));
+            until(() -> published.size() == 1);
+            preferred.set(later);
+            until(() -> models.list().stream().map(ModelStats::device).toList().equals(List.of("late:0")));
+            assertThat(published).hasSize(1);
         }
     }
 

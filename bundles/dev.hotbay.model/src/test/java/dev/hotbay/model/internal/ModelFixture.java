@@ -14,6 +14,8 @@ import dev.hotbay.rig.Rig;
 import dev.hotbay.shared.concurrent.Backoff;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Proxy;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -66,6 +68,10 @@ abstract class ModelFixture {
 
     static void until(BooleanSupplier condition) {
         assertThat(Backoff.SLEEPING.until(condition, Duration.ofSeconds(20))).isTrue();
+    }
+
+    static <T> T stub(Class<T> type, InvocationHandler answers) {
+        return type.cast(Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, answers));
     }
 
     Path write(String name, String text) {

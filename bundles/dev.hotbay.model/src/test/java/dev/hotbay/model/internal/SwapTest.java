@@ -5,13 +5,18 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.hotbay.core.Completion;
+import dev.hotbay.core.DriverGoneException;
+import dev.hotbay.core.Metric;
 import dev.hotbay.core.UnavailableException;
+import dev.hotbay.device.DeviceStream;
 import dev.hotbay.model.Model;
 import dev.hotbay.model.ModelException;
 import dev.hotbay.model.ModelOptions;
 import dev.hotbay.model.Outputs;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Semaphore;
 import org.junit.jupiter.api.Test;
 import org.osgi.framework.Version;
 
@@ -98,6 +103,56 @@ class SwapTest extends ModelFixture {
             models.addEngine(engine, new Version(1, 0, 1));
         });
         assertThat(addend(model)).isEqualTo(1);
+    }
+
+    @Test
+    void anEngineThatWaitsNoLongerCancelsItsRuns() {
+        try (Outputs endless = blockedRun(open(1), x, new CountDownLatch(1))) {
+            Thread.currentThread().interrupt(); // Cuts the wait short.
+            models.removeEngine(engine);
+            assertThat(Thread.interrupted()).isTrue();
+            assertThatThrownBy(endless::tensors).isInstanceOf(DriverGoneException.class);
+        }
+        until(() -> !engine.started);
+    }
+
+    @Test
+    void aRunThatWasAcceptedEndsThoughTheBundleStops() throws InterruptedException {
+        Model model = open(1);
+        var gate = new Semaphore(0);
+        try (DeviceStream stream = host.newStream()) {
+            stream.enqueueHost(List.of(), gate::acquireUninterruptibly);
+            try (Outputs queued = model.enqueue(stream, Map.of("x", x), Map.of())) {
+                Thread stopping = Thread.ofPlatform().start(() -> {
+                    models.close();
+                    models.removeEngine(engine);
+                });
+                until(() -> stopping.getState() == Thread.State.TIMED_WAITING || !stopping.isAlive());
+                gate.release();
+                assertThat(queued.tensor("y").toFloatArray()).containsExactly(2, 3);
+                stopping.join();
+            }
+        }
+    }
+
+    @Test
+    void metricsCountEachModelsRunsSwapsAndEvictions() {
+        Model model = open(1);
+        model.replace(file(2)).await();
+        addend(model);
+        assertThatIllegalArgumentException().isThrownBy(() -> model.run(Map.of()));
+        scope.setQuota(MIB + MIB / 2);
+        open(3);
+
+        Map<String, String> tags = Map.of("model", "plus1", "device", device.id());
+        assertThat(models.metrics())
+                .contains(
+                        new Metric("hotbay.model.runs", tags, true, 2),
+                        new Metric("hotbay.model.swaps", tags, true, 1),
+                        new Metric("hotbay.model.evictions", tags, true, 1),
+                        new Metric("hotbay.model.bytes", tags, false, 0),
+                        new Metric("hotbay.model.bytes", Map.of("model", "plus3", "device", device.id()), false, MIB),
+                        new Metric("hotbay.failures", Map.of("what", "model", "device", device.id()), true, 1));
     }
 
     @Test

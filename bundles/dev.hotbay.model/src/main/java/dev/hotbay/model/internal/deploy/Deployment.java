@@ -32,6 +32,8 @@ final class Deployment {
     /** A load that lacked memory is tried again only at every so many looks, as each try copies the files. */
     private static final int LOOKS_BETWEEN_TRIES = 20;
 
+    private static final int MOST_LOOKS_BETWEEN_TRIES = 240;
+
     private final Path file;
     private final ModelRuntime runtime;
     private final Supplier<Device> defaultDevice;
@@ -43,7 +45,9 @@ final class Deployment {
     private List<FileStamp> tried = List.of();
 
     private List<FileStamp> seen = List.of();
+    private String triedDevice = "";
     private int looksUntilRetry;
+    private int looksBetweenTries = LOOKS_BETWEEN_TRIES;
     private volatile @Nullable String problem;
 
     Deployment(Path file, ModelRuntime runtime, Supplier<Device> defaultDevice, Function<Model, Lease> publish) {
@@ -58,6 +62,9 @@ final class Deployment {
         if (model != null && !(model.isOpen() && model.device().state() == DeviceState.READY)) {
             close();
             tried = List.of();
+        }
+        if (model != null && defaultDeviceHasChanged()) {
+            load();
         }
         List<FileStamp> now = stamps();
         boolean settled = now.equals(seen);
@@ -90,21 +97,26 @@ final class Deployment {
         List<FileStamp> folder = folderStamps();
         looksUntilRetry = 0;
         try {
-            if (model == null) {
-                model = runtime.open(file, defaultDevice.get(), ModelOptions.defaults());
-                service = publish.apply(new DeployedModel(model));
-            } else {
+            Device device = defaultDevice.get();
+            triedDevice = device.id();
+            if (model != null && model.device().id().equals(triedDevice)) {
                 model.replace(file).await();
+            } else {
+                model = openAndPublish(device);
             }
             problem = null;
+            looksBetweenTries = LOOKS_BETWEEN_TRIES;
             tried = model.originals();
             LOG.info(
                     "Serving the model {} on {}",
                     Text.printable(file.toString()),
                     model.device().id());
-        } catch (RuntimeException e) {
-            if (!(e instanceof ModelException)) {
-                looksUntilRetry = e instanceof UnavailableException ? 1 : LOOKS_BETWEEN_TRIES;
+        } catch (RuntimeException | LinkageError | OutOfMemoryError e) {
+            if (e instanceof UnavailableException) {
+                looksUntilRetry = 1;
+            } else if (!(e instanceof ModelException)) {
+                looksUntilRetry = looksBetweenTries;
+                looksBetweenTries = Math.min(2 * looksBetweenTries, MOST_LOOKS_BETWEEN_TRIES);
             }
             String why = Text.printable(e.getMessage() + (model == null ? "" : " The earlier model goes on serving."));
             if (!why.equals(problem)) {
@@ -114,6 +126,29 @@ final class Deployment {
             tried = folder;
         }
         seen = tried;
+    }
+
+    /** The earlier model, on another device, goes only once this one serves. */
+    private ServedModel openAndPublish(Device device) {
+        ServedModel opened = runtime.open(file, device, ModelOptions.defaults());
+        try {
+            Lease published = publish.apply(new DeployedModel(opened));
+            close();
+            service = published;
+            return opened;
+        } catch (RuntimeException | Error e) {
+            opened.close();
+            throw e;
+        }
+    }
+
+    /** An accelerator's driver may start after the host's, or come back from an update. */
+    private boolean defaultDeviceHasChanged() {
+        try {
+            return !defaultDevice.get().id().equals(triedDevice);
+        } catch (RuntimeException _) {
+            return false; // There is none for now.
+        }
     }
 
     /** After a failure any file may be the missing one, such as external data that is copied second. */

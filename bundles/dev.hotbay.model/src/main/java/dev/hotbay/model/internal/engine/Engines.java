@@ -1,5 +1,6 @@
 package dev.hotbay.model.internal.engine;
 
+import dev.hotbay.core.DriverGoneException;
 import dev.hotbay.core.HotbayException;
 import dev.hotbay.core.Status;
 import dev.hotbay.core.UnavailableException;
@@ -64,7 +65,7 @@ public final class Engines {
     /** Returns once the engine has stopped. */
     public void remove(Engine engine) {
         synchronized (changes) {
-            revisions.find(each -> each.engine() == engine).ifPresent(this::remove);
+            revisions.find(each -> each.engine().equals(engine)).ifPresent(this::remove);
         }
     }
 
@@ -92,6 +93,9 @@ public final class Engines {
         }
         if (engine != null) {
             return engine.share();
+        }
+        if (closed) {
+            throw new DriverGoneException("The model bundle has stopped. Start it, and open the model again.");
         }
         throw new UnavailableException(
                 revisions.kinds().contains(kind)

@@ -2,7 +2,6 @@ package dev.hotbay.model.internal.pressure;
 
 import dev.hotbay.core.Lease;
 import dev.hotbay.core.Scope;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
 
@@ -15,8 +14,8 @@ public final class Budget {
     private final Lease reclaimer;
     private final ReentrantLock turn = new ReentrantLock(true);
 
-    /** Changed under the monitor of {@link Residents}. */
-    private final AtomicInteger members = new AtomicInteger();
+    /** Guarded by the monitor of {@link Residents}. */
+    private int members;
 
     Budget(Scope scope, Lease reclaimer) {
         this.scope = scope;
@@ -24,13 +23,13 @@ public final class Budget {
     }
 
     Member join(Runnable leave) {
-        members.incrementAndGet();
+        members++;
         return new Member(leave);
     }
 
     /** Says whether that was the last member. */
     boolean leave() {
-        boolean last = members.decrementAndGet() == 0;
+        boolean last = --members == 0;
         if (last) {
             reclaimer.close();
         }
@@ -56,10 +55,6 @@ public final class Budget {
 
         public boolean hasTurn() {
             return turn.isHeldByCurrentThread();
-        }
-
-        public boolean hasCompany() {
-            return members.get() > 1;
         }
 
         @Override

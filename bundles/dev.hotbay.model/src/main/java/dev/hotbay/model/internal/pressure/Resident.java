@@ -1,7 +1,6 @@
 package dev.hotbay.model.internal.pressure;
 
 import dev.hotbay.core.Scope;
-import java.time.Duration;
 
 /** A model in memory, from the start of its loading until it has been unloaded. */
 public interface Resident {
@@ -23,6 +22,8 @@ public interface Resident {
 
     void evict();
 
-    /** Says whether it was unloaded in time. */
-    boolean awaitUnloaded(Duration timeout);
+    /** Whether it is retired and its last run has ended, so that its memory is about to be free. */
+    boolean isUnloading();
+
+    boolean isUnloaded();
 }

@@ -2,6 +2,7 @@ package dev.hotbay.model.internal.pressure;
 
 import dev.hotbay.core.Scope;
 import dev.hotbay.core.Shortage;
+import dev.hotbay.shared.concurrent.Backoff;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -9,6 +10,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 
 /** The loaded models of all scopes, evicted least recently used first. Any thread may call. */
@@ -39,10 +41,11 @@ public final class Residents {
     /**
      * Evicts a model though it is busy, and waits for its runs to end. Only the holder of the scope's turn may.
      *
-     * @return whether there was one
+     * @param wanted turns false to end the wait
+     * @return whether one has been unloaded
      */
-    public boolean awaitRoom(Resident needy) {
-        Predicate<Resident> rival = each -> each != needy && each.scope().equals(needy.scope());
+    public boolean awaitRoom(Resident needy, BooleanSupplier wanted) {
+        Predicate<Resident> rival = each -> !each.equals(needy) && each.scope().equals(needy.scope());
         Optional<Resident> leaving = oldest(rival.and(Resident::isRetired));
         Resident victim =
                 leaving.or(() -> oldest(rival.and(Resident::isEvictable))).orElse(null);
@@ -50,16 +53,17 @@ public final class Residents {
             return false;
         }
         victim.evict();
-        return victim.awaitUnloaded(BUSY_WAIT);
+        return awaitBusy(victim::isUnloaded, wanted);
     }
 
     public List<Resident> all() {
         return List.copyOf(all);
     }
 
-    /** How many models are in a scope's memory. */
-    public long count(Scope scope) {
-        return all.stream().filter(each -> each.scope().equals(scope)).count();
+    /** Waits for runs to end, for as long as that is wanted, and says whether they did. */
+    public static boolean awaitBusy(BooleanSupplier ended, BooleanSupplier wanted) {
+        return Backoff.SLEEPING.until(() -> ended.getAsBoolean() || !wanted.getAsBoolean(), BUSY_WAIT)
+                && ended.getAsBoolean();
     }
 
     private boolean evictIdle(Scope scope, Shortage shortage) {
@@ -67,17 +71,18 @@ public final class Residents {
         if (full == null && shortage.bytes() > scope.usedBytes()) {
             return false; // It would not fit an empty scope.
         }
-        Resident victim = oldest(each -> each.isEvictable()
-                        && each.isIdle()
-                        && (full == null
-                                ? each.scope().equals(scope)
-                                : each.device().equals(full)))
+        Predicate<Resident> inTheWay = each ->
+                full == null ? each.scope().equals(scope) : each.device().equals(full);
+        Resident victim = oldest(inTheWay.and(each -> each.isEvictable() && each.isIdle()))
                 .orElse(null);
         if (victim == null) {
-            return false;
+            // Another thread that is short may have got to the last idle one first.
+            return oldest(inTheWay.and(Resident::isUnloading))
+                    .filter(leaving -> Backoff.SLEEPING.until(leaving::isUnloaded, IDLE_WAIT))
+                    .isPresent();
         }
         victim.evict();
-        var _ = victim.awaitUnloaded(IDLE_WAIT);
+        var _ = Backoff.SLEEPING.until(victim::isUnloaded, IDLE_WAIT);
         return true;
     }
 

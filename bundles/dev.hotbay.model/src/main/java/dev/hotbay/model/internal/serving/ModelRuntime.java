@@ -22,6 +22,7 @@ import dev.hotbay.model.internal.session.LoadedSession;
 import dev.hotbay.model.internal.session.Placement;
 import dev.hotbay.model.internal.snapshot.SnapshotFolders;
 import dev.hotbay.model.spi.Engine;
+import dev.hotbay.shared.concurrent.Backoff;
 import dev.hotbay.shared.concurrent.PlatformThreads;
 import dev.hotbay.shared.metric.Counters;
 import java.nio.file.Path;
@@ -40,6 +41,8 @@ import org.osgi.framework.Version;
 
 /** The open models and the engines that run them. */
 public final class ModelRuntime implements Models, StatusSource, MetricSource, AutoCloseable {
+    private static final Duration LAST_RUNS = Duration.ofSeconds(5);
+
     private final Devices devices;
     private final Scopes scopes;
     private final Residents residents = new Residents();
@@ -120,7 +123,10 @@ public final class ModelRuntime implements Models, StatusSource, MetricSource, A
     @Override
     public void close() {
         closed = true;
-        models.forEach(ServedModel::close);
+        List<ServedModel> open = List.copyOf(models);
+        open.forEach(ServedModel::close);
+        // A run that was accepted may not have reached its engine yet, which leaves next.
+        var _ = Backoff.SLEEPING.until(() -> open.stream().noneMatch(ServedModel::isInUse), LAST_RUNS);
         engines.close();
         threads.stop();
     }
@@ -196,7 +202,7 @@ public final class ModelRuntime implements Models, StatusSource, MetricSource, A
             for (Resident resident : residents.all()) {
                 if (resident instanceof LoadedSession session) {
                     StartedEngine used = session.engine();
-                    if (used != null && used.engine() == engine) {
+                    if (used != null && used.engine().equals(engine)) {
                         session.stopRuns(() -> new DriverGoneException(
                                 "The run was stopped, as its engine is leaving. Run the model again."));
                     }

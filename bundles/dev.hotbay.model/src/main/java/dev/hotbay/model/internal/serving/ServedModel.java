@@ -88,10 +88,7 @@ public final class ServedModel implements Model {
     public Outputs run(Map<String, Tensor> inputs, Map<String, Tensor> outputs, Duration timeout) {
         checkTimeout(timeout);
         try (Lease _ = hold()) {
-            // An upcall that blocks would pin a virtual thread's carrier, so those hand the run over.
-            return PlatformThreads.isCurrent()
-                    ? runNow(inputs, outputs, timeout, new RunControl())
-                    : runtime.threads().handOff(() -> runNow(inputs, outputs, timeout, new RunControl()));
+            return runNow(inputs, outputs, timeout, new RunControl());
         }
     }
 
@@ -162,6 +159,11 @@ public final class ServedModel implements Model {
         return slot.serving().generation().snapshot().originals();
     }
 
+    /** Whether it is open, or a run or a swap has yet to end. */
+    boolean isInUse() {
+        return life.holders() > 0;
+    }
+
     void open(Path file, ModelOptions options, Runnable list) {
         try (Recipe recipe = Recipe.of(options)) {
             slot.switchTo(file, recipe);
@@ -186,7 +188,10 @@ public final class ServedModel implements Model {
         Future<?> alarm = timeout.compareTo(NEVER) < 0 ? runtime.after(timeout, () -> timeOut(control, timeout)) : null;
         boolean succeeded = false;
         try {
-            Outputs outputs = slot.run(inputs, own, control);
+            // An upcall that blocks would pin a virtual thread's carrier, so those hand the run over.
+            Outputs outputs = PlatformThreads.isCurrent()
+                    ? slot.run(inputs, own, control)
+                    : runtime.threads().handOff(() -> slot.run(inputs, own, control));
             succeeded = true;
             return outputs;
         } finally {

@@ -22,11 +22,11 @@ import java.util.Objects;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.Future;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Which generation of a model serves and in which session, and the four ways of loading one. Platform threads only. */
 final class SessionSlot {
-    private static final Runnable ALWAYS_WANTED = () -> {};
     private static final Duration LONGEST_GUESSED_RUN = Duration.ofSeconds(30);
 
     private final ModelRuntime runtime;
@@ -57,24 +57,19 @@ final class SessionSlot {
     Outputs run(Map<String, Tensor> inputs, Map<String, Tensor> outputs, RunControl control) {
         Entered entered = enter(control);
         try (entered) {
-            Outputs result = entered.session.run(inputs, outputs, control, false);
+            Outputs result = entered.session.run(inputs, outputs, control);
             if (seenShapes.isEmpty()) {
                 seenShapes = WarmUp.layoutsOf(inputs);
             }
             return result;
         } catch (QuotaExceededException e) {
-            if (!budget.hasCompany()
-                    && runtime.residents().count(device.scope()) == 1
-                    && !entered.session.isRetired()) {
-                throw e;
-            }
+            // Other runs may hold the room, or have just done so. In the scope's turn this one can wait for them.
+            return inTurn(control, () -> {
+                try (Entered again = enter(control)) {
+                    return again.session.run(inputs, outputs, control);
+                }
+            });
         }
-        // The models that hold the room were busy. In the scope's turn this run can wait for them.
-        return budget.inTurn(control::checkNotStopped, () -> {
-            try (Entered again = enter(control)) {
-                return again.session.run(inputs, outputs, control, budget.hasTurn());
-            }
-        });
     }
 
     /** Loads the first generation or the next, and switches to it. */
@@ -85,9 +80,10 @@ final class SessionSlot {
         try (StartedEngine engine = runtime.engines().acquire(runtime.engines().kindOf(extension))) {
             Generation next = Generation.of(file, engine, recipe, runtime.folders());
             try {
-                Serving old = budget.inTurn(ALWAYS_WANTED, () -> {
-                    try (Entered loaded = load(next, engine, first ? "open" : "replace")) {
-                        warm(loaded.session, next, !first);
+                var control = new RunControl();
+                Serving old = inTurn(control, () -> {
+                    try (Entered loaded = load(next, engine, first ? "open" : "replace", control)) {
+                        warm(loaded.session, next, !first, control);
                         return install(next, loaded.session);
                     }
                 });
@@ -113,9 +109,10 @@ final class SessionSlot {
             return;
         }
         try {
-            budget.inTurn(ALWAYS_WANTED, () -> {
-                try (Entered loaded = load(generation, engine, "upgrade")) {
-                    warm(loaded.session, generation, true);
+            var control = new RunControl();
+            inTurn(control, () -> {
+                try (Entered loaded = load(generation, engine, "upgrade", control)) {
+                    warm(loaded.session, generation, true, control);
                     return swapSession(generation, loaded.session);
                 }
             });
@@ -143,9 +140,22 @@ final class SessionSlot {
         Entered entered = tryEnter();
         return entered != null
                 ? entered
-                : budget.inTurn(
-                        control::checkNotStopped,
-                        () -> Waiting.holding(reloading, control::checkNotStopped, this::reload));
+                : inTurn(control, () -> Waiting.holding(reloading, control::checkNotStopped, () -> reload(control)));
+    }
+
+    /** Does something that may wait for room, until it is stopped. */
+    private <T> T inTurn(RunControl control, Supplier<T> action) {
+        return budget.inTurn(control::checkNotStopped, () -> {
+            boolean before = control.setPatient(budget.hasTurn());
+            try {
+                return action.get();
+            } catch (QuotaExceededException e) {
+                control.checkNotStopped();
+                throw e;
+            } finally {
+                control.setPatient(before);
+            }
+        });
     }
 
     /** Null if it is evicted. A swap retires a session only after its successor serves. */
@@ -156,21 +166,22 @@ final class SessionSlot {
             if (lease != null) {
                 return new Entered(now.session, lease);
             }
-            if (now == serving) {
+            if (now.equals(serving)) {
                 return null;
             }
         }
     }
 
-    private Entered reload() {
+    private Entered reload(RunControl control) {
         Entered entered = tryEnter();
         while (entered == null) {
             Generation generation = serving().generation;
             try (StartedEngine engine = runtime.engines().acquire(generation.kind())) {
-                entered = load(generation, engine, "reload");
+                entered = load(generation, engine, "reload", control);
                 var _ = swapSession(generation, entered.session);
             } catch (RuntimeException e) {
-                if (generation == serving().generation) {
+                control.checkNotStopped(); // That is no fault of the model's.
+                if (generation.equals(serving().generation)) {
                     RuntimeException failure = e instanceof ModelException ? inContext(generation.origin(), e) : e;
                     reloadFailed = true;
                     figures.setProblem(failure.getMessage());
@@ -182,7 +193,7 @@ final class SessionSlot {
         return entered;
     }
 
-    private Entered load(Generation generation, StartedEngine engine, String reason) {
+    private Entered load(Generation generation, StartedEngine engine, String reason, RunControl control) {
         var event = new LoadEvent();
         event.begin();
         var session = new LoadedSession(
@@ -192,16 +203,16 @@ final class SessionSlot {
                 generation.recipe().evictable(),
                 runtime.threads());
         Lease lease =
-                session.load(engine, generation.source(), generation.lease().share(), budget.hasTurn());
+                session.load(engine, generation.source(), generation.lease().share(), control);
         event.report(figures.label(), engine, reason, session.bytes());
         return new Entered(session, lease);
     }
 
-    private void warm(LoadedSession session, Generation generation, boolean mayGuess) {
+    private void warm(LoadedSession session, Generation generation, boolean mayGuess, RunControl control) {
         WarmUp given = generation.recipe().warmUp();
         try {
             if (given != null) {
-                given.run(session, new RunControl(), budget.hasTurn());
+                given.run(session, control);
             } else if (mayGuess) {
                 warmByGuess(session);
             }
@@ -215,7 +226,7 @@ final class SessionSlot {
         RunControl control = new RunControl();
         Future<?> alarm = runtime.after(LONGEST_GUESSED_RUN, () -> control.stop(new CancellationException()));
         try {
-            WarmUp.guess(session.signature(), seenShapes).ifPresent(guess -> guess.run(session, control, false));
+            WarmUp.guess(session.signature(), seenShapes).ifPresent(guess -> guess.run(session, control));
         } catch (HotbayException | IllegalArgumentException | CancellationException e) {
             // A sound model may refuse a request that was made up.
         } finally {
@@ -241,7 +252,7 @@ final class SessionSlot {
         LoadedSession spare = session;
         synchronized (this) {
             Serving now = serving();
-            if (!closed && now.generation == generation) {
+            if (!closed && now.generation.equals(generation)) {
                 serving = new Serving(generation, now.number, session);
                 spare = now.session;
             }

@@ -55,15 +55,15 @@ record WarmUp(Map<String, Layout> layouts, Map<String, byte[]> contents) {
         return Optional.of(new WarmUp(layouts, contents));
     }
 
-    void run(LoadedSession session, RunControl control, boolean patient) {
+    void run(LoadedSession session, RunControl control) {
         Map<String, Tensor> inputs = new HashMap<>();
         try {
             layouts.forEach((name, layout) -> {
-                Tensor tensor = session.allocate(session.placement().compute(), layout, patient);
+                Tensor tensor = session.allocate(session.placement().compute(), layout, control);
                 inputs.put(name, tensor);
                 tensor.write(Objects.requireNonNull(contents.get(name)));
             });
-            session.run(inputs, Map.of(), control, patient).close();
+            session.run(inputs, Map.of(), control).close();
         } finally {
             inputs.values().forEach(Tensor::close);
         }

@@ -14,15 +14,13 @@ import dev.hotbay.model.spi.Engine;
 import dev.hotbay.model.spi.Runner;
 import dev.hotbay.model.spi.Session;
 import dev.hotbay.shared.concurrent.PlatformThreads;
-import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -41,7 +39,6 @@ public final class LoadedSession implements Resident {
     private final boolean evictable;
     private final SessionMemory memory;
     private final Lease own;
-    private final CountDownLatch unloaded = new CountDownLatch(1);
 
     /** Closed last first. Only loading adds to it, and only unloading takes from it. */
     private final Deque<AutoCloseable> resources = new ArrayDeque<>();
@@ -55,6 +52,7 @@ public final class LoadedSession implements Resident {
     private volatile @Nullable SessionStream stream;
     private volatile Signature signature = new Signature(List.of(), List.of());
     private volatile Slab.@Nullable Plan slabPlan;
+    private volatile boolean unloaded;
     private volatile long lastUsed = System.nanoTime();
 
     public LoadedSession(
@@ -63,7 +61,7 @@ public final class LoadedSession implements Resident {
         this.placement = placement;
         this.residents = residents;
         this.evictable = evictable;
-        memory = new SessionMemory(placement, () -> residents.awaitRoom(this));
+        memory = new SessionMemory(placement, this::awaitRoom);
         own = Lease.of(() -> {
             if (placement.compute().isHost()) {
                 threads.run(this::unload);
@@ -77,10 +75,10 @@ public final class LoadedSession implements Resident {
      * Loads it.
      *
      * @param hold keeps the source valid; this takes it over
-     * @param patient whether the caller has the scope's turn
+     * @param control ends a wait for room
      * @return a lease for the caller's first run
      */
-    public Lease load(StartedEngine on, SessionSource source, Lease hold, boolean patient) {
+    public Lease load(StartedEngine on, SessionSource source, Lease hold, RunControl control) {
         Lease first = own.share();
         resources.push(hold);
         try {
@@ -90,7 +88,7 @@ public final class LoadedSession implements Resident {
             residents.add(this);
             resources.push(held.whenRetired(this::retire));
             resources.push(memory::close);
-            open(held.engine(), source, patient);
+            open(held.engine(), source, control);
             lastUsed = System.nanoTime();
             return first;
         } catch (RuntimeException | Error e) {
@@ -110,9 +108,9 @@ public final class LoadedSession implements Resident {
     }
 
     /** Runs it on this platform thread, for a caller who has a lease. */
-    public Outputs run(Map<String, Tensor> inputs, Map<String, Tensor> outputs, RunControl control, boolean patient) {
+    public Outputs run(Map<String, Tensor> inputs, Map<String, Tensor> outputs, RunControl control) {
         signature.check(owner.label(), inputs, outputs);
-        try (RunBinding binding = new RunBinding(this, control, patient)) {
+        try (RunBinding binding = new RunBinding(this, control)) {
             binding.bind(inputs, outputs);
             SessionStream queue = stream;
             if (queue == null) {
@@ -126,8 +124,8 @@ public final class LoadedSession implements Resident {
     }
 
     /** Allocates a dense tensor in the model's scope. */
-    public Tensor allocate(Device device, Layout layout, boolean patient) {
-        return memory.charged(() -> device.allocate(layout.dataType(), layout.shape()), layout.byteSize(), patient);
+    public Tensor allocate(Device device, Layout layout, RunControl control) {
+        return memory.charged(() -> device.allocate(layout.dataType(), layout.shape()), layout.byteSize(), control);
     }
 
     public Signature signature() {
@@ -176,6 +174,11 @@ public final class LoadedSession implements Resident {
     }
 
     @Override
+    public boolean isUnloading() {
+        return own.holders() == 0;
+    }
+
+    @Override
     public boolean isRetired() {
         return !own.isOpen();
     }
@@ -194,13 +197,8 @@ public final class LoadedSession implements Resident {
     }
 
     @Override
-    public boolean awaitUnloaded(Duration timeout) {
-        try {
-            return unloaded.getCount() == 0 || unloaded.await(timeout.toNanos(), TimeUnit.NANOSECONDS);
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            return false;
-        }
+    public boolean isUnloaded() {
+        return unloaded;
     }
 
     SessionMemory memory() {
@@ -219,13 +217,13 @@ public final class LoadedSession implements Resident {
         owner.staged(tensor);
     }
 
-    private void open(Engine by, SessionSource source, boolean patient) {
+    private void open(Engine by, SessionSource source, RunControl control) {
         SessionStream queue = placement.compute().isHost() ? null : new SessionStream(placement, memory);
         if (queue != null) {
             resources.push(queue);
             stream = queue;
         }
-        var spec = new SessionSetup(this, source, queue == null ? 0 : queue.handle(), patient);
+        var spec = new SessionSetup(this, source, queue == null ? 0 : queue.handle(), control);
         resources.push(spec);
         spec.bindWeights();
         try {
@@ -240,6 +238,18 @@ public final class LoadedSession implements Resident {
         Session opened = Objects.requireNonNull(session);
         signature = new Signature(opened.inputs(), opened.outputs());
         spec.keepWeights(opened.weightsInUse());
+    }
+
+    /** Waits for a busy model to give way, or else for this one's other runs, and says whether to try again. */
+    private boolean awaitRoom(RunControl control) {
+        if (residents.awaitRoom(this, control::mayWait)) {
+            return true;
+        }
+        List<RunControl> others =
+                runsGoingOn().stream().filter(each -> !each.equals(control)).toList();
+        return !others.isEmpty()
+                && control.takeWaitForOtherRuns()
+                && Residents.awaitBusy(() -> Collections.disjoint(others, runsGoingOn()), control::mayWait);
     }
 
     private void compute(RunBinding binding, RunControl control) {
@@ -319,7 +329,7 @@ public final class LoadedSession implements Resident {
             closeLogged(resources.pop());
         }
         residents.remove(this);
-        unloaded.countDown();
+        unloaded = true;
     }
 
     private void closeLogged(AutoCloseable resource) {

@@ -24,7 +24,6 @@ final class RunBinding implements Run, SessionMemory.Requester, AutoCloseable {
     private final LoadedSession session;
     private final Placement placement;
     private final RunControl control;
-    private final boolean patient;
     private final List<TensorSpec> outputSpecs;
     private final Operand[] inputs;
     private final @Nullable Operand[] targets;
@@ -41,10 +40,9 @@ final class RunBinding implements Run, SessionMemory.Requester, AutoCloseable {
     /** Only on the host. */
     private @Nullable Slab slab;
 
-    RunBinding(LoadedSession session, RunControl control, boolean patient) {
+    RunBinding(LoadedSession session, RunControl control) {
         this.session = session;
         this.control = control;
-        this.patient = patient;
         placement = session.placement();
         outputSpecs = session.signature().outputs();
         inputs = new Operand[session.signature().inputs().size()];
@@ -133,8 +131,8 @@ final class RunBinding implements Run, SessionMemory.Requester, AutoCloseable {
     }
 
     @Override
-    public boolean isPatient() {
-        return patient;
+    public RunControl control() {
+        return control;
     }
 
     @Override
@@ -218,7 +216,7 @@ final class RunBinding implements Run, SessionMemory.Requester, AutoCloseable {
     }
 
     private Tensor allocate(Device device, Layout layout) {
-        return session.allocate(device, layout, patient);
+        return session.allocate(device, layout, control);
     }
 
     private void copy(Operand value, MemoryKind kind, Tensor target) {

@@ -3,7 +3,7 @@ package dev.hotbay.model.internal.session;
 import dev.hotbay.model.spi.Runner;
 import org.jspecify.annotations.Nullable;
 
-/** Stops one run, from any thread. It lasts through all the attempts at that run. */
+/** Stops one run or load, from any thread, and says if it may wait for memory. It lasts through all its attempts. */
 public final class RunControl {
     /** Why the caller or the clock has stopped it, which is final. */
     private volatile @Nullable RuntimeException stopped;
@@ -12,6 +12,10 @@ public final class RunControl {
     private @Nullable RuntimeException shortage;
 
     private @Nullable Runner runner;
+    private boolean patient;
+
+    /** Under steady load there are always other runs to wait for, so one that can never fit must give up. */
+    private int waitsForOtherRuns = 3;
 
     public synchronized void stop(RuntimeException reason) {
         if (stopped == null) {
@@ -25,6 +29,21 @@ public final class RunControl {
         if (reason != null) {
             throw reason;
         }
+    }
+
+    /** Says whether its thread has the scope's turn from now on, and gives what was said before. */
+    public synchronized boolean setPatient(boolean hasTurn) {
+        boolean before = patient;
+        patient = hasTurn;
+        return before;
+    }
+
+    synchronized boolean mayWait() {
+        return patient && stopped == null && shortage == null;
+    }
+
+    synchronized boolean takeWaitForOtherRuns() {
+        return waitsForOtherRuns-- > 0;
     }
 
     synchronized void failAttempt(RuntimeException reason) {

@@ -13,7 +13,7 @@ import dev.hotbay.model.spi.Operand;
 import dev.hotbay.shared.library.CHeap;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -30,7 +30,7 @@ final class SessionMemory {
     private static final long LARGEST_OVERDRAFT = 64 << 20;
 
     private final Placement placement;
-    private final BooleanSupplier awaitRoom;
+    private final Predicate<RunControl> awaitRoom;
     private final boolean queued;
 
     // Guarded by this. A linked list, as every run adds and removes blocks.
@@ -38,7 +38,7 @@ final class SessionMemory {
     private @Nullable HeldBlock first;
     private long bytes;
 
-    SessionMemory(Placement placement, BooleanSupplier awaitRoom) {
+    SessionMemory(Placement placement, Predicate<RunControl> awaitRoom) {
         this.placement = placement;
         this.awaitRoom = awaitRoom;
         queued = !placement.compute().isHost();
@@ -51,7 +51,7 @@ final class SessionMemory {
         try {
             HeldBlock block = queued && !device.isHost() ? reuse(length) : null;
             if (block == null) {
-                block = hold(charged(() -> device.allocate(length), length, requester.isPatient()));
+                block = hold(charged(() -> device.allocate(length), length, requester.control()));
             }
             return add(block, requester.token());
         } catch (RuntimeException | Error e) {
@@ -61,12 +61,15 @@ final class SessionMemory {
     }
 
     /** Allocates within the quota. The patient evict busy models for that, and wait for their runs. */
-    <T> T charged(Supplier<T> allocation, long size, boolean patient) {
-        for (boolean hope = patient; ; hope = awaitRoom.getAsBoolean()) {
+    <T> T charged(Supplier<T> allocation, long size, @Nullable RunControl control) {
+        for (boolean hope = true; ; hope = awaitRoom.test(control)) {
             try {
                 return allocation.get();
             } catch (QuotaExceededException e) {
-                if (!hope || size > placement.model().scope().quota().orElse(Long.MAX_VALUE)) {
+                if (!hope
+                        || control == null
+                        || !control.mayWait()
+                        || size > placement.model().scope().quota().orElse(Long.MAX_VALUE)) {
                     throw e;
                 }
             }
@@ -175,7 +178,9 @@ final class SessionMemory {
         /** Marks its blocks. It refers to nothing, as a block may outlast its run. */
         Object token();
 
-        boolean isPatient();
+        /** Null if it never waits for room. */
+        @Nullable
+        RunControl control();
 
         void fail(RuntimeException reason);
     }
@@ -220,7 +225,7 @@ final class SessionMemory {
         /** Views an output, if the block is that run's and no other output's. Else the caller must copy it. */
         @Nullable
         Tensor view(Operand value, Object token) {
-            if (buffer == null || owner != token) {
+            if (buffer == null || !token.equals(owner)) {
                 if (queued) {
                     owner = null; // It is copied only when the run has ended.
                 }

@@ -27,17 +27,19 @@ final class SessionSetup implements SessionSpec, Allocator, SessionMemory.Reques
     private final Placement placement;
     private final SessionSource source;
     private final long stream;
-    private final boolean patient;
     private final Map<String, Operand> weights = new LinkedHashMap<>();
     private final Map<String, Block> staged = new HashMap<>();
-    private volatile boolean loading = true;
+
+    /** Null once the model has been loaded. */
+    private volatile @Nullable RunControl loading;
+
     private volatile @Nullable RuntimeException shortage;
 
-    SessionSetup(LoadedSession session, SessionSource source, long stream, boolean patient) {
+    SessionSetup(LoadedSession session, SessionSource source, long stream, RunControl control) {
         this.session = session;
         this.source = source;
         this.stream = stream;
-        this.patient = patient;
+        loading = control;
         placement = session.placement();
     }
 
@@ -56,7 +58,7 @@ final class SessionSetup implements SessionSpec, Allocator, SessionMemory.Reques
 
     /** Throws what loading could not allocate. From now on a shortage fails the runs that are going on. */
     void endLoading() {
-        loading = false;
+        loading = null;
         checkNoShortage();
     }
 
@@ -119,13 +121,13 @@ final class SessionSetup implements SessionSpec, Allocator, SessionMemory.Reques
     }
 
     @Override
-    public boolean isPatient() {
-        return patient && loading && shortage == null;
+    public @Nullable RunControl control() {
+        return shortage == null ? loading : null;
     }
 
     @Override
     public void fail(RuntimeException reason) {
-        if (!loading) {
+        if (loading == null) {
             session.failRuns(reason);
         } else if (shortage == null) {
             shortage = reason;

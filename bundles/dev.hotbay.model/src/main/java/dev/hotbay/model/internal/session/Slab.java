@@ -1,12 +1,11 @@
 package dev.hotbay.model.internal.session;
 
-import dev.hotbay.core.Lease;
 import dev.hotbay.core.Scope;
 import dev.hotbay.device.Tensor;
 import dev.hotbay.model.spi.Allocator;
 import dev.hotbay.model.spi.Block;
-import java.util.HashSet;
-import java.util.Set;
+import java.util.BitSet;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,12 +18,15 @@ final class Slab implements AutoCloseable {
 
     private final long inputs;
     private final @Nullable Plan plan;
-    private final @Nullable Lease lease;
+    private final @Nullable Block block;
 
     // Guarded by this.
     private long next;
     private long end;
     private long wanted;
+
+    /** The run and its open pieces. A lease for each would be half of what a piece costs. */
+    private int holders = 1;
 
     /**
      * Allocates what the plan says, if that is for these inputs.
@@ -34,10 +36,7 @@ final class Slab implements AutoCloseable {
     Slab(long inputs, @Nullable Plan earlier, Scope scope, Allocator allocator) {
         this.inputs = inputs;
         plan = earlier != null && earlier.inputs == inputs ? earlier : null;
-        // Near the quota every byte counts, and a slab reuses none.
-        boolean roomy = scope.quota().orElse(Long.MAX_VALUE) - scope.usedBytes() > 4 * LARGEST_SLAB;
-        Block block = plan != null && plan.bytes > 0 && roomy ? allocator.allocateHost(plan.bytes) : null;
-        lease = block == null ? null : Lease.of(block::close);
+        block = plan != null && plan.bytes > 0 && isRoomy(scope) ? allocator.allocateHost(plan.bytes) : null;
         if (block != null && plan != null) {
             next = block.address();
             end = next + plan.bytes;
@@ -51,11 +50,12 @@ final class Slab implements AutoCloseable {
         }
         long length = Math.ceilDiv(Math.max(1, bytes), SessionMemory.ALIGNMENT) * SessionMemory.ALIGNMENT;
         wanted += length;
-        if (lease == null || plan == null || length > end - next || plan.outputs.contains(length)) {
+        if (plan == null || length > end - next || plan.hasOutputOf(length)) {
             return null;
         }
         next += length;
-        return new Piece(next - length, lease.share());
+        holders++;
+        return new Piece(next - length, this);
     }
 
     /** The plan for the next run, given the outputs that this one allocated. */
@@ -63,28 +63,65 @@ final class Slab implements AutoCloseable {
         if (plan != null) {
             return plan;
         }
-        Set<Long> sizes = new HashSet<>();
+        BitSet sizes = new BitSet();
         for (Tensor output : outputs) {
-            if (output != null) {
-                sizes.add(Math.ceilDiv(output.byteSize(), SessionMemory.ALIGNMENT) * SessionMemory.ALIGNMENT);
+            if (output != null && output.byteSize() <= LARGEST_PIECE) {
+                sizes.set((int) Math.ceilDiv(output.byteSize(), SessionMemory.ALIGNMENT));
             }
         }
         return new Plan(inputs, Math.min(wanted, LARGEST_SLAB), sizes);
     }
 
+    /** Called once for the run, and once for each piece. */
     @Override
     public void close() {
-        if (lease != null) {
-            lease.close();
+        if (letGo() && block != null) {
+            block.close();
         }
     }
 
-    record Plan(long inputs, long bytes, Set<Long> outputs) {}
+    private synchronized boolean letGo() {
+        boolean last = --holders == 0;
+        if (last) {
+            end = next;
+        }
+        return last;
+    }
 
-    private record Piece(long address, Lease lease) implements Block {
+    /** Near the quota every byte counts, and a slab reuses none. */
+    private static boolean isRoomy(Scope scope) {
+        OptionalLong quota = scope.quota();
+        return quota.isEmpty() || quota.getAsLong() - scope.usedBytes() > 4 * LARGEST_SLAB;
+    }
+
+    /** It has the lengths of the small outputs, in units of the alignment. */
+    record Plan(long inputs, long bytes, BitSet outputs) {
+        boolean hasOutputOf(long length) {
+            return outputs.get((int) (length / SessionMemory.ALIGNMENT));
+        }
+    }
+
+    private static final class Piece implements Block {
+        private final long address;
+        private @Nullable Slab slab;
+
+        Piece(long address, Slab slab) {
+            this.address = address;
+            this.slab = slab;
+        }
+
+        @Override
+        public long address() {
+            return address;
+        }
+
         @Override
         public void close() {
-            lease.close();
+            Slab whole = slab;
+            slab = null;
+            if (whole != null) {
+                whole.close();
+            }
         }
     }
 }
