@@ -124,6 +124,7 @@ public class DeviceKitTest extends InFramework {
                 ? skipped.stream()
                         .filter(result -> !OPTIONAL.matcher(result.detail()).find())
                         .map(Result::name)
+                        .filter(name -> !name.startsWith("model.")) // These stacks have no engine.
                         .toList()
                 : List.of();
     }
