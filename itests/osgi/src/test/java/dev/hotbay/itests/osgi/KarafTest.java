@@ -28,6 +28,7 @@ public class KarafTest {
             ModelFiles.write();
             Files.copy(ModelFiles.of(1), home.resolve("deploy/ranker.onnx"));
             server.upgradeUnderLoad();
+            server.upgradeStacksUnderLoad();
             server.await(
                     "the model serves",
                     () -> Files.readString(home.resolve("data/log/karaf.log")).contains("Serving the model"));

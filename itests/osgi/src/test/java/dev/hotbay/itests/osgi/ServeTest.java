@@ -20,6 +20,7 @@ public class ServeTest {
         command.environment().put("HOTBAY_NO_BUILD", "1");
         try (var server = new Server(command, deploy)) {
             server.upgradeUnderLoad();
+            server.upgradeStacksUnderLoad();
             server.type("hotbay:leases");
             server.await(
                     "the shell answers",

@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.hotbay.itests.osgi.app.Load;
 import dev.hotbay.itests.osgi.app.LoadActivator;
+import dev.hotbay.itests.osgi.app.StackActivator;
+import dev.hotbay.itests.osgi.app.StackLoad;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -18,6 +20,7 @@ import java.util.Map;
 import java.util.Properties;
 import java.util.Set;
 import java.util.concurrent.Callable;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** A server in a process of its own, handled as an operator would: through its deploy folder. */
@@ -57,6 +60,45 @@ final class Server implements AutoCloseable {
         assertThat(report("failures")).isEqualTo("[]");
     }
 
+    /** Beneath two ranks on each vendor's stack, upgrades all of those twice, and rolls them back. */
+    void upgradeStacksUnderLoad() throws Exception {
+        List<String> bundles = new ArrayList<>();
+        for (Vendor vendor : List.of(Vendor.HOST, Vendor.CUDA, Vendor.ROCM, Vendor.ASCEND)) {
+            bundles.addAll(List.of(vendor.bundles()));
+            for (var settings : vendor.settings().entrySet()) {
+                StringBuilder lines = new StringBuilder();
+                settings.getValue().forEach((key, value) -> lines.append(key + " = " + value + "\n"));
+                drop("hotbay." + settings.getKey() + ".cfg", lines.toString().getBytes(UTF_8));
+            }
+        }
+        drop("stacks.jar", stacksBundle(bundles));
+        awaitStackRounds();
+        String routes = report("stacks.routes");
+        assertThat(routes).contains("shm", "nccl", "rccl", "hccl");
+
+        for (String version : List.of("2.0.1", "2.0.2")) {
+            for (String bundle : bundles) {
+                drop(bundle + "-" + version + ".jar", Jars.revision(bundle, version));
+            }
+            awaitInStackStatus(version + " is serving", bundles.size());
+        }
+        for (String version : List.of("2.0.1", "2.0.2")) {
+            for (String bundle : bundles) {
+                Files.delete(deploy.resolve(bundle + "-" + version + ".jar"));
+            }
+            awaitInStackStatus("Revision " + version, 0);
+        }
+        awaitInStackStatus(" is serving", bundles.size());
+        await(
+                "the old class loaders are collected",
+                () -> report("stacks.retired").equals("0"));
+
+        Files.delete(deploy.resolve("stacks.jar"));
+        awaitReport("stacks.stopped", "true");
+        assertThat(report("stacks.routes")).isEqualTo(routes);
+        assertThat(report("stacks.failures")).isEqualTo("[]");
+    }
+
     void type(String line) throws IOException {
         process.getOutputStream().write((line + "\n").getBytes(UTF_8));
         process.getOutputStream().flush();
@@ -68,8 +110,10 @@ final class Server implements AutoCloseable {
 
     String report(String key) throws IOException {
         var report = new Properties();
-        if (Files.exists(reportFile)) {
-            report.load(new ByteArrayInputStream(Files.readAllBytes(reportFile)));
+        for (Path file : List.of(reportFile, Path.of(reportFile + StackActivator.SUFFIX))) {
+            if (Files.exists(file)) {
+                report.load(new ByteArrayInputStream(Files.readAllBytes(file)));
+            }
         }
         return report.getProperty(key, "");
     }
@@ -113,16 +157,28 @@ final class Server implements AutoCloseable {
             Await.until(what, () -> {
                 assertThat(process.isAlive()).as("alive").isTrue();
                 assertThat(report("failures")).isIn("", "[]");
+                assertThat(report("stacks.failures")).isIn("", "[]");
                 return condition.call();
             });
         } catch (AssertionError e) {
-            throw new AssertionError(e.getMessage() + "\n" + report("status") + "\n" + output(), e);
+            throw new AssertionError(
+                    e.getMessage() + "\n" + report("status") + report("stacks.status") + "\n" + output(), e);
         }
     }
 
     @Override
     public void close() throws InterruptedException {
         process.destroyForcibly().waitFor();
+    }
+
+    private void awaitInStackStatus(String text, int times) throws Exception {
+        await(times + " say " + text, () -> report("stacks.status").split(Pattern.quote(text), -1).length == times + 1);
+        awaitStackRounds();
+    }
+
+    private void awaitStackRounds() throws Exception {
+        long target = Long.parseLong("0" + report("stacks.rounds")) + 2;
+        await("all ranks go on", () -> Long.parseLong("0" + report("stacks.rounds")) >= target);
     }
 
     private void awaitReport(String key, String part) throws Exception {
@@ -134,13 +190,33 @@ final class Server implements AutoCloseable {
     }
 
     private static byte[] loadBundle() throws IOException {
+        return Jars.bundle(
+                "load",
+                Map.of("Bundle-Activator", LoadActivator.class.getName()),
+                classes(Load.class, LoadActivator.class));
+    }
+
+    private static byte[] stacksBundle(List<String> bundles) throws IOException {
+        return Jars.bundle(
+                "stacks",
+                Map.of(
+                        "Bundle-Activator",
+                        StackActivator.class.getName(),
+                        StackActivator.KINDS,
+                        String.join(",", bundles).replaceAll("\\w+\\.", ""),
+                        "DynamicImport-Package",
+                        "dev.hotbay.*,org.osgi.framework.wiring"),
+                classes(StackLoad.class, StackActivator.class, LoadActivator.class, Load.class));
+    }
+
+    private static Map<String, byte[]> classes(Class<?>... types) throws IOException {
         Map<String, byte[]> classes = new HashMap<>();
-        for (Class<?> type : List.of(Load.class, LoadActivator.class)) {
+        for (Class<?> type : types) {
             String name = type.getName().replace('.', '/') + ".class";
             try (InputStream in = type.getClassLoader().getResourceAsStream(name)) {
                 classes.put(name, in.readAllBytes());
             }
         }
-        return Jars.bundle("load", Map.of("Bundle-Activator", LoadActivator.class.getName()), classes);
+        return classes;
     }
 }

@@ -55,6 +55,13 @@ enum Vendor {
 
     /** Points the vendor's bundles at its emulators. */
     void configure(Stack stack) throws IOException {
+        for (var settings : settings().entrySet()) {
+            stack.configure(settings.getKey(), settings.getValue());
+        }
+    }
+
+    /** The settings of each bundle that needs any. */
+    Map<String, Map<String, String>> settings() {
         Map<String, Map<String, String>> byBundle = new HashMap<>();
         if (this == OPENCL) {
             assumeTrue("PoCL is not installed: run cnf/setup/opencl.sh.", Pocl.isExpected());
@@ -65,8 +72,6 @@ enum Vendor {
             byBundle.computeIfAbsent(name.substring(0, dot), _ -> new HashMap<>())
                     .put(name.substring(dot + 1), value);
         });
-        for (var settings : byBundle.entrySet()) {
-            stack.configure(settings.getKey(), settings.getValue());
-        }
+        return byBundle;
     }
 }

@@ -100,7 +100,7 @@ public final class LoadActivator implements BundleActivator {
                 .collect(Collectors.joining("\n"));
     }
 
-    private static void write(Properties report, Path file) throws IOException {
+    static void write(Properties report, Path file) throws IOException {
         Path draft = Path.of(file + ".new");
         try (OutputStream out = Files.newOutputStream(draft)) {
             report.store(out, null);
