@@ -69,6 +69,8 @@ public class KarafTest {
                 home,
                 "org.apache.felix.eventadmin.impl.EventAdmin.cfg",
                 manual("# etc/org.apache.felix.eventadmin.*?\n(.*?)```"));
+        // File Install rewrites each .cfg that it has read, and at so short a poll can read it back empty.
+        append(home, "custom.properties", "felix.fileinstall.enableConfigSave = false");
         append(home, "org.apache.felix.fileinstall-deploy.cfg", "felix.fileinstall.poll = 200");
         Files.writeString(home.resolve("etc/org.apache.karaf.features.cfg"), """
                 featuresRepositories = mvn:org.apache.karaf.features/standard/%1$s/xml/features, \\

@@ -45,7 +45,6 @@ public final class OnnxPeer implements Callers.Request {
     public static void main(String[] arguments) throws Exception {
         ModelCase work = ModelCase.named(arguments[0]);
         OrtEnvironment environment = OrtEnvironment.getEnvironment();
-        environment.setTelemetry(false);
         try (OrtSession.SessionOptions options = new OrtSession.SessionOptions()) {
             options.setIntraOpNumThreads(1);
             try (OrtSession session = environment.createSession(arguments[1], options)) {

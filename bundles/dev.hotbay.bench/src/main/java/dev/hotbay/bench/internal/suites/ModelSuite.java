@@ -47,7 +47,9 @@ final class ModelSuite {
                     words,
                     "peer",
                     List.of(
-                            Path.of(System.getProperty("java.home"), "bin", "java")
+                            "env",
+"ORT_DISABLE_TELEMETRY=1", // Its API's switch comes after the first report.
+Path.of(System.getProperty("java.home"), "bin", "java")
                                     .toString(),
                             "--enable-native-access=ALL-UNNAMED",
                             "-Djava.io.tmpdir=" + run.folder,
