@@ -102,4 +102,5 @@ check_all() {
         maven --threads 2 -Pcheck,start-up-cache "$@" install || fail 1 "a check failed."
     echo "$sources" >"$build_stamp"
     "$hotbay_root/cnf/sh/check-examples" "$@" || fail 1 "a check of the examples failed."
+    "$hotbay_root/cnf/sh/check-tutorial" || fail 1 "the tutorial does not work as it is written."
 }

@@ -28,7 +28,7 @@ make_distribution() {
     cp -R "$hotbay_lib" "$home/lib/jars"
     cp -R "$hotbay_root/features/target/repository" "$hotbay_root/features/target/stacks" "$home/"
     trim_engine
-    cp -R "$hotbay_root/LICENSE" "$hotbay_root/NOTICE" "$hotbay_root/README.md" "$hotbay_root/docs" "$home/"
+    cp -R "$hotbay_root/LICENSE" "$hotbay_root/NOTICE" "$hotbay_root/README.md" "$hotbay_root/CONTRIBUTING.md" "$hotbay_root/docs" "$home/"
     # What the manual links to.
     tar -C "$hotbay_root" --exclude=target -cf - examples itests/abi/README.md itests/emulators/README.md | tar -C "$home" -xf -
     "$hotbay_root/cnf/sh/make-start-up-cache" "$home/runtime/bin/java" "$home/lib/hotbay.jar" "$home/lib/jars" \
