@@ -97,8 +97,9 @@ check_all() {
     export HOTBAY_NO_BUILD=1
     # Starting clean, as the type checks see only what is compiled. The root's target folder holds the lock.
     find "$hotbay_root" -path '*/target/classes' -prune -exec rm -rf {} +
-    # Most tests keep one core busy, so two run at a time. The optimising compiler would not repay Maven its time.
-    MAVEN_OPTS="-XX:TieredStopAtLevel=1 -XX:+UseSerialGC ${MAVEN_OPTS:-}" \
+    # Most tests keep one core busy, so two run at a time. Each module loads Error Prone anew, so the optimising compiler
+    # would not repay its time, and each growth of the metaspace would cost a full collection.
+    MAVEN_OPTS="-XX:TieredStopAtLevel=1 -XX:+UseParallelGC -XX:MetaspaceSize=2g -Xmn512m ${MAVEN_OPTS:-}" \
         maven --threads 2 -Pcheck,start-up-cache "$@" install || fail 1 "a check failed."
     echo "$sources" >"$build_stamp"
     "$hotbay_root/cnf/sh/check-examples" "$@" || fail 1 "a check of the examples failed."

@@ -140,6 +140,9 @@ class SharedMemoryTest extends OnEmulators {
         Driver driver = vendor.started();
         ExportableMemory exports = driver.ability(ExportableMemory.class).orElseThrow();
         long before = openMemoryFiles();
+        // The emulator is the JVM's, and other tests make its releases fail on purpose.
+        long blocks = vendor.emulator.live(Live.PHYSICAL_BLOCKS);
+        long ranges = vendor.emulator.live(Live.ADDRESS_RANGES);
         long calls = atEveryCall(vendor.emulator, nth -> {
             Owned context = driver.openContext(0);
             Owned[] made = new Owned[2];
@@ -162,8 +165,8 @@ class SharedMemoryTest extends OnEmulators {
                 }
             }
             context.release().run();
-            assertThat(vendor.emulator.live(Live.PHYSICAL_BLOCKS)).isZero();
-            assertThat(vendor.emulator.live(Live.ADDRESS_RANGES)).isZero();
+            assertThat(vendor.emulator.live(Live.PHYSICAL_BLOCKS)).isEqualTo(blocks);
+            assertThat(vendor.emulator.live(Live.ADDRESS_RANGES)).isEqualTo(ranges);
         });
         assertThat(calls).isGreaterThan(20);
         assertThat(openMemoryFiles()).isLessThanOrEqualTo(before);
