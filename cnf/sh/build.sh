@@ -97,6 +97,10 @@ check_all() {
     export HOTBAY_NO_BUILD=1
     # Starting clean, as the type checks see only what is compiled. The root's target folder holds the lock.
     find "$hotbay_root" -path '*/target/classes' -prune -exec rm -rf {} +
+    # Each start asks python3 for its wheels. A bare one answers far sooner than a version manager's shim.
+    if python3 -m venv --clear --without-pip "$hotbay_root/target/python" 2>/dev/null; then
+        export PATH="$hotbay_root/target/python/bin:$PATH"
+    fi
     # Most tests keep one core busy, so two run at a time. Each module loads Error Prone anew, so the optimising compiler
     # would not repay its time, and each growth of the metaspace would cost a full collection.
     MAVEN_OPTS="-XX:TieredStopAtLevel=1 -XX:+UseParallelGC -XX:MetaspaceSize=2g -Xmn512m ${MAVEN_OPTS:-}" \

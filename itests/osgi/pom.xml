@@ -18,9 +18,10 @@
     <equinox.skip>${skipTests}</equinox.skip>
     <!--
       A heap of fixed size, so that resident memory shows native leaks alone. And no optimising compiler, with which
-      the JVM itself sometimes keeps one class loader that nothing in the heap refers to.
+      the JVM itself sometimes keeps one class loader that nothing in the heap refers to. Soft references go at each collection,
+      as they would in time: the JDK caches the types of a record's equals in them.
     -->
-    <test.jvm.options>-Xms256m -Xmx256m -XX:+AlwaysPreTouch -XX:TieredStopAtLevel=1</test.jvm.options>
+    <test.jvm.options>-Xms256m -Xmx256m -XX:+AlwaysPreTouch -XX:TieredStopAtLevel=1 -XX:SoftRefLRUPolicyMSPerMB=0</test.jvm.options>
   </properties>
 
   <dependencies>

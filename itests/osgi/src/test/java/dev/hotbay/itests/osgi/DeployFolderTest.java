@@ -162,7 +162,6 @@ public class DeployFolderTest {
         words.addAll(List.of(options));
         var command = new ProcessBuilder(words);
         command.environment().put("HOTBAY_NO_BUILD", "1");
-        command.environment().put("HOTBAY_JAVA_OPTS", "-XX:TieredStopAtLevel=1");
         return command;
     }
 
