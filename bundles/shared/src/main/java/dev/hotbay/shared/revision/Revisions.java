@@ -92,8 +92,10 @@ public final class Revisions<T> {
                 sentences.addAll(details.apply(each.candidate.provider));
             } else if (refusal == null) {
                 sentences.add(name + " is on standby.");
+            } else if (available) {
+                sentences.add(refused(each.candidate.version) + " " + refusal);
             } else {
-                sentences.add(available ? name + " was refused. " + refusal : refusal);
+                sentences.addAll(List.of(name + " cannot serve.", refusal));
             }
         }
         return new Status(
@@ -101,6 +103,15 @@ public final class Revisions<T> {
                 kind,
                 available,
                 String.join(" ", sentences.stream().distinct().toList()));
+    }
+
+    /** Whether a status says that another revision serves because this version was refused. */
+    public static boolean saysRefused(Status status, Version version) {
+        return status.detail().contains(refused(version));
+    }
+
+    private static String refused(Version version) {
+        return "Revision " + version + " was refused.";
     }
 
     /** Asks once who serves, since that may change during the sort. */

@@ -75,8 +75,11 @@ public final class Drivers<D extends ManagedDevice> implements StatusSource {
     public void add(Driver driver, Version version) {
         Installed added = new Installed(driver, driver.kind());
         installed.add(added, added.kind, version);
-        removed.remove(added.kind);
+        boolean wasMissed = removed.remove(added.kind) != null;
         installed.choose(added.kind, this::tryToServe);
+        if (wasMissed && isServing(added)) {
+            LOG.info("The {} driver serves again, with revision {}.", added.kind, version);
+        }
     }
 
     /** Returns when the driver's classes are no longer needed, or after a bounded wait. */

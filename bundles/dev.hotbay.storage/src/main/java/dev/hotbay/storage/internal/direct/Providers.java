@@ -14,7 +14,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.osgi.framework.Version;
 import org.slf4j.Logger;
@@ -296,12 +295,6 @@ public final class Providers {
     }
 
     private Status status(String name) {
-        Status status = installed.status("storage", name, each -> List.of(each.vendor.describe() + "."));
-        // Where none serves, that gives only the reasons.
-        String unnamed = installed.all().stream()
-                .filter(each -> each.kind().equals(name) && !status.detail().contains("Revision " + each.version()))
-                .map(each -> " Revision " + each.version() + " is installed.")
-                .collect(Collectors.joining());
-        return new Status(status.role(), name, status.available(), status.detail() + unnamed);
+        return installed.status("storage", name, each -> List.of(each.vendor.describe() + "."));
     }
 }
