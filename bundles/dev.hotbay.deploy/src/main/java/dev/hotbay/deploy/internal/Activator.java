@@ -44,6 +44,7 @@ public final class Activator implements BundleActivator {
         var singles = new Singles(bundles, problems, executor);
         var deployer = new Deployer(bundles, singles, problems);
         Runnable reviewLater = () -> reviewLater(executor, () -> {
+            singles.replaceBroken();
             deployer.retry();
             problems.logNew();
         });
@@ -58,7 +59,10 @@ public final class Activator implements BundleActivator {
         context.addBundleListener((SynchronousBundleListener) event -> {
             switch (event.getType()) {
                 case BundleEvent.STARTING -> startProvidersAheadOf(event.getBundle(), bundles);
-                case BundleEvent.STARTED, BundleEvent.UNINSTALLED -> problems.forget(event.getBundle());
+                case BundleEvent.STARTED, BundleEvent.UNINSTALLED -> {
+                    problems.forget(event.getBundle());
+                    reviewLater.run();
+                }
                 case BundleEvent.INSTALLED, BundleEvent.UPDATED, BundleEvent.UNRESOLVED -> reviewLater.run();
                 default -> {}
             }

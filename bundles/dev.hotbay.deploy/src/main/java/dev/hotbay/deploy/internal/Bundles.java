@@ -1,12 +1,20 @@
 package dev.hotbay.deploy.internal;
 
+import dev.hotbay.core.StatusSource;
+import dev.hotbay.shared.revision.Revisions;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.osgi.framework.Bundle;
 import org.osgi.framework.BundleContext;
 import org.osgi.framework.Constants;
+import org.osgi.framework.Version;
 import org.osgi.framework.startlevel.FrameworkStartLevel;
 import org.osgi.framework.wiring.FrameworkWiring;
+import org.osgi.service.component.runtime.ServiceComponentRuntime;
+import org.osgi.service.component.runtime.dto.ComponentConfigurationDTO;
+import org.osgi.util.tracker.ServiceTracker;
 
 /** Questions about the framework and what is installed in it. */
 record Bundles(BundleContext context) {
@@ -33,6 +41,39 @@ record Bundles(BundleContext context) {
 
     boolean isStopping() {
         return framework().getState() == Bundle.STOPPING;
+    }
+
+    /** Whether the core or one of its services has refused a provider of this version. It may load vendors' libraries. */
+    boolean isRefused(Version version) {
+        return ask(StatusSource.class, source -> source.status().stream()).stream()
+                .anyMatch(status -> Revisions.saysRefused(status, version));
+    }
+
+    /** What one of a bundle's components threw. The framework counts such a bundle as active. */
+    Optional<String> componentFailure(Bundle bundle) {
+        return ask(
+                        ServiceComponentRuntime.class,
+                        runtime -> runtime.getComponentDescriptionDTOs(bundle).stream()
+                                .flatMap(component -> runtime.getComponentConfigurationDTOs(component).stream())
+                                .filter(component -> component.state == ComponentConfigurationDTO.FAILED_ACTIVATION)
+                                .map(component -> rootCause(String.valueOf(component.failure))))
+                .stream()
+                .findFirst();
+    }
+
+    private static String rootCause(String stackTrace) {
+        String cause = stackTrace.substring(stackTrace.lastIndexOf("\nCaused by: ") + 1);
+        return cause.lines().findFirst().orElse("").replaceFirst("^Caused by: ", "");
+    }
+
+    private <S, T> List<T> ask(Class<S> type, Function<S, Stream<T>> question) {
+        var services = new ServiceTracker<S, S>(context, type, null);
+        services.open();
+        try {
+            return services.getTracked().values().stream().flatMap(question).toList();
+        } finally {
+            services.close();
+        }
     }
 
     private Bundle framework() {

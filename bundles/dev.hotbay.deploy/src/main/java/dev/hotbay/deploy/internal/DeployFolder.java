@@ -9,6 +9,7 @@ import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.FileTime;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -70,6 +71,13 @@ final class DeployFolder {
                 .flatMap(contents -> contents.artifacts.stream())
                 .sorted(Artifact.START_ORDER)
                 .toList();
+    }
+
+    /** One artifact of each id, in the order of starting. */
+    Map<String, Artifact> byId() {
+        Map<String, Artifact> distinct = new LinkedHashMap<>();
+        artifacts().forEach(artifact -> distinct.putIfAbsent(artifact.id(), artifact));
+        return distinct;
     }
 
     /** What is wrong with each file that cannot be read and is not growing, by its name. */

@@ -8,10 +8,10 @@ import java.io.InputStream;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -57,8 +57,11 @@ final class Deployer {
     /** Others' bundles that were updated with another build of the same version, and the folder that it is in. */
     private final Map<Bundle, Path> patched = new HashMap<>();
 
-    /** Whether a thread has let go of the monitor to wait for a stack, and is watching the folder itself. */
-    private boolean waiting;
+    /** Bundles whose file is gone, and which stay because what replaced it does not work. */
+    private final Set<Bundle> spared = new HashSet<>();
+
+    /** The threads that have let go of the monitor to wait for a stack, and are watching the folder themselves. */
+    private int waiting;
 
     Deployer(Bundles bundles, Singles singles, Problems problems) {
         this.bundles = bundles;
@@ -91,15 +94,14 @@ final class Deployer {
         DeployFolder folder = folders.computeIfAbsent(path, _ -> new DeployFolder(path, given, this::isFileInstalls));
         folder.rescan();
         if (mayWait && !isStarting()) {
-            waiting = true;
+            waiting++;
             try {
                 awaitWholeStacks(folder);
             } finally {
-                waiting = false;
+                waiting--;
             }
         }
-        Map<String, Artifact> wanted = new LinkedHashMap<>();
-        folder.artifacts().forEach(artifact -> wanted.putIfAbsent(artifact.id(), artifact));
+        Map<String, Artifact> wanted = folder.byId();
         refusals.keySet().removeIf(old -> path.equals(old.file().getParent()) && !wanted.containsValue(old));
 
         List<Bundle> arrived = new ArrayList<>();
@@ -109,7 +111,8 @@ final class Deployer {
             }
         }
         arrived.forEach(this::start);
-        removeAllBut(wanted.keySet(), path);
+        singles.replaceBroken();
+        removeAllBut(wanted, path);
         report(path, folder, wanted.values().stream().toList());
     }
 
@@ -117,7 +120,7 @@ final class Deployer {
     synchronized void poll() {
         for (var folder : Map.copyOf(folders).entrySet()) {
             try {
-                if (!waiting && !bundles.isStopping() && folder.getValue().rescan()) {
+                if (waiting == 0 && !bundles.isStopping() && folder.getValue().rescan()) {
                     deploy(folder.getKey(), true);
                 }
             } catch (IOException | IllegalStateException e) {
@@ -131,12 +134,15 @@ final class Deployer {
     /** Tries again what lacked something, which may have been installed since. */
     synchronized void retry() {
         problems.worthRetrying().stream().sorted(Comparator.comparing(Role::of)).forEach(this::start);
+        if (!spared.isEmpty() && waiting == 0 && !bundles.isStopping()) {
+            folders.forEach((path, folder) -> removeAllBut(folder.byId(), path));
+        }
     }
 
     /** A first driver lets applications start, and each of their communicators keeps the transport that it finds. */
     private void awaitWholeStacks(DeployFolder folder) throws IOException, InterruptedException {
         List<String> missing = missingFromStacks(folder);
-        if (!missing.isEmpty()) {
+        if (!missing.isEmpty() && waiting == 1) {
             LOG.info(
                     "Waiting up to {} s for the rest of the stack: {}.",
                     STACK_TIMEOUT.toSeconds(),
@@ -149,6 +155,9 @@ final class Deployer {
             List<String> before = missing;
             missing = missingFromStacks(folder);
             deadline = missing.equals(before) ? deadline : System.nanoTime() + STACK_TIMEOUT.toNanos();
+        }
+        if (!missing.isEmpty() && !bundles.isStopping()) {
+            LOG.warn("The stack starts without {}, so applications take slower paths.", String.join(", ", missing));
         }
     }
 
@@ -260,14 +269,20 @@ final class Deployer {
         }
     }
 
-    private void removeAllBut(Set<String> wanted, Path folder) {
+    private void removeAllBut(Map<String, Artifact> wanted, Path folder) {
         // The driver first, so that applications close their communicators while the transport is there.
         for (Bundle bundle : bundles.all()
                 .filter(bundle -> folder.equals(folderOf(bundle).orElseGet(() -> patched.get(bundle))))
-                .filter(bundle -> !wanted.contains(Artifact.id(bundle)))
+                .filter(bundle -> !wanted.containsKey(Artifact.id(bundle)))
                 .filter(bundle -> Role.of(bundle) != Role.LIBRARY) // The drivers stay wired to it until a restart.
                 .sorted(Comparator.comparing((Bundle bundle) -> Role.of(bundle)).reversed())
                 .toList()) {
+            if (isStillNeeded(bundle, wanted.values())) {
+                if (spared.add(bundle)) {
+                    LOG.info("{} stays until its successor works.", Text.printable(Artifact.id(bundle)));
+                }
+                continue;
+            }
             LOG.info("Removing {}, whose file is gone", Text.printable(Artifact.id(bundle)));
             try {
                 if (patched.remove(bundle) != null) {
@@ -279,6 +294,24 @@ final class Deployer {
                 LOG.warn("Cannot remove {}. Uninstall it from the shell.", bundle, e);
             }
         }
+        spared.removeIf(bundle -> bundle.getState() == Bundle.UNINSTALLED || wanted.containsKey(Artifact.id(bundle)));
+    }
+
+    /** Overwriting a file with a revision that does not work must not take away the one that does. */
+    private boolean isStillNeeded(Bundle bundle, Collection<Artifact> wanted) {
+        List<Artifact> successors = wanted.stream()
+                .filter(artifact -> artifact.name().equals(bundle.getSymbolicName()))
+                .toList();
+        return !successors.isEmpty()
+                && !problems.hasFailed(bundle)
+                && successors.stream().noneMatch(this::works);
+    }
+
+    private boolean works(Artifact artifact) {
+        return bundles.named(artifact.name()).stream()
+                        .anyMatch(
+                                bundle -> bundle.getVersion().equals(artifact.version()) && !problems.hasFailed(bundle))
+                && !bundles.isRefused(artifact.version());
     }
 
     private void report(Path path, DeployFolder folder, List<Artifact> artifacts) {

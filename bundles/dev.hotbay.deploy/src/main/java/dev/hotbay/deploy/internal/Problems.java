@@ -32,7 +32,16 @@ final class Problems {
     }
 
     void failed(Bundle bundle, BundleException failure) {
-        failures.put(bundle, Unresolved.explain(bundles.context(), bundle, failure));
+        failed(bundle, Unresolved.explain(bundles.context(), bundle, failure));
+    }
+
+    void failed(Bundle bundle, String why) {
+        failures.put(bundle, why);
+    }
+
+    boolean hasFailed(Bundle bundle) {
+        return failures.containsKey(bundle)
+                || Unresolved.explain(bundles.context(), bundle).isPresent();
     }
 
     /** Forgets the failure of a bundle that has started or left. */

@@ -27,6 +27,7 @@ enum Role {
             Pattern.compile("dev\\.hotbay\\.(driver\\s*;|device\\.spi\\.Driver\\b)");
     private static final Pattern PROVIDER_CAPABILITY = Pattern.compile("dev\\.hotbay\\.\\w+\\.spi\\.[A-Z]");
 
+    @SuppressWarnings("JdkObsolete") // OSGi gives headers as a Dictionary.
     static Role of(Bundle bundle) {
         Dictionary<String, String> headers = bundle.getHeaders("");
         return of(headers::get);

@@ -4,6 +4,7 @@ import dev.hotbay.core.Status;
 import dev.hotbay.shared.revision.Faults;
 import dev.hotbay.shared.revision.Revisions;
 import dev.hotbay.shared.revision.Revisions.Candidate;
+import dev.hotbay.shared.text.Text;
 import dev.hotbay.shared.wiring.Unresolved;
 import java.util.Collection;
 import java.util.HashSet;
@@ -37,6 +38,9 @@ final class Singles implements EventHook {
     /** By symbolic name, the revision whose start was not hidden. */
     private final Map<String, Bundle> running = new ConcurrentHashMap<>();
 
+    /** Those with a component that threw. Elections pass them over, until somebody starts or updates them. */
+    private final Set<Bundle> broken = ConcurrentHashMap.newKeySet();
+
     Singles(Bundles bundles, Problems problems, Executor background) {
         this.bundles = bundles;
         this.problems = problems;
@@ -64,13 +68,18 @@ final class Singles implements EventHook {
                 }
             }
             case BundleEvent.STARTED -> {
+                broken.remove(bundle);
                 if (!admit(bundle)) {
                     listeners.clear();
                     electLater(bundle);
                 }
             }
             case BundleEvent.STOPPED -> running.remove(bundle.getSymbolicName(), bundle);
-            case BundleEvent.UNINSTALLED -> electLater(bundle);
+            case BundleEvent.UPDATED -> broken.remove(bundle);
+            case BundleEvent.UNINSTALLED -> {
+                broken.remove(bundle);
+                electLater(bundle);
+            }
             default -> {}
         }
     }
@@ -84,10 +93,26 @@ final class Singles implements EventHook {
         Revisions<Bundle> revisions = new Revisions<>(started::contains);
         bundles.named(name).forEach(bundle -> revisions.add(bundle, name, bundle.getVersion()));
         revisions.choose(name, candidate -> {
-            if (tryToServe(candidate, revisions.all())) {
+            if (!broken.contains(candidate.provider()) && tryToServe(candidate, revisions.all())) {
                 started.add(candidate.provider());
             } else {
                 candidate.refuse("It did not start.");
+            }
+        });
+    }
+
+    /** Goes back to another revision, where the one that runs has started and its components have not. */
+    synchronized void replaceBroken() {
+        running.forEach((name, bundle) -> {
+            if (usable(name).stream().anyMatch(other -> !other.equals(bundle))) {
+                bundles.componentFailure(bundle).ifPresent(failure -> {
+                    broken.add(bundle);
+                    problems.failed(
+                            bundle,
+                            "%s failed to start (%s). Mend that, and install it again."
+                                    .formatted(Unresolved.name(bundle), Text.printable(failure, 600)));
+                    elect(name);
+                });
             }
         });
     }
@@ -96,16 +121,19 @@ final class Singles implements EventHook {
     List<Status> status() {
         Revisions<Bundle> revisions = new Revisions<>(running::containsValue);
         running.keySet().forEach(name -> {
-            List<Bundle> usable = bundles.named(name).stream()
-                    .filter(bundle ->
-                            Unresolved.explain(bundles.context(), bundle).isEmpty())
-                    .toList();
+            List<Bundle> usable = usable(name);
             if (usable.size() > 1) {
                 usable.forEach(bundle -> revisions.add(bundle, name, bundle.getVersion()));
             }
         });
         return revisions.kinds().stream()
                 .map(name -> revisions.status(Faults.BUNDLE, name, _ -> List.of()))
+                .toList();
+    }
+
+    private List<Bundle> usable(String name) {
+        return bundles.named(name).stream()
+                .filter(bundle -> !problems.hasFailed(bundle))
                 .toList();
     }
 

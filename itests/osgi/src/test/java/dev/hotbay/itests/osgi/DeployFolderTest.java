@@ -58,6 +58,7 @@ public class DeployFolderTest {
         log = () -> server.output();
         try (Server _ = start(serve())) {
             await("arrivals", "[nccl]");
+            await("status", "rocm: Revision " + VERSION);
             server.type(
                     "each (bundles) { if { ($it toString) matches '.*[.](cuda|nccl|cufile) .*' } { $it uninstall } }");
             awaitEverywhere("The last revision of the cuda driver, " + VERSION + ", was stopped or removed");
@@ -106,7 +107,7 @@ public class DeployFolderTest {
         drop("hotbay-cuda.kar", Arrays.copyOf(stack, stack.length / 2));
         drop("api.jar", Jars.revision("api", "1.9.0"));
         drop(
-                "future.jar",
+                "cuda.jar",
                 Jars.edited(
                         "driver.cuda",
                         Map.of(
@@ -119,9 +120,11 @@ public class DeployFolderTest {
         awaitEverywhere(
                 "dev.hotbay.driver.cuda 7.0.0 does not resolve: it needs the package dev.hotbay.device.spi 7.0.0"
                         + " or later but below 8.0.0, of which there is only 1.");
+        awaitLog("dev.hotbay.driver.cuda 1.8.0 stays until its successor works");
         await("status", "cuda: Revision 1.8.0 is serving");
 
-        delete("api.jar", "future.jar");
+        delete("api.jar");
+        drop("cuda.jar", Jars.revision("driver.cuda", "1.8.0"));
         drop("hotbay-cuda.kar", stack);
         await("status", "cuda: Revision 1.9.0 is serving");
         await("health", "is OK");
@@ -133,9 +136,18 @@ public class DeployFolderTest {
         awaitEverywhere("The last revision of the cuda driver, 1.8.0, was stopped or removed");
         drop("hotbay-cuda.kar", stack);
         await("arrivals", arrivals.replace("]", ", nccl]"));
+        awaitLog("The cuda driver serves again, with revision 1.9.0");
 
         drop("core.jar", Jars.revision("device", "1.8.0"));
         await("core", "1.8.0");
+        drop(
+                "core.jar",
+                Jars.edited(
+                        "device",
+                        Map.of("Bundle-Version", "1.8.5"),
+                        Map.of("dev/hotbay/device/internal/CoreMetrics.class", new byte[0])));
+        awaitLog("dev.hotbay.device 1.8.5 failed to start (java.lang.ClassFormatError");
+        await("status", "dev.hotbay.device: Revision 1.8.0 is serving");
         delete("core.jar");
         await("core", VERSION);
         drop("core.jar", Jars.revision("device", "1.9.0"));
