@@ -1,5 +1,6 @@
 package dev.hotbay.shared.concurrent;
 
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.ArrayDeque;
 import java.util.Objects;
 import java.util.concurrent.CountDownLatch;
@@ -42,7 +43,12 @@ public final class PlatformThreads implements Executor {
 
     /** Makes daemon threads that keep nothing of the application that happened to need them. */
     public static ThreadFactory factory(String name) {
-        return task -> detached(Thread.ofPlatform().daemon(), name, task);
+        return task -> {
+            // A thread that has ended keeps its task, and Felix may keep a thread that has loaded a class.
+            AtomicReference<@Nullable Runnable> pending = new AtomicReference<>(task);
+            return detached(Thread.ofPlatform().daemon(), name, () -> Objects.requireNonNull(pending.getAndSet(null))
+                    .run());
+        };
     }
 
     /** Starts a thread of its own for a task that lasts, or that may never return. */

@@ -1,5 +1,6 @@
 package dev.hotbay.shared.revision;
 
+import java.util.concurrent.atomic.AtomicLong;
 import dev.hotbay.core.Status;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -23,6 +24,7 @@ import org.osgi.framework.Version;
 public final class Revisions<T> {
     private final List<Candidate<T>> installed = new CopyOnWriteArrayList<>();
     private final Predicate<T> isServing;
+    private final AtomicLong forgettings = new AtomicLong();
 
     public Revisions(Predicate<T> isServing) {
         this.isServing = isServing;
@@ -66,12 +68,17 @@ public final class Revisions<T> {
      */
     public void choose(String kind, Consumer<Candidate<T>> tryToServe) {
         for (Candidate<T> best = best(kind); best != null && !isServing.test(best.provider); best = best(kind)) {
+            long before = forgettings.get();
             tryToServe.accept(best);
+            if (forgettings.get() != before) { // What it was refused for may have changed during the try.
+                best.refusal = null;
+            }
         }
     }
 
     /** Gives refused revisions another chance, as a library may have arrived or the serving one may have left. */
     public void forgetRefusals(String kind) {
+        forgettings.incrementAndGet();
         installed.stream().filter(each -> each.kind.equals(kind)).forEach(each -> each.refusal = null);
     }
 
