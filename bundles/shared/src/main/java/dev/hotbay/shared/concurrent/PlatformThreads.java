@@ -1,12 +1,12 @@
 package dev.hotbay.shared.concurrent;
 
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.ArrayDeque;
 import java.util.Objects;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -46,8 +46,10 @@ public final class PlatformThreads implements Executor {
         return task -> {
             // A thread that has ended keeps its task, and Felix may keep a thread that has loaded a class.
             AtomicReference<@Nullable Runnable> pending = new AtomicReference<>(task);
-            return detached(Thread.ofPlatform().daemon(), name, () -> Objects.requireNonNull(pending.getAndSet(null))
-                    .run());
+            return detached(
+                    Thread.ofPlatform().daemon(),
+                    name,
+                    () -> Objects.requireNonNull(pending.getAndSet(null)).run());
         };
     }
 

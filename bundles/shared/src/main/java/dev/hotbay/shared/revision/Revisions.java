@@ -1,12 +1,12 @@
 package dev.hotbay.shared.revision;
 
-import java.util.concurrent.atomic.AtomicLong;
 import dev.hotbay.core.Status;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;

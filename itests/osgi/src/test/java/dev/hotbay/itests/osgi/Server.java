@@ -38,8 +38,7 @@ final class Server implements AutoCloseable {
         command.environment().put("HOTBAY_SOCKET_DIR", deploy.getParent().toString());
         // For hotbay and for Karaf, as in these tests' own JVM.
         for (String name : List.of("HOTBAY_JAVA_OPTS", "EXTRA_JAVA_OPTS")) {
-            command.environment()
-                    .merge(name, " -XX:TieredStopAtLevel=1 -XX:SoftRefLRUPolicyMSPerMB=0", String::concat);
+            command.environment().merge(name, " -XX:TieredStopAtLevel=1 -XX:SoftRefLRUPolicyMSPerMB=0", String::concat);
         }
         command.environment().put("JAVA_HOME", System.getProperty("java.home"));
         process = command.redirectErrorStream(true)

@@ -48,8 +48,8 @@ final class ModelSuite {
                     "peer",
                     List.of(
                             "env",
-"ORT_DISABLE_TELEMETRY=1", // Its API's switch comes after the first report.
-Path.of(System.getProperty("java.home"), "bin", "java")
+                            "ORT_DISABLE_TELEMETRY=1", // Its API's switch comes after the first report.
+                            Path.of(System.getProperty("java.home"), "bin", "java")
                                     .toString(),
                             "--enable-native-access=ALL-UNNAMED",
                             "-Djava.io.tmpdir=" + run.folder,
