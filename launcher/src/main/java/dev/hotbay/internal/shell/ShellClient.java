@@ -1,7 +1,6 @@
 package dev.hotbay.internal.shell;
 
 import dev.hotbay.internal.shell.Connection.Frame;
-import dev.hotbay.internal.shell.Connection.Type;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.channels.SocketChannel;
@@ -29,16 +28,16 @@ public final class ShellClient implements AutoCloseable {
             throw new IllegalArgumentException("A command may have up to 1 MiB. Put it into a file, and source that.");
         }
         try {
-            connection.send(Type.COMMAND, text);
+            connection.send(Connection.Type.COMMAND, text);
         } catch (IOException e) {
             throw gone(e);
         }
         while (true) {
             Frame frame = receive();
-            if (frame.type() == Type.OUTCOME) {
+            if (frame.type() == Connection.Type.OUTCOME) {
                 return Connection.outcome(frame);
             }
-            (frame.type() == Type.ERR ? err : out).write(frame.content());
+            (frame.type() == Connection.Type.ERR ? err : out).write(frame.content());
         }
     }
 

@@ -1,6 +1,5 @@
 package dev.hotbay.internal.shell;
 
-import dev.hotbay.internal.shell.Connection.Type;
 import dev.hotbay.shared.concurrent.PlatformThreads;
 import java.io.IOException;
 import java.net.StandardProtocolFamily;
@@ -101,7 +100,8 @@ public final class ShellServer implements AutoCloseable {
     private void serve(Connection connection) {
         try {
             String first = receiveCommand(connection);
-            try (var session = new GogoSession(context, connection.stream(Type.OUT), connection.stream(Type.ERR))) {
+            try (var session = new GogoSession(
+                    context, connection.stream(Connection.Type.OUT), connection.stream(Connection.Type.ERR))) {
                 for (String command = first; ; command = receiveCommand(connection)) {
                     String next = command;
                     commands.execute(() -> run(session, next, connection));

@@ -35,6 +35,10 @@ class PressureTest {
     private final Scope tenant = test.scopes.named("tenant");
     private final Device device = test.device.in(tenant);
     private final Queue<Buffer> cached = new ArrayDeque<>();
+
+    /** Keeps the collector from reclaiming what a test leaves to its scope. */
+    private final List<Buffer> held = new ArrayList<>();
+
     private final List<Shortage> asked = new ArrayList<>();
     private final Reclaimer evictOne = shortage -> {
         asked.add(shortage);
@@ -61,7 +65,7 @@ class PressureTest {
     void aReservationKeepsItsBytesFromOthersAndIsChargedOnce() {
         try (Scope job = tenant.reserve(700, Duration.ZERO)) {
             assertThatThrownBy(() -> device.allocate(301)).isInstanceOf(QuotaExceededException.class);
-            device.in(job).allocate(700);
+            held.add(device.in(job).allocate(700));
             assertThat(tenant.usedBytes()).isEqualTo(700);
             assertThatThrownBy(() -> device.in(job).allocate(1)).hasMessageContaining("reservation of 700");
             assertThatThrownBy(() -> job.setQuota(900)).isInstanceOf(IllegalStateException.class);
@@ -87,12 +91,12 @@ class PressureTest {
 
     @Test
     void waitersAreServedInTurnAndNoSmallerOneJumpsTheQueue() {
-        Scope held = tenant.reserve(600, Duration.ZERO);
+        Scope early = tenant.reserve(600, Duration.ZERO);
         CompletableFuture<Scope> large = waiter(900).result;
         CompletableFuture<Scope> small = waiter(200).result;
         assertThatThrownBy(() -> tenant.reserve(1, Duration.ZERO)).hasMessageContaining("others wait");
 
-        held.close();
+        early.close();
         Scope first = large.join();
         assertThat(small).isNotDone();
         first.close();
@@ -101,7 +105,7 @@ class PressureTest {
 
     @Test
     void aWaitEndsWithItsTimeAnInterruptALargerQuotaOrTheScope() {
-        device.allocate(600);
+        held.add(device.allocate(600));
         assertThatThrownBy(() -> tenant.reserve(1001, Duration.ofDays(1))).hasMessageContaining("no wait can help");
         assertThatThrownBy(() -> tenant.reserve(500, Duration.ofMillis(5))).isInstanceOf(QuotaExceededException.class);
         assertThatThrownBy(() -> tenant.reserve(-1, Duration.ZERO)).isInstanceOf(IllegalArgumentException.class);
@@ -145,10 +149,10 @@ class PressureTest {
         }
         Lease registration = tenant.whenShort(evictOne);
 
-        device.allocate(150);
+        held.add(device.allocate(150));
         assertThat(asked).containsExactly(new Shortage(150, Optional.empty()), new Shortage(50, Optional.empty()));
         try (Buffer other = test.device.allocate(250)) {
-            other.retain(tenant);
+            held.add(other.retain(tenant));
         }
         tenant.reserve(200, Duration.ZERO);
         assertThatThrownBy(() -> device.allocate(1001)).isInstanceOf(QuotaExceededException.class);
@@ -175,7 +179,7 @@ class PressureTest {
 
     @Test
     void aReclaimerThatThrowsLiesOrAllocatesCannotHangARequest() {
-        device.allocate(1000);
+        held.add(device.allocate(1000));
         AtomicInteger calls = new AtomicInteger();
         tenant.whenShort(_ -> device.allocate(1).isOpen());
         tenant.whenShort(_ -> calls.incrementAndGet() > 0);

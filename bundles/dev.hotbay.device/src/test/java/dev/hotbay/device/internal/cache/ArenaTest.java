@@ -20,11 +20,12 @@ import org.junit.jupiter.api.Test;
 class ArenaTest {
     private static final int STEPS = 20_000;
     private static final int THREADS = 4;
+    private static final int IDLE_SEGMENTS = 64;
 
     private final SegmentPool pool = new SegmentPool(0, 0);
     private final AtomicLong nextAddress = new AtomicLong();
     private final AtomicLong fromArenas = new AtomicLong();
-    private final AtomicIntegerArray pagesInUse = new AtomicIntegerArray(1 << 20);
+    private final AtomicIntegerArray pagesInUse = new AtomicIntegerArray(1 << 21);
     private final Queue<Taken> taken = new ConcurrentLinkedQueue<>();
 
     private record Taken(Block block, Object owner, long start, long end) {}
@@ -32,6 +33,9 @@ class ArenaTest {
     @Test
     void noBlockHasTwoOwnersAndTheFiguresAddUp() throws Exception {
         pool.setLimits(Long.MAX_VALUE, Long.MAX_VALUE);
+        for (int count = 0; count < IDLE_SEGMENTS; count++) { // Only idle ones are lent.
+            pool.giveBack(grow(count % 2 == 0 ? 256 : 4096, this), this, false);
+        }
         List<Future<?>> running = new ArrayList<>();
         try (var threads = Executors.newFixedThreadPool(THREADS)) {
             for (int seed = 0; seed < THREADS; seed++) {
@@ -49,8 +53,8 @@ class ArenaTest {
         assertThat(fromArenas).hasValueGreaterThan(STEPS);
         assertThat(figures)
                 .containsEntry("active_bytes.current", 0L)
-                .containsEntry("active_requests.allocated", (long) THREADS * STEPS)
-                .containsEntry("active_requests.freed", (long) THREADS * STEPS);
+                .containsEntry("active_requests.allocated", (long) THREADS * STEPS + IDLE_SEGMENTS)
+                .containsEntry("active_requests.freed", (long) THREADS * STEPS + IDLE_SEGMENTS);
         pool.condemnAll();
         for (Block whole = pool.takeSurplus(); whole != null; whole = pool.takeSurplus()) {
             assertThat(whole.extent).isEqualTo(SizeClass.SMALL_SEGMENT);
@@ -76,13 +80,17 @@ class ArenaTest {
         Object owner = new Object();
         Block block = pool.take(bytes, owner);
         if (block == null) {
-            long size = pool.reserve(SizeClass.SMALL_SEGMENT, SizeClass.SMALL_SEGMENT);
-            block = pool.add(new Owned(nextAddress.addAndGet(size), () -> {}), size, bytes, owner);
+            block = grow(bytes, owner);
         }
         fromArenas.addAndGet(block.segment.arena != null ? 1 : 0);
         Taken mine = new Taken(block, owner, block.address(), block.address() + bytes);
         mark(mine, 1);
         taken.add(mine);
+    }
+
+    private Block grow(long bytes, Object owner) {
+        long size = pool.reserve(SizeClass.SMALL_SEGMENT, SizeClass.SMALL_SEGMENT);
+        return pool.add(new Owned(nextAddress.addAndGet(size), () -> {}), size, bytes, owner);
     }
 
     private void giveBack(Taken block) {
