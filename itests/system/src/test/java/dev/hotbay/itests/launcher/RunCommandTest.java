@@ -128,7 +128,7 @@ class RunCommandTest {
                         "app.ByName",
                         "resource",
                         "ca",
-                        "Shared memory in /dev/shm. Reductions use the Vector API.",
+                        "Revision 1.1.0 is serving. Shared memory in /dev/shm. Reductions use the Vector API.",
                         "late");
     }
 

@@ -203,7 +203,8 @@ class ExchangeTest {
             try (var _ = peer(client -> client.send(answer.greeting().encode(), sent))) {
                 assertAttachFails(exchange, message);
             }
-            assertThat(openMemoryFiles()).isEqualTo(before);
+            // An earlier test's memory may have been freed meanwhile.
+            assertThat(openMemoryFiles()).isLessThanOrEqualTo(before);
         } finally {
             Descriptors.close(unsealed);
         }
