@@ -119,7 +119,7 @@ final class Slab implements AutoCloseable {
     }
 
     private void write(long position, ByteBuffer bytes) {
-        file.writeFully(position, MemorySegment.ofArray(bytes.array()));
+        file.writeFully(position, MemorySegment.ofBuffer(bytes.clear()));
         file.force();
     }
 
