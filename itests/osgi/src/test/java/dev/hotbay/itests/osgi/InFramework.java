@@ -6,6 +6,9 @@ import static org.ops4j.pax.exam.CoreOptions.frameworkProperty;
 import static org.ops4j.pax.exam.CoreOptions.junitBundles;
 import static org.ops4j.pax.exam.CoreOptions.systemPackages;
 
+import org.osgi.framework.Constants;
+import org.ops4j.pax.exam.TestProbeBuilder;
+import org.ops4j.pax.exam.ProbeBuilder;
 import dev.hotbay.device.Buffer;
 import dev.hotbay.device.Device;
 import dev.hotbay.device.DeviceStream;
@@ -70,6 +73,15 @@ public abstract class InFramework {
                 .forEach(
                         artifact -> options.add(bundle(Jars.of(artifact).toUri().toString())));
         return options.toArray(Option[]::new);
+    }
+
+    /**
+     * Wires the packages that tests use from many threads. Where two threads make the same dynamic import at once, Felix
+     * can fail one of them, and the JVM then remembers that failure.
+     */
+    @ProbeBuilder
+    public TestProbeBuilder probe(TestProbeBuilder probe) {
+        return probe.setHeader(Constants.REQUIRE_BUNDLE, "system.bundle,dev.hotbay.api,dev.hotbay.dlpack");
     }
 
     @Before

@@ -208,8 +208,8 @@ final class Server implements AutoCloseable {
                         StackActivator.class.getName(),
                         StackActivator.KINDS,
                         String.join(",", bundles).replaceAll("\\w+\\.", ""),
-                        "DynamicImport-Package",
-                        "dev.hotbay.*,org.osgi.framework.wiring"),
+                        "Require-Bundle",
+                        "system.bundle,dev.hotbay.api,dev.hotbay.dlpack"),
                 classes(StackLoad.class, StackActivator.class, LoadActivator.class, Load.class));
     }
 
