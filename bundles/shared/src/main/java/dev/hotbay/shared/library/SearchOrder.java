@@ -5,11 +5,13 @@ import dev.hotbay.ffm.NativeAccess;
 import dev.hotbay.ffm.NativeLibrary;
 import java.io.File;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The one order in which every vendor's library is looked for. A process binds each soname once, so loading the system's
@@ -31,8 +33,8 @@ public final class SearchOrder {
     private static final Map<String, List<String>> RUNTIMES =
             Map.of("librccl", HIP, "libhipfile", HIP, "libhiprtc", HIP, "libhccl", ASCEND);
     private static final List<String> CANN = List.of("libascendcl", "libhccl");
-    private static final List<String> TOOLKITS =
-            List.of("CUDA_HOME", "CUDA_PATH", "ROCM_PATH", "ROCM_HOME", "ASCEND_HOME_PATH");
+    private static final List<String> ROOTS =
+            List.of("CONDA_PREFIX", "CUDA_HOME", "CUDA_PATH", "ROCM_PATH", "ROCM_HOME", "ASCEND_HOME_PATH");
 
     private final Map<String, String> environment;
     private final Supplier<List<File>> pythonFolders;
@@ -52,7 +54,7 @@ public final class SearchOrder {
         boolean asGiven = !configured.isBlank() || NativeAccess.denial().isPresent();
         List<String> files =
                 asGiven ? names : new SearchOrder(System.getenv(), PythonFolders::ofChosenPython).files(names);
-        return new LibrarySearch(configured, files.toArray(String[]::new));
+        return new LibrarySearch(configured, files.toArray(new String[0]));
     }
 
     /** What else this library needs before it can be loaded, as a sentence with a space before it; often nothing. */
@@ -63,17 +65,27 @@ public final class SearchOrder {
     }
 
     List<String> files(List<String> names) {
-        List<String> sonames =
-                names.stream().filter(name -> !name.contains("/")).toList();
-        Optional<String> loaded = loaded(sonames);
-        if (loaded.isPresent()) {
-            return List.of(loaded.get());
+        List<String> sonames = new ArrayList<>();
+        for (String name : names) {
+            if (!name.contains("/")) {
+                sonames.add(name);
+            }
         }
-        Stream<String> found = folders(stem(names)).stream()
-                .flatMap(folder -> sonames.stream().map(name -> new File(folder, name)))
-                .filter(File::isFile)
-                .map(File::getPath);
-        return Stream.concat(found, names.stream()).distinct().toList();
+        String loaded = loaded(sonames);
+        if (loaded != null) {
+            return List.of(loaded);
+        }
+        Set<String> files = new LinkedHashSet<>();
+        for (File folder : folders(stem(names))) {
+            for (String name : sonames) {
+                File file = new File(folder, name);
+                if (file.isFile()) {
+                    files.add(file.getPath());
+                }
+            }
+        }
+        files.addAll(names);
+        return List.copyOf(files);
     }
 
     private List<File> folders(String stem) {
@@ -82,24 +94,30 @@ public final class SearchOrder {
             // It must match the kernel's module, so only the system has it. A toolkit has a stub.
             return folders;
         }
-        loaded(RUNTIMES.getOrDefault(stem, List.of()))
-                .map(file -> new File(file).getParentFile())
-                .ifPresent(folders::add);
+        String runtime = loaded(RUNTIMES.getOrDefault(stem, List.of()));
+        if (runtime != null) {
+            folders.add(new File(runtime).getAbsoluteFile().getParentFile());
+        }
         if (!CANN.contains(stem)) {
             folders.addAll(pythonFolders.get());
         }
-        Stream.concat(Stream.of("CONDA_PREFIX"), TOOLKITS.stream())
-                .map(variable -> environment.getOrDefault(variable, ""))
-                .filter(root -> !root.isBlank())
-                .forEach(root -> folders.addAll(List.of(new File(root, "lib64"), new File(root, "lib"))));
+        for (String variable : ROOTS) {
+            String root = environment.getOrDefault(variable, "");
+            if (!root.isBlank()) {
+                folders.addAll(List.of(new File(root, "lib64"), new File(root, "lib")));
+            }
+        }
         return folders;
     }
 
-    private static Optional<String> loaded(List<String> sonames) {
-        return sonames.stream()
-                .flatMap(name -> NativeLibrary.loaded(name).stream())
-                .map(NativeLibrary::name)
-                .findFirst();
+    private static @Nullable String loaded(List<String> sonames) {
+        for (String name : sonames) {
+            Optional<NativeLibrary> library = NativeLibrary.loaded(name);
+            if (library.isPresent()) {
+                return library.get().name();
+            }
+        }
+        return null;
     }
 
     private static String stem(List<String> names) {

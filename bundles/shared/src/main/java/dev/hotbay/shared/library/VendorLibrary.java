@@ -77,9 +77,9 @@ public final class VendorLibrary {
     }
 
     private Optional<String> whyUnavailable(LibrarySearch current) {
-        return current.find()
-                .map(library -> library.missing(required.toArray(CFunction[]::new)))
-                .orElseGet(() -> Optional.of(current.reason()))
-                .map(reason -> reason + remedy);
+        NativeLibrary library = current.find().orElse(null);
+        Optional<String> reason =
+                library == null ? Optional.of(current.reason()) : library.missing(required.toArray(new CFunction[0]));
+        return reason.map(why -> why + remedy);
     }
 }

@@ -70,6 +70,25 @@ class SearchOrderTest {
     }
 
     @Test
+    void pythonIsAskedOnceItExistsAndNeverAgainYetLaterWheelsAreFound() throws Exception {
+        Path python = root.resolve("python");
+        assertThat(PythonFolders.of(python.toString())).isEmpty();
+        Files.writeString(python, """
+                #!/bin/sh
+                echo asked >>"$0.calls"
+                printf 'hotbay.path=%s/site\\nhotbay.prefix=%s\\n' "${0%/*}" "${0%/*}"
+                """);
+        assertThat(python.toFile().setExecutable(true)).isTrue();
+        assertThat(PythonFolders.of(python.toString())).isEmpty();
+
+        File wheel = new File(touch("site/nvidia/nccl/lib/libnccl.so.2")).getParentFile();
+        touch("conda-meta/history");
+        File conda = new File(touch("lib/libnccl.so.2")).getParentFile();
+        assertThat(PythonFolders.of(python.toString())).containsExactly(wheel, conda);
+        assertThat(root.resolve("python.calls")).hasContent("asked");
+    }
+
+    @Test
     void whatIsNoPythonHasNoFolders() {
         assertThat(PythonFolders.of("/nowhere/python")).isEmpty();
         assertThat(PythonFolders.of("false")).isEmpty();
