@@ -54,6 +54,7 @@ public interface Checkpoint extends AutoCloseable {
      * Reads into live tensors, each from the stored one of its name, as {@link #readInto(Map, LoadPlan, Progress)} does.
      *
      * @param targets by name; on any devices, and with any strides
+     * @since 1.1
      */
     default void readInto(Map<String, Tensor> targets) {
         readInto(targets, LoadPlan.all(), Progress.NONE);
@@ -74,6 +75,7 @@ public interface Checkpoint extends AutoCloseable {
      * @throws IllegalStateException if a target is closed, or is of weights that are on offer; nothing is written then
      * @throws dev.hotbay.core.HotbayException that says "part-way", if it failed later; the targets then hold a mix of old
      *     and new bytes, and no read is still writing to them
+     * @since 1.1
      */
     void readInto(Map<String, Tensor> targets, LoadPlan plan, Progress progress);
 

@@ -57,6 +57,7 @@ public interface Checkpoints {
      * @return the loaded weights, which the caller closes
      * @throws IllegalArgumentException if the plan names a tensor that is not there, or would split a byte
      * @throws IndexOutOfBoundsException if it takes an axis or a range that a tensor lacks
+     * @since 1.1
      */
     default Weights load(Path path, Device device, LoadPlan plan) {
         return load(path, device, plan, Progress.NONE);
@@ -70,6 +71,7 @@ public interface Checkpoints {
      * @param plan which tensors, and what part of each
      * @param progress the listener
      * @return the loaded weights, which the caller closes
+     * @since 1.1
      */
     Weights load(Path path, Device device, LoadPlan plan, Progress progress);
 
@@ -104,6 +106,7 @@ public interface Checkpoints {
      * @param device where the tensors go
      * @param plan which tensors, and what part of each
      * @return the weights, which the caller closes whether or not they have loaded
+     * @since 1.1
      */
     default Weights loadAsync(Path path, Device device, LoadPlan plan) {
         return loadAsync(path, device, plan, Progress.NONE);
@@ -117,6 +120,7 @@ public interface Checkpoints {
      * @param plan which tensors, and what part of each
      * @param progress the listener
      * @return the weights, which the caller closes whether or not they have loaded
+     * @since 1.1
      */
     Weights loadAsync(Path path, Device device, LoadPlan plan, Progress progress);
 

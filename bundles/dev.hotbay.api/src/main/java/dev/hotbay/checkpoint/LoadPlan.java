@@ -26,6 +26,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Its functions run once for each tensor, on the loading thread, before any memory is allocated. The loaded weights
  * keep no reference to them.
+ *
+ * @since 1.1
  */
 public final class LoadPlan {
     private static final LoadPlan ALL = new LoadPlan(null, List.of(), false);

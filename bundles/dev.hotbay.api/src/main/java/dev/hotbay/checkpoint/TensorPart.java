@@ -6,7 +6,11 @@ import dev.hotbay.dlpack.Layout;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** What a {@link LoadPlan} takes of one stored tensor: a range of each axis, in some type. Immutable. */
+/**
+ * What a {@link LoadPlan} takes of one stored tensor: a range of each axis, in some type. Immutable.
+ *
+ * @since 1.1
+ */
 public final class TensorPart {
     private final TensorInfo stored;
     private final Layout layout;

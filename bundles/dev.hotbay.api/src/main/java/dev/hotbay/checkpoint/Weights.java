@@ -50,6 +50,7 @@ public interface Weights extends Leasable, AutoCloseable {
      * Does as {@link #update(Checkpoint, Progress)}, with no listener.
      *
      * @param source another version of the model
+     * @since 1.1
      */
     default void update(Checkpoint source) {
         update(source, Progress.NONE);
@@ -62,6 +63,7 @@ public interface Weights extends Leasable, AutoCloseable {
      * @param source another version of the model; it may have further tensors only if the load left some out
      * @param progress the listener, which is called on this thread
      * @throws IllegalStateException if these weights are shared, attached, closed, or being updated by another thread
+     * @since 1.1
      */
     void update(Checkpoint source, Progress progress);
 
@@ -95,6 +97,7 @@ public interface Weights extends Leasable, AutoCloseable {
      *
      * @return a lease that the caller must close
      * @throws IllegalStateException if these weights are closed
+     * @since 1.1
      */
     @Override
     Lease lease();

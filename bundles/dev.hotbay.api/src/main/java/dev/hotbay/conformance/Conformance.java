@@ -18,7 +18,11 @@ public interface Conformance {
      */
     List<Result> verify(String deviceId, Consumer<Result> progress);
 
-    /** {@return the name of every check, in the order that {@link #verify} runs them} */
+    /**
+     * {@return the name of every check, in the order that {@link #verify} runs them}
+     *
+     * @since 1.1
+     */
     List<String> checkNames();
 
     /**
@@ -29,17 +33,26 @@ public interface Conformance {
      * @return its result, with what a report needs
      * @throws dev.hotbay.core.UnavailableException if there is no such device
      * @throws IllegalArgumentException if there is no such check
+     * @since 1.1
      */
     Evidence runCheck(String deviceId, String checkName);
 
     /**
      * What one run of a check showed.
      *
-     * @param result how it ended
-     * @param route the streams, transport or library that its work went by; empty if it was skipped before any work
-     * @param stackTrace where it failed, with the causes; empty unless it failed
+     * @since 1.1
      */
-    record Evidence(Result result, String route, String stackTrace) {}
+    @ProviderType
+    interface Evidence {
+        /** {@return how it ended} */
+        Result result();
+
+        /** {@return the streams, transport or library that its work went by; empty if it was skipped before any work} */
+        String route();
+
+        /** {@return where it failed, with the causes; empty unless it failed} */
+        String stackTrace();
+    }
 
     /**
      * How one check ended.

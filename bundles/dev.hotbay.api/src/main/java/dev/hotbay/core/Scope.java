@@ -88,7 +88,11 @@ public interface Scope extends AutoCloseable {
     /** {@return whether it still takes allocations} */
     boolean isOpen();
 
-    /** {@return whether it was opened by {@link Scopes#isolated}} */
+    /**
+     * {@return whether it was opened by {@link Scopes#isolated}}
+     *
+     * @since 1.1
+     */
     boolean isIsolated();
 
     /**

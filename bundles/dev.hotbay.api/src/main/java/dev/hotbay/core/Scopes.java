@@ -24,6 +24,7 @@ public interface Scopes {
      * @param name as for {@link #named}, which finds it too
      * @return the scope
      * @throws IllegalStateException if a scope of that name is open and not isolated
+     * @since 1.1
      */
     Scope isolated(String name);
 

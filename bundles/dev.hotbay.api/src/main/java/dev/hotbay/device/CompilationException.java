@@ -2,7 +2,11 @@ package dev.hotbay.device;
 
 import dev.hotbay.core.HotbayException;
 
-/** A vendor's compiler refused the source of a module, or its options. The message ends with the compiler's log. */
+/**
+ * A vendor's compiler refused the source of a module, or its options. The message ends with the compiler's log.
+ *
+ * @since 1.1
+ */
 public final class CompilationException extends HotbayException {
     private static final long serialVersionUID = 1L;
 

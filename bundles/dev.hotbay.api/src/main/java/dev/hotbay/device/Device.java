@@ -161,6 +161,7 @@ public interface Device {
      * @return a module that belongs to this view's scope
      * @throws CompilationException with the compiler's log, if that refuses the source or an option
      * @throws dev.hotbay.core.UnavailableException if the device has no kernels, or its compiler is not installed
+     * @since 1.1
      */
     KernelModule compile(String source, String... options);
 
@@ -171,6 +172,7 @@ public interface Device {
      * @return a module that belongs to this view's scope
      * @throws IllegalArgumentException if the bytes are none of these, or are cut short
      * @throws dev.hotbay.core.UnavailableException if the device has no kernels, or takes only source, as OpenCL does
+     * @since 1.1
      */
     KernelModule loadModule(byte[] image);
 
@@ -193,6 +195,7 @@ public interface Device {
      *
      * @param task the part
      * @return what to run on the other thread; outside a callback, the task itself
+     * @since 1.1
      */
     Runnable asPartOfCurrentWork(Runnable task);
 

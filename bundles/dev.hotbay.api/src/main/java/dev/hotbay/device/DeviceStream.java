@@ -53,6 +53,7 @@ public interface DeviceStream extends Leasable, AutoCloseable {
      * @param target where all of them are to; it may be the source
      * @param ranges copied in no particular order, so no target range may overlap another, or a source range
      * @return their end
+     * @since 1.1
      */
     Completion copy(Buffer source, Buffer target, List<CopyRange> ranges);
 
@@ -63,6 +64,7 @@ public interface DeviceStream extends Leasable, AutoCloseable {
      * @param source with any strides, on this device or the host
      * @param target of the same shape, on this device or the host, and not overlapping the source
      * @return its end
+     * @since 1.1
      */
     Completion convert(Tensor source, Tensor target);
 
@@ -91,6 +93,7 @@ public interface DeviceStream extends Leasable, AutoCloseable {
      * @throws IllegalArgumentException for memory that is not this device's, a shape past the kernel's limits, or
      *     arguments that do not match its parameters, where the vendor can tell those
      * @throws IllegalStateException if the module or any of the memory is closed
+     * @since 1.1
      */
     Completion launchUnchecked(Kernel kernel, LaunchShape shape, Object... arguments);
 
@@ -132,6 +135,7 @@ public interface DeviceStream extends Leasable, AutoCloseable {
      * @param tensor on this stream's device
      * @return a tensor that calls the deleter when its last holder lets go
      * @throws IllegalStateException if this stream is being captured, by anyone; the deleter still runs
+     * @since 1.1
      */
     default Tensor importTensor(ManagedTensor tensor) {
         Tensor imported = device().importTensor(tensor);
@@ -156,6 +160,7 @@ public interface DeviceStream extends Leasable, AutoCloseable {
      *
      * @param producer of a tensor on this stream's device; it may use {@link #handle()} while this stream is open
      * @return a tensor that calls the deleter when its last holder lets go
+     * @since 1.1
      */
     default Tensor importTensor(DlpackProducer producer) {
         return importTensor(

@@ -33,6 +33,7 @@ public interface Devices {
      *
      * @param address such as that of a CUDA Array Interface
      * @return the device; empty for host memory, and where the driver cannot tell
+     * @since 1.1
      */
     Optional<Device> locate(long address);
 

@@ -2,7 +2,11 @@ package dev.hotbay.device;
 
 import org.osgi.annotation.versioning.ProviderType;
 
-/** A function for {@link DeviceStream#launchUnchecked}. Any number of threads may launch it while its module is open. */
+/**
+ * A function for {@link DeviceStream#launchUnchecked}. Any number of threads may launch it while its module is open.
+ *
+ * @since 1.1
+ */
 @ProviderType
 public interface Kernel {
     /** {@return its symbol} */

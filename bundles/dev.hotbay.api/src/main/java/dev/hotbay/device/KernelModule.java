@@ -5,6 +5,8 @@ import org.osgi.annotation.versioning.ProviderType;
 /**
  * Kernels that are loaded on one device, from {@link Device#compile} or {@link Device#loadModule}. It belongs to that
  * device's scope, stays valid while the driver is upgraded, and may be used from any thread.
+ *
+ * @since 1.1
  */
 @ProviderType
 public interface KernelModule extends AutoCloseable {

@@ -1,21 +1,24 @@
 package dev.hotbay.device;
 
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
- * How many threads a kernel's launch has, and how they are grouped. OpenCL calls a block a work-group, a thread a
- * work-item, and shared memory local memory.
+ * How many threads a kernel's launch has, and how they are grouped. It is immutable.
+ * OpenCL calls a block a work-group, a thread a work-item, and shared memory local memory.
  *
  * {@snippet :
  * LaunchShape line = LaunchShape.covering(1_000_000, 256);
  * LaunchShape tiles = LaunchShape.of(1, 1).withGrid(64, 64, 1).withBlock(16, 16, 1).withSharedBytes(1024);
  * }
  *
- * @param grid the blocks along each axis
- * @param block the threads of one block along each axis
- * @param sharedBytes the dynamic shared memory of each block
+ * @since 1.1
  */
-public record LaunchShape(Extent grid, Extent block, long sharedBytes) {
+public final class LaunchShape {
+    private final Extent grid;
+    private final Extent block;
+    private final long sharedBytes;
+
     /**
      * A count along each of three axes.
      *
@@ -38,14 +41,26 @@ public record LaunchShape(Extent grid, Extent block, long sharedBytes) {
         }
     }
 
-    /** Refuses a negative size. */
-    public LaunchShape {
-        Objects.requireNonNull(grid, "grid");
-        Objects.requireNonNull(block, "block");
+    private LaunchShape(Extent grid, Extent block, long sharedBytes) {
         if (sharedBytes < 0) {
             throw new IllegalArgumentException(
                     "A block cannot have " + sharedBytes + " bytes of shared memory. Give 0 or more.");
         }
+        this.grid = Objects.requireNonNull(grid, "grid");
+        this.block = Objects.requireNonNull(block, "block");
+        this.sharedBytes = sharedBytes;
+    }
+
+    /**
+     * Makes a shape of up to three dimensions.
+     *
+     * @param grid the blocks along each axis
+     * @param block the threads of one block along each axis
+     * @param sharedBytes the dynamic shared memory of each block
+     * @return the shape
+     */
+    public static LaunchShape of(Extent grid, Extent block, long sharedBytes) {
+        return new LaunchShape(grid, block, sharedBytes);
     }
 
     /**
@@ -105,5 +120,38 @@ public record LaunchShape(Extent grid, Extent block, long sharedBytes) {
      */
     public LaunchShape withSharedBytes(long bytes) {
         return new LaunchShape(grid, block, bytes);
+    }
+
+    /** {@return the blocks along each axis} */
+    public Extent grid() {
+        return grid;
+    }
+
+    /** {@return the threads of one block along each axis} */
+    public Extent block() {
+        return block;
+    }
+
+    /** {@return the dynamic shared memory of each block, in bytes} */
+    public long sharedBytes() {
+        return sharedBytes;
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof LaunchShape that
+                && grid.equals(that.grid)
+                && block.equals(that.block)
+                && sharedBytes == that.sharedBytes;
+    }
+
+    @Override
+    public int hashCode() {
+        return Objects.hash(grid, block, sharedBytes);
+    }
+
+    @Override
+    public String toString() {
+        return grid + " blocks of " + block + " threads, with " + sharedBytes + " shared bytes";
     }
 }

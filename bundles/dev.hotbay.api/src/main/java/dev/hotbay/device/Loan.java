@@ -10,6 +10,8 @@ import org.osgi.annotation.versioning.ProviderType;
  * closed, whatever becomes of their buffer, scope or driver. Any thread may use it.
  *
  * <p>Native code may have kept the address, so a loan that is dropped unclosed is reported and never reclaimed.
+ *
+ * @since 1.1
  */
 @ProviderType
 public interface Loan extends Leasable, AutoCloseable {

@@ -71,10 +71,15 @@ public sealed interface Memory extends Leasable, AutoCloseable permits Buffer, T
      * earlier owner's work, so touch the bytes only from queued work that names this memory.
      *
      * @return a lease that the caller must close
+     * @since 1.1
      */
     Lease leaseInStreamOrder();
 
-    /** {@return this memory for a callback to name, with the promise that it only reads it} */
+    /**
+     * {@return this memory for a callback to name, with the promise that it only reads it}
+     *
+     * @since 1.1
+     */
     Leasable forReading();
 
     /**
@@ -82,6 +87,7 @@ public sealed interface Memory extends Leasable, AutoCloseable permits Buffer, T
      *
      * @return what to put among the callback's holds
      * @throws IllegalArgumentException if it is read-only
+     * @since 1.1
      */
     Leasable forWriting();
 
@@ -90,6 +96,7 @@ public sealed interface Memory extends Leasable, AutoCloseable permits Buffer, T
      *
      * @return a loan that the caller must close, after the borrower
      * @throws IllegalStateException for device memory, or a tensor with gaps
+     * @since 1.1
      */
     Loan borrow();
 
@@ -97,6 +104,7 @@ public sealed interface Memory extends Leasable, AutoCloseable permits Buffer, T
      * Names this handle in reports of what was left open.
      *
      * @param label such as a tensor's name in its checkpoint
+     * @since 1.1
      */
     void setLabel(String label);
 

@@ -46,6 +46,7 @@ public non-sealed interface Tensor extends Memory, DlpackProducer {
      * @param index which of its indexes
      * @return a view to close by itself
      * @throws IndexOutOfBoundsException if it has no such axis or index
+     * @since 1.1
      */
     Tensor select(int axis, long index);
 
@@ -56,6 +57,7 @@ public non-sealed interface Tensor extends Memory, DlpackProducer {
      * @param shape the size of each axis; one may be -1, for whatever is left
      * @return a view to close by itself
      * @throws IllegalArgumentException if the number of elements differs, or no strides give that shape
+     * @since 1.1
      */
     Tensor reshape(long... shape);
 
@@ -65,6 +67,7 @@ public non-sealed interface Tensor extends Memory, DlpackProducer {
      * @param axes for each axis of the view, which of this tensor's it is; {@code permute(1, 0)} transposes a matrix
      * @return a view to close by itself
      * @throws IllegalArgumentException unless each axis is named once
+     * @since 1.1
      */
     Tensor permute(int... axes);
 
@@ -83,6 +86,7 @@ public non-sealed interface Tensor extends Memory, DlpackProducer {
      *
      * @param target with any strides, and not overlapping this
      * @throws IllegalArgumentException if the shapes differ, or {@link #canConvert} refuses the types
+     * @since 1.1
      */
     void convertTo(Tensor target);
 
@@ -93,6 +97,7 @@ public non-sealed interface Tensor extends Memory, DlpackProducer {
      * @param to the target's type
      * @return whether they are the same, or else the target is of float16, bfloat16, float32 or float64, and the source
      *     of one of those or of an 8-bit float
+     * @since 1.1
      */
     static boolean canConvert(DataType from, DataType to) {
         return from.equals(to)
@@ -110,8 +115,9 @@ public non-sealed interface Tensor extends Memory, DlpackProducer {
      * open for as long as this tensor is. Its views are ordinary ones.
      *
      * @return the handle
+     * @since 1.1
      */
-    Tensor asBorrowed();
+    Tensor asNonOwning();
 
     /**
      * Exports this tensor to a consumer whose stream is known. That stream waits for {@link #queuedWork()}; and
@@ -121,10 +127,15 @@ public non-sealed interface Tensor extends Memory, DlpackProducer {
      * @param consumer a stream of this tensor's device, usually a wrapped one; it may be closed after this call, but
      *     the vendor's stream must outlive the export
      * @return the export
+     * @since 1.1
      */
     ManagedTensor toDlpack(Abi abi, DeviceStream consumer);
 
-    /** Does as {@link #toDlpack(Abi, DeviceStream)}, and returns once the vendor has the stream's waits. */
+    /**
+     * Does as {@link #toDlpack(Abi, DeviceStream)}, and returns once the vendor has the stream's waits.
+     *
+     * @since 1.1
+     */
     @Override
     default ManagedTensor toDlpackUnchecked(Abi abi, long stream) {
         try (DeviceStream consumer = device().wrapStreamUnchecked(stream);

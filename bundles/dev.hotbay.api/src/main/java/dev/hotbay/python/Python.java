@@ -99,6 +99,7 @@ public interface Python {
      * @param arguments {@code sys.argv[1:]}
      * @return the exit status that {@code python} would have
      * @throws IllegalArgumentException if there is no such file
+     * @since 1.1
      */
     int runAndFinalize(Device device, Path script, List<String> arguments);
 }

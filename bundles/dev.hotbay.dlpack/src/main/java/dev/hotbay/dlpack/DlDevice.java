@@ -45,7 +45,11 @@ public record DlDevice(int type, int id) {
         return type == CPU || type == CUDA_HOST || type == ROCM_HOST;
     }
 
-    /** {@return the CPU for pinned memory, the GPU for managed memory, and otherwise this} */
+    /**
+     * {@return the CPU for pinned memory, the GPU for managed memory, and otherwise this}
+     *
+     * @since 1.1
+     */
     public DlDevice ordinary() {
         return switch (type) {
             case CUDA_HOST, ROCM_HOST -> new DlDevice(CPU, 0);

@@ -25,6 +25,7 @@ public interface DlpackProducer {
      * @param stream the vendor's handle of a stream on {@link #dlpackDevice()}, which must outlive the export
      * @return the export, which the caller must close, move or detach
      * @throws DlpackException if that struct cannot describe the memory
+     * @since 1.1
      */
     default ManagedTensor toDlpackUnchecked(Abi abi, long stream) {
         return toDlpack(abi);

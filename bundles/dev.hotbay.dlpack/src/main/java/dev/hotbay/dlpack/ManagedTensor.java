@@ -129,6 +129,7 @@ public final class ManagedTensor implements AutoCloseable {
      *
      * @return false if the struct is flagged read-only, or a write to one of its pages would fault
      * @throws DlpackException if the pages of a legacy struct cannot be looked up at the moment
+     * @since 1.1
      */
     public boolean isWritable() {
         Boolean known = writable;
@@ -144,6 +145,7 @@ public final class ManagedTensor implements AutoCloseable {
      * that does not know pinned or managed memory.
      *
      * @return the new owner
+     * @since 1.1
      */
     public ManagedTensor moveAsOrdinary() {
         long address = take();

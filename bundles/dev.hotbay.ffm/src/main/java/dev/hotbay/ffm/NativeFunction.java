@@ -48,6 +48,7 @@ public final class NativeFunction {
      * @return the function
      * @throws NativeLinkException if the pointer is null, which is how a library says that it lacks a function
      * @throws IllegalCallerException if native access is denied
+     * @since 1.1
      */
     public static NativeFunction at(CFunction declaration, long address) {
         NativeAccess.require();

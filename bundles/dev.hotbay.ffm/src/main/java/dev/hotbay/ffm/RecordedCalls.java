@@ -87,6 +87,7 @@ public final class RecordedCalls implements Runnable {
      * @param function what to call, with one argument
      * @param array the address of pointers that end with a null one; other threads may append to them meanwhile
      * @return the longer list
+     * @since 1.1
      */
     public RecordedCalls attemptForEach(NativeFunction function, long array) {
         return with(Mode.FOR_EACH, function, new Argument[] {Argument.of(array)});

@@ -2,7 +2,11 @@ package dev.hotbay.device.spi;
 
 import org.osgi.annotation.versioning.ConsumerType;
 
-/** The ability to queue many copies with one call, on a stream of {@link Streams}. Hotbay never captures a batch. */
+/**
+ * The ability to queue many copies with one call, on a stream of {@link Streams}. Hotbay never captures a batch.
+ *
+ * @since 1.1
+ */
 @ConsumerType
 public interface BatchedCopies {
     /**

@@ -6,6 +6,8 @@ import org.osgi.annotation.versioning.ConsumerType;
  * The ability to sleep until an event of {@link Streams} is done, which ends a long wait sooner than polling does. Offer
  * it only if the vendor's call neither spins nor can disturb a capture, not even one that begins meanwhile on the
  * event's own stream.
+ *
+ * @since 1.1
  */
 @ConsumerType
 public interface BlockingWaits {

@@ -2,7 +2,11 @@ package dev.hotbay.device.spi;
 
 import org.osgi.annotation.versioning.ConsumerType;
 
-/** The ability to say where a vendor differs from what Hotbay assumes. Each method is asked once, and has a default. */
+/**
+ * The ability to say where a vendor differs from what Hotbay assumes. Each method is asked once, and has a default.
+ *
+ * @since 1.1
+ */
 @ConsumerType
 public interface DriverTraits {
     /** {@return the bytes past the end of a block of device memory that the vendor's operators may touch; by default 0} */

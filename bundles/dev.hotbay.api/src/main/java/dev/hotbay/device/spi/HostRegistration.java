@@ -22,6 +22,7 @@ public interface HostRegistration {
      * @param address its first byte
      * @param bytes its length
      * @return by default what {@link #register} does
+     * @since 1.1
      */
     default Owned registerReadOnly(long context, long address, long bytes) {
         return register(context, address, bytes);

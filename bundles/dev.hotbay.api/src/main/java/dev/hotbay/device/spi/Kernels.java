@@ -9,6 +9,8 @@ import org.osgi.annotation.versioning.ConsumerType;
 /**
  * The ability to load kernels, and to launch them on a stream of {@link Streams}. Hotbay checks each launch against the
  * kernel's {@link Description}, and releases a module after its kernels, their launches and the graphs that hold those.
+ *
+ * @since 1.1
  */
 @ConsumerType
 public interface Kernels {

@@ -3,7 +3,11 @@ package dev.hotbay.device.spi;
 import java.util.OptionalInt;
 import org.osgi.annotation.versioning.ConsumerType;
 
-/** The ability to say which device an address belongs to, for a peer whose tensors do not name theirs. */
+/**
+ * The ability to say which device an address belongs to, for a peer whose tensors do not name theirs.
+ *
+ * @since 1.1
+ */
 @ConsumerType
 public interface PointerQueries {
     /**

@@ -2,7 +2,11 @@ package dev.hotbay.device.spi;
 
 import org.osgi.annotation.versioning.ConsumerType;
 
-/** The ability to say what a handle of {@link Streams} means, and what other libraries have done to its stream. */
+/**
+ * The ability to say what a handle of {@link Streams} means, and what other libraries have done to its stream.
+ *
+ * @since 1.1
+ */
 @ConsumerType
 public interface StreamQueries {
     /** Whether a stream is being captured, by Hotbay or by anyone else. */

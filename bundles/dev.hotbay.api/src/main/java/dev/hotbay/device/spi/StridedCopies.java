@@ -5,6 +5,8 @@ import org.osgi.annotation.versioning.ConsumerType;
 /**
  * The ability to copy or fill equally spaced rows with one call, on a stream of {@link Streams}. Without it, Hotbay
  * makes a call for each row. Pitches are positive and at least the width, and the stream may be capturing.
+ *
+ * @since 1.1
  */
 @ConsumerType
 public interface StridedCopies {

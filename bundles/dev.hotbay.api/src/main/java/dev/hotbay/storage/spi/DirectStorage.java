@@ -9,9 +9,10 @@ import org.osgi.annotation.versioning.ConsumerType;
  *
  * <p>A provider only translates calls and error codes. Hotbay opens it before the first use, keeps every argument alive,
  * continues short transfers, falls back to staging, and deregisters everything before it calls {@link #close()}. That
- * may be after the service has gone, if work was still queued. {@link #open()} and the calls declared after it arrive on a
- * platform thread that has a device's context current. One that fails throws a {@link StorageException} with the
- * operation, the vendor's code and that code's name; where the cause is an errno, that is the code.
+ * may be after the service has gone, if work was still queued. Unless it says otherwise, each call from
+ * {@link #open()} on arrives on a platform thread that has a device's context current. One that fails throws a
+ * {@link StorageException} with the operation, the vendor's code and that code's name; where the cause is an errno, that
+ * is the code.
  */
 @ConsumerType
 public interface DirectStorage {
@@ -53,6 +54,7 @@ public interface DirectStorage {
      * Asked once the driver is open. Hotbay stages all transfers of a provider that gives a reason.
      *
      * @return why the driver can only do ordinary I/O on this machine, with the remedy; empty if it may go directly
+     * @since 1.1
      */
     default Optional<String> whyNoDirectPath() {
         return Optional.empty();
@@ -62,6 +64,7 @@ public interface DirectStorage {
      * Asked for each transfer on a stream, on any thread. Given a reason, Hotbay makes blocking calls in stream order.
      *
      * @return why {@link #readAsync} and {@link #writeAsync} are not to be used; empty if they are
+     * @since 1.1
      */
     default Optional<String> whyNoStreamCalls() {
         return Optional.empty();
@@ -71,6 +74,7 @@ public interface DirectStorage {
      * Asked on any thread. Where it may stage, Hotbay stages the parts of a transfer that are not aligned to this.
      *
      * @return what the file offset, the address and the size of a blocking call should be multiples of; at least 1
+     * @since 1.1
      */
     default long alignment() {
         return 1;

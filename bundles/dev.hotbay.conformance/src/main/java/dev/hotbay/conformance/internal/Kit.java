@@ -132,8 +132,10 @@ public final class Kit implements Conformance {
             thrown.printStackTrace(new PrintWriter(stackTrace));
         }
         String detail = route.isEmpty() ? reason : (reason + " Route: " + route + ".").strip();
-        return new Evidence(new Result(device.id(), check.name(), outcome, detail), route, stackTrace.toString());
+        return new CheckEvidence(new Result(device.id(), check.name(), outcome, detail), route, stackTrace.toString());
     }
+
+    private record CheckEvidence(Result result, String route, String stackTrace) implements Evidence {}
 
     private void run(Check check, Device device, Routes routes) throws Exception {
         if (check.needsIdleDevices()) {

@@ -165,15 +165,15 @@ class OwnershipTest {
     }
 
     @Test
-    void aBorrowedTensorIsClosedOnlyWithItsLender() {
+    void aNonOwningTensorIsClosedOnlyWithItsOwner() {
         try (TestDevice test = new TestDevice(Sort.HOST)) {
             Tensor lender = test.device.allocate(DataType.INT32, 1);
-            Tensor borrowed = lender.asBorrowed();
-            borrowed.close();
-            borrowed.write(new int[] {3});
+            Tensor nonOwning = lender.asNonOwning();
+            nonOwning.close();
+            nonOwning.write(new int[] {3});
             assertThat(lender.toIntArray()).containsExactly(3);
             lender.close();
-            assertThatThrownBy(borrowed::toIntArray).hasMessageContaining("closed");
+            assertThatThrownBy(nonOwning::toIntArray).hasMessageContaining("closed");
         }
     }
 

@@ -4,6 +4,7 @@ import static dev.hotbay.device.internal.TestDevice.PATIENCE;
 import static dev.hotbay.device.internal.TestDevice.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.tuple;
 
 import dev.hotbay.core.Lease;
 import dev.hotbay.core.MemoryExhaustedException;
@@ -150,7 +151,9 @@ class PressureTest {
         Lease registration = tenant.whenShort(evictOne);
 
         held.add(device.allocate(150));
-        assertThat(asked).containsExactly(new Shortage(150, Optional.empty()), new Shortage(50, Optional.empty()));
+        assertThat(asked)
+                .extracting(Shortage::bytes, Shortage::device)
+                .containsExactly(tuple(150L, Optional.empty()), tuple(50L, Optional.empty()));
         try (Buffer other = test.device.allocate(250)) {
             held.add(other.retain(tenant));
         }
@@ -174,7 +177,9 @@ class PressureTest {
                 .isInstanceOf(MemoryExhaustedException.class);
         test.device.allocate(large).close();
 
-        assertThat(asked).containsExactly(new Shortage(large, Optional.of(device.id())));
+        assertThat(asked)
+                .extracting(Shortage::bytes, Shortage::device)
+                .containsExactly(tuple(large, Optional.of(device.id())));
     }
 
     @Test

@@ -37,7 +37,7 @@ final class LoadedWeights implements Weights, MemoryHolder {
     private final AtomicReferenceArray<@Nullable View> views;
 
     /** A tensor, and the handle on it that callers share and cannot close. */
-    private record View(Tensor owned, Tensor borrowed) {}
+    private record View(Tensor owned, Tensor nonOwning) {}
 
     /**
      * Takes over memory that holds these tensors whole, in this order, each at the next multiple of 256 bytes.
@@ -167,7 +167,7 @@ final class LoadedWeights implements Weights, MemoryHolder {
             Tensor made = memory.tensor(placement.offset(index), info.layout());
             made.setLabel(Text.printable(info.name()));
             // Either close() sees this view, or this thread sees that the memory is closed.
-            if (!views.compareAndSet(index, null, new View(made, made.asBorrowed())) || !memory.isOpen()) {
+            if (!views.compareAndSet(index, null, new View(made, made.asNonOwning())) || !memory.isOpen()) {
                 made.close();
             }
             view = Objects.requireNonNull(views.get(index));
@@ -175,6 +175,6 @@ final class LoadedWeights implements Weights, MemoryHolder {
         if (!view.owned().isOpen()) {
             throw new IllegalStateException("The " + this + " are closed.");
         }
-        return view.borrowed();
+        return view.nonOwning();
     }
 }

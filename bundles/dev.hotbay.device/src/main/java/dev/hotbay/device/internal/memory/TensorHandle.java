@@ -97,7 +97,7 @@ public final class TensorHandle extends MemoryHandle implements Tensor {
     }
 
     @Override
-    public Tensor asBorrowed() {
+    public Tensor asNonOwning() {
         checkOpen();
         return new TensorHandle(this);
     }

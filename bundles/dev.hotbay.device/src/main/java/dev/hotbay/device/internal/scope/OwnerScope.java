@@ -4,7 +4,6 @@ import dev.hotbay.core.Lease;
 import dev.hotbay.core.QuotaExceededException;
 import dev.hotbay.core.Reclaimer;
 import dev.hotbay.core.Scope;
-import dev.hotbay.core.Shortage;
 import dev.hotbay.device.internal.driver.Reaper;
 import dev.hotbay.device.internal.driver.VendorContext;
 import dev.hotbay.shared.text.Text;
@@ -187,7 +186,7 @@ public final class OwnerScope implements Scope {
         long limit = budget.limit();
         long lacking = bytes - (limit - used);
         return bytes <= limit
-                && (reclaim.ask(reclaimers, new Shortage(Math.max(lacking, 1), Optional.empty()), used)
+                && (reclaim.ask(reclaimers, new Reclaim.Need(Math.max(lacking, 1), Optional.empty()), used)
                         || bytes <= budget.limit() - budget.used()); // Another thread may have made the room.
     }
 
@@ -195,7 +194,7 @@ public final class OwnerScope implements Scope {
     public boolean relieveDevice(Reclaim reclaim, long bytes, String device, long inUse) {
         List<Reclaimer> all = new ArrayList<>(reclaimers);
         registry.all().stream().filter(each -> !each.equals(this)).forEach(each -> all.addAll(each.reclaimers));
-        return reclaim.ask(all, new Shortage(bytes, Optional.of(device)), inUse);
+        return reclaim.ask(all, new Reclaim.Need(bytes, Optional.of(device)), inUse);
     }
 
     /** Records an open handle. If this scope is closed, it releases the resource and throws. */

@@ -3,6 +3,7 @@ package dev.hotbay.device.internal.scope;
 import dev.hotbay.core.Reclaimer;
 import dev.hotbay.core.Shortage;
 import java.util.Collection;
+import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -17,6 +18,8 @@ public final class Reclaim {
 
     private long leastInUse = Long.MAX_VALUE;
     private int fruitless;
+
+    record Need(long bytes, Optional<String> device) implements Shortage {}
 
     /**
      * Asks in order until one gives something back, and says whether the request is worth another try.

@@ -77,7 +77,7 @@ record CudaKernels(Modules modules, Function<String, Optional<Path>> settings) i
         CFunction attribute = Cuda.DEVICE_GET_ATTRIBUTE;
         return new Description(
                 modules.runtime().library().find(CudaModule.FUNC_GET_PARAM_INFO).map(_ -> parameters(context, kernel)),
-                new LaunchShape(
+                LaunchShape.of(
                         modules.extent(context, attribute, CudaModule.CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, device),
                         modules.extent(context, attribute, CudaModule.CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, device),
                         ofKernel(context, CudaModule.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, kernel)),

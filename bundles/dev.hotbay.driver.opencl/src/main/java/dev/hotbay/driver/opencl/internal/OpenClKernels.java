@@ -97,7 +97,7 @@ record OpenClKernels(OpenClRuntime cl) implements Kernels {
         long[] block = cl.numbers(Cl.GET_DEVICE_INFO, device, Cl.CL_DEVICE_MAX_WORK_ITEM_SIZES);
         return new Description(
                 Optional.of(parameters),
-                new LaunchShape(
+                LaunchShape.of(
                         new Extent(MAX_GRID, MAX_GRID, MAX_GRID),
                         new Extent(block[0], block[1], block[2]),
                         freeLocalBytes / Math.max(1, locals)),

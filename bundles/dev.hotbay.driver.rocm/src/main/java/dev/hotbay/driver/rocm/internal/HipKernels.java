@@ -67,7 +67,7 @@ record HipKernels(Modules modules, Function<String, Optional<Path>> settings) im
         CFunction ofKernel = HipModule.FUNC_GET_ATTRIBUTE;
         return new Description(
                 Optional.empty(),
-                new LaunchShape(
+                LaunchShape.of(
                         modules.extent(context, ofDevice, HipModule.HIP_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, context),
                         modules.extent(context, ofDevice, HipModule.HIP_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, context),
                         modules.attribute(

@@ -75,7 +75,7 @@ final class ModelFigures implements SessionOwner {
     }
 
     ModelStats stats(String name, long generation, LoadedSession session) {
-        return new ModelStats(
+        return new Stats(
                 name,
                 device.id(),
                 device.scope().name(),
@@ -88,4 +88,17 @@ final class ModelFigures implements SessionOwner {
                 evictions.sum(),
                 Optional.ofNullable(problem));
     }
+
+    private record Stats(
+            String name,
+            String device,
+            String scope,
+            Optional<String> engine,
+            long generation,
+            long bytes,
+            long runs,
+            long failures,
+            long evictions,
+            Optional<String> problem)
+            implements ModelStats {}
 }
