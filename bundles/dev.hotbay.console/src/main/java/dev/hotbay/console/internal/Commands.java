@@ -100,7 +100,7 @@ public final class Commands {
 
     @Descriptor("Show each device's memory cache and pinned pool")
     public String pools() {
-        var table = new Table("DEVICE", "POOL", "IN USE", "PEAK", "RESERVED", "BLOCKS");
+        var table = new Table("DEVICE", "POOL", "IN USE", "PEAK", "RESERVED", "SEGMENTS");
         for (Device device : devices.list()) {
             addPool(table, device, "device", device.cache().stats());
             pools.stream()

@@ -67,7 +67,9 @@ public class OperatingTest extends InFramework {
         try (Buffer _ = Stack.pool(application, Vendor.HOST).acquire(2 * MIB)) {
             assertThat(run("hotbay:devices")).containsPattern("host:0 +ready .* 2.0 MiB");
             assertThat(run("hotbay:drivers")).containsPattern("driver +host +yes");
-            assertThat(run("hotbay:pools")).containsPattern("host:0 +pinned +2.0 MiB");
+            assertThat(run("hotbay:pools"))
+                    .containsPattern("host:0 +pinned +2.0 MiB")
+                    .contains("SEGMENTS");
             assertThat(run("hotbay:scopes")).containsPattern("ranker +2.0 MiB +2.0 MiB +none");
             assertThat(run("hotbay:leases")).containsPattern("host:0 +ready +ranker +buffer +1 +2.0 MiB");
             stack.uninstall(driver);
