@@ -50,7 +50,8 @@ public interface Streams {
     boolean isEventDone(long context, long event);
 
     /**
-     * Makes a stream's later work wait for an event of the same context.
+     * Makes a stream's later work wait for an event's latest record. The event is of the same context, unless the driver
+     * says {@link DriverTraits#eventsSpanDevices()}.
      *
      * @param context the device
      * @param stream the stream
