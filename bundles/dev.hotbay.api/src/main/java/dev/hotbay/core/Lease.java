@@ -63,7 +63,7 @@ public final class Lease implements AutoCloseable {
             if (!isOpen() || all == CLOSED) {
                 throw new IllegalStateException("Already closed");
             }
-        } while (!STATE.weakCompareAndSet(first, all, Math.addExact(all, HOLDER)));
+        } while (!first.swap(all, Math.addExact(all, HOLDER)));
         return share;
     }
 
@@ -89,10 +89,20 @@ public final class Lease implements AutoCloseable {
                 return;
             }
             after = (holdsCount ? before - HOLDER : before) | CLOSED;
-        } while (!STATE.weakCompareAndSet(this, before, after));
-        int all = holdsCount ? after : (int) STATE.getAndAdd(first, -HOLDER) - HOLDER;
-        if (all == CLOSED) {
+        } while (!swap(before, after));
+        if (!holdsCount) {
+            do {
+                before = first.state;
+                after = before - HOLDER;
+            } while (!first.swap(before, after));
+        }
+        if (after == CLOSED) {
             release.run();
         }
+    }
+
+    /** The one atomic step. Linking a second would need heap and stack, and could fail between the two of a close. */
+    private boolean swap(int before, int after) {
+        return STATE.weakCompareAndSet(this, before, after);
     }
 }

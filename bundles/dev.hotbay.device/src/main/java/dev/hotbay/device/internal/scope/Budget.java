@@ -76,13 +76,22 @@ final class Budget {
 
     synchronized void chargePastLimit(long bytes) {
         charged += bytes;
-        settleWithParent();
+        try {
+            settleWithParent();
+        } catch (StackOverflowError e) {
+            charged -= bytes; // The caller takes it that it was not charged.
+            throw e;
+        }
     }
 
     void refund(long bytes) {
         credits.addAndGet(indexOfThisThread(), bytes);
-        settleWithParent();
-        wakeFirst();
+        try {
+            settleWithParent();
+            wakeFirst();
+        } catch (StackOverflowError ignored) {
+            // The caller would refund it again. A waiter looks again soon, and the next change settles.
+        }
     }
 
     void notePeak() {
