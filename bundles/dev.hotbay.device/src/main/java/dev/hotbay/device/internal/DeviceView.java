@@ -152,7 +152,7 @@ final class DeviceView implements Device, MemoryOwner {
                 this,
                 memory().own(),
                 layout.byteSize(),
-                allocation -> TensorHandle.of(this, allocation, 0, layout, false));
+                (owner, allocation) -> TensorHandle.of(owner, allocation, 0, layout, false));
     }
 
     @Override
@@ -250,7 +250,7 @@ final class DeviceView implements Device, MemoryOwner {
 
     @Override
     public long contextReferences() {
-        return context.references().sum();
+        return context.references().sum() + memory().activeBlocks();
     }
 
     @Override
@@ -308,7 +308,8 @@ final class DeviceView implements Device, MemoryOwner {
     }
 
     BufferHandle allocate(CachingAllocator cache, long bytes) {
-        return CachedAllocation.take(this, cache, bytes, allocation -> BufferHandle.of(this, allocation, false));
+        return CachedAllocation.take(
+                this, cache, bytes, (owner, allocation) -> BufferHandle.of(owner, allocation, false));
     }
 
     /** Makes a stream, event, capture or graph the scope's. */

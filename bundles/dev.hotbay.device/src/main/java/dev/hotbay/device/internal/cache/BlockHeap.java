@@ -1,8 +1,5 @@
 package dev.hotbay.device.internal.cache;
 
-import java.util.EnumMap;
-import java.util.Map;
-import java.util.Objects;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -19,13 +16,12 @@ final class BlockHeap {
     final Gauge requestedBytes = new Gauge();
 
     private final long padding;
-    private final Map<SizeClass, FreeLists> free = new EnumMap<>(SizeClass.class);
+    private final FreeLists tiny = new FreeLists();
+    private final FreeLists small = new FreeLists();
+    private final FreeLists large = new FreeLists();
 
     BlockHeap(long padding) {
         this.padding = padding;
-        for (SizeClass sizeClass : SizeClass.values()) {
-            free.put(sizeClass, new FreeLists());
-        }
     }
 
     /** A free block with room for a request, in a segment of that class. */
@@ -40,7 +36,7 @@ final class BlockHeap {
         FreeLists lists = listsOf(segment.sizeClass);
         long extent = segment.sizeClass.round(bytes + padding);
         long counted = segment.sizeClass.round(bytes);
-        Block rest = block.extent > extent ? new Block(segment, block.address + extent, block.extent - extent) : null;
+        Block rest = block.extent > extent ? newBlock(segment, block.address + extent, block.extent - extent) : null;
         segment.blocksInUse++;
         if (block.free) {
             lists.remove(block);
@@ -117,7 +113,20 @@ final class BlockHeap {
     }
 
     private FreeLists listsOf(SizeClass sizeClass) {
-        return Objects.requireNonNull(free.get(sizeClass));
+        return sizeClass == SizeClass.SMALL ? small : sizeClass == SizeClass.TINY ? tiny : large;
+    }
+
+    private static Block newBlock(Segment segment, long address, long extent) {
+        Block block = segment.spare;
+        if (block == null) {
+            return new Block(segment, address, extent);
+        }
+        segment.spare = null;
+        block.address = address;
+        block.extent = extent;
+        block.secretFrom = Long.MAX_VALUE;
+        block.secretTo = Long.MIN_VALUE;
+        return block;
     }
 
     private static void absorbIfFree(Block block, @Nullable Block neighbour, FreeLists lists) {
@@ -142,5 +151,8 @@ final class BlockHeap {
                 block.above.below = block;
             }
         }
+        neighbour.below = null;
+        neighbour.above = null;
+        block.segment.spare = neighbour;
     }
 }

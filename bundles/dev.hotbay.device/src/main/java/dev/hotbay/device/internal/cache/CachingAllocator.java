@@ -121,6 +121,10 @@ public final class CachingAllocator implements MemoryCache {
         return pool.activeBytes();
     }
 
+    public long activeBlocks() {
+        return pool.activeBlocks();
+    }
+
     public long heldBytes() {
         return pool.heldBytes();
     }

@@ -15,8 +15,38 @@ final class FreeLists {
 
     private final @Nullable Block[] heads = new Block[LISTS];
     private final long[] occupied = new long[LISTS / Long.SIZE];
+    private int listed;
+
+    /** In no list. It is usually the next to be split or merged, and then never has to enter one. */
+    private @Nullable Block newest;
 
     void add(Block block) {
+        if (newest != null) {
+            link(newest);
+        }
+        newest = block;
+        block.free = true;
+    }
+
+    void remove(Block block) {
+        if (block == newest) {
+            newest = null;
+        } else {
+            unlink(block);
+        }
+        block.free = false;
+    }
+
+    /** A block of at least that extent, within an eighth of the smallest, or null if there is none. */
+    @Nullable
+    Block find(long extent) {
+        Block found = listed == 0 ? null : findListed(extent);
+        return newest != null && newest.extent >= extent && (found == null || newest.extent <= found.extent)
+                ? newest
+                : found;
+    }
+
+    private void link(Block block) {
         int list = listOf(block.extent);
         Block head = heads[list];
         block.previous = null;
@@ -26,10 +56,10 @@ final class FreeLists {
         }
         heads[list] = block;
         occupied[list / Long.SIZE] |= 1L << list;
-        block.free = true;
+        listed++;
     }
 
-    void remove(Block block) {
+    private void unlink(Block block) {
         int list = listOf(block.extent);
         if (block.previous != null) {
             block.previous.next = block.next;
@@ -44,12 +74,10 @@ final class FreeLists {
         }
         block.previous = null;
         block.next = null;
-        block.free = false;
+        listed--;
     }
 
-    /** A block of at least that extent, within an eighth of the smallest, or null if there is none. */
-    @Nullable
-    Block find(long extent) {
+    private @Nullable Block findListed(long extent) {
         int own = listOf(extent);
         Block found = smallestFit(heads[own], extent, SHORT_SEARCH);
         for (int word = (own + 1) / Long.SIZE; found == null && word < occupied.length; word++) {

@@ -18,6 +18,10 @@ final class Segment {
     @Nullable
     Block whole;
 
+    /** What its last merge left over, for its next split. */
+    @Nullable
+    Block spare;
+
     /** The pool's clock when it fell idle. */
     long idleSince;
 

@@ -202,6 +202,11 @@ final class SegmentPool {
         return heap.blockBytes.current();
     }
 
+    synchronized long activeBlocks() {
+        recall();
+        return heap.blocks.current();
+    }
+
     synchronized long heldBytes() {
         return segmentBytes.current();
     }

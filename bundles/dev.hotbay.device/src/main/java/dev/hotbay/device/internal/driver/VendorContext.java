@@ -92,7 +92,7 @@ public final class VendorContext {
         return counters;
     }
 
-    /** The count of live allocations, streams, events and graphs. */
+    /** The count of live streams, events, graphs, and allocations that are no block of a cache. */
     public LongAdder references() {
         return references;
     }

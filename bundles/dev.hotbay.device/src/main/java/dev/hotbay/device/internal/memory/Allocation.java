@@ -9,32 +9,27 @@ import dev.hotbay.device.internal.scope.Reclaim;
 import dev.hotbay.dlpack.DlDevice;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** The bytes behind a buffer and all its views. */
-public abstract class Allocation {
+/** The bytes behind a buffer and all its views. It is its own first claim, and most never get another. */
+public abstract class Allocation extends Claim {
     private final VendorContext context;
     private final MemoryKind kind;
     private final long bytes;
-    private final Claim first;
-    private @Nullable Claim latest;
 
-    /** While it is not, there is one claim, and dropping that needs no lock. */
-    private volatile boolean retained;
+    /** Null until it is retained. Dropping its one claim then needs no lock. */
+    private volatile @Nullable Claims claims;
 
     private volatile boolean secret;
     private volatile boolean seenByUnknownStreams;
     private volatile @Nullable Prerequisite readyAfter;
     private volatile @Nullable Consumers consumers;
 
-    @SuppressWarnings("this-escape") // The claim only keeps the reference.
     protected Allocation(VendorContext context, MemoryKind kind, long bytes, @Nullable OwnerScope scope) {
+        super(scope);
         this.context = context;
         this.kind = kind;
         this.bytes = bytes;
-        first = new Claim(this, scope);
-        latest = first;
         if (scope != null && scope.isIsolated()) {
             secret = true;
         }
@@ -60,7 +55,7 @@ public abstract class Allocation {
 
     /** The hold that it was made with, which its maker passes on to a handle or closes. */
     public final Lease firstLease() {
-        return first.lease;
+        return lease;
     }
 
     /** Whether a device's streams can reach it without the vendor staging it. */
@@ -136,14 +131,6 @@ public abstract class Allocation {
     /** Moves the charge. With {@code withinQuota} it throws, and changes nothing, if the scope has no room. */
     void chargeTo(OwnerScope scope, boolean withinQuota) {}
 
-    final void addCharge(OwnerScope scope, boolean withinQuota) {
-        if (withinQuota) {
-            scope.charge(bytes());
-        } else {
-            scope.chargeBack(bytes());
-        }
-    }
-
     /** False for an import whose pages are mapped read-only. The first answer may cost a system call. */
     boolean isWritable() {
         return true;
@@ -177,7 +164,7 @@ public abstract class Allocation {
 
     /** Whether it has only ever had its first claim, and no DLPack consumer's stream. */
     final boolean isPrivate() {
-        return !retained && !seenByUnknownStreams && consumers == null;
+        return claims == null && !seenByUnknownStreams && consumers == null;
     }
 
     final boolean isSeenByUnknownStreams() {
@@ -197,8 +184,9 @@ public abstract class Allocation {
         return known;
     }
 
-    final Claim firstClaim() {
-        return first;
+    @Override
+    final Allocation allocation() {
+        return this;
     }
 
     /** Adds a claim, which is charged from now on. The caller holds an earlier one, and no lock. */
@@ -206,7 +194,7 @@ public abstract class Allocation {
         Reclaim reclaim = new Reclaim();
         while (true) {
             try {
-                return addClaim(scope);
+                return claims().add(scope);
             } catch (QuotaExceededException e) {
                 if (!scope.relieveQuota(reclaim, storage().bytes)) {
                     throw e;
@@ -215,66 +203,31 @@ public abstract class Allocation {
         }
     }
 
-    private synchronized Claim addClaim(OwnerScope scope) {
-        Claim claim = new Claim(this, scope);
-        claim.untilScopeEnds = scope.whenEnded(this::settleCharge);
-        try {
-            storage().chargeTo(scope, true);
-        } catch (RuntimeException | Error e) {
-            claim.untilScopeEnds.close();
-            throw e;
-        }
-        retained = true;
-        if (scope.isIsolated()) {
-            markSecret();
-        }
-        claim.earlier = latest;
-        Objects.requireNonNull(latest).later = claim;
-        latest = claim;
-        return claim;
-    }
-
     /** Gives the charge to the latest open scope that has a claim, if there is one. */
     final void settleCharge() {
-        if (retained) {
-            synchronized (this) {
-                Claim payer = latest;
-                while (payer != null && (payer.scope == null || !payer.scope.isOpen())) {
-                    payer = payer.earlier;
-                }
-                if (payer != null) {
-                    storage().chargeTo(Objects.requireNonNull(payer.scope), false);
-                }
-            }
+        Claims all = claims;
+        if (all != null) {
+            all.settleCharge();
         }
     }
 
-    final void drop(Claim claim) {
-        if (!retained || unlink(claim)) {
+    /** Drops the first claim. */
+    @Override
+    public final void run() {
+        Claims all = claims;
+        if (all == null) {
             release();
         } else {
-            settleCharge();
+            all.dropFirst();
         }
     }
 
-    /** Says whether no claim is left. */
-    private synchronized boolean unlink(Claim claim) {
-        if (claim.untilScopeEnds != null) {
-            claim.untilScopeEnds.close();
+    private synchronized Claims claims() {
+        Claims all = claims;
+        if (all == null) {
+            all = new Claims(this);
+            claims = all;
         }
-        if (!claim.dropped) {
-            claim.dropped = true;
-            if (claim.earlier != null) {
-                claim.earlier.later = claim.later;
-            }
-            if (claim.later != null) {
-                claim.later.earlier = claim.earlier;
-            } else {
-                latest = claim.earlier;
-            }
-            claim.earlier = null;
-            claim.later = null;
-        }
-        return latest == null;
+        return all;
     }
 }

@@ -17,8 +17,7 @@ public final class BufferHandle extends MemoryHandle implements Buffer {
     /** The first handle on a whole allocation. It takes over that one's first lease, also if it fails. */
     public static BufferHandle of(MemoryOwner owner, Allocation allocation, boolean readOnly) {
         try {
-            return new BufferHandle(
-                    owner, allocation.firstClaim(), allocation.firstLease(), 0, allocation.bytes(), readOnly);
+            return new BufferHandle(owner, allocation, allocation.firstLease(), 0, allocation.bytes(), readOnly);
         } catch (RuntimeException | Error e) {
             allocation.firstLease().close();
             throw e;

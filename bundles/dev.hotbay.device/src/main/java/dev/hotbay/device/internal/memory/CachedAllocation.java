@@ -10,18 +10,19 @@ import dev.hotbay.device.internal.driver.VendorContext;
 import dev.hotbay.device.internal.scope.OwnerScope;
 import dev.hotbay.device.internal.scope.Reclaim;
 import java.lang.invoke.VarHandle;
-import java.util.function.Function;
+import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /** A block from one of Hotbay's caches, and the charge for it. Its monitor guards both. */
-public final class CachedAllocation extends Allocation {
+public final class CachedAllocation extends ChargedAllocation {
     /** Far above any memory, and far enough below 2^63 that sums of sizes cannot overflow. */
     private static final long LARGEST = 1L << 55;
 
     private final CachingAllocator cache;
     private long address;
     private @Nullable Block block;
-    private @Nullable OwnerScope payer;
+
+    /** Its cache counts a block as a reference to the context. One with no bytes has to count itself. */
     private boolean counted;
 
     /** Where a stream has reused the block: the earlier allocation's hold on this one, and this one's on the next. */
@@ -49,9 +50,9 @@ public final class CachedAllocation extends Allocation {
 
     /** Takes a block for a new handle. That is made first, so its scope can undo whatever an error leaves half done. */
     public static <T extends MemoryHandle> T take(
-            MemoryOwner owner, CachingAllocator cache, long bytes, Function<Allocation, T> firstHandle) {
+            MemoryOwner owner, CachingAllocator cache, long bytes, BiFunction<MemoryOwner, Allocation, T> firstHandle) {
         CachedAllocation allocation = empty(owner.memory().context(), cache, owner.scope(), bytes);
-        T handle = firstHandle.apply(allocation);
+        T handle = firstHandle.apply(owner, allocation);
         try {
             allocation.acquireOrReclaim(owner.scope());
             VarHandle.fullFence(); // Either a scope that closes meanwhile sees the block, or this sees it close.
@@ -99,11 +100,9 @@ public final class CachedAllocation extends Allocation {
         next.address = address;
         next.block = block;
         next.payer = payer;
-        next.counted = counted;
         block.passTo(next);
         block = null;
         payer = null;
-        counted = false;
         return next;
     }
 
@@ -114,17 +113,6 @@ public final class CachedAllocation extends Allocation {
     }
 
     @Override
-    synchronized void chargeTo(OwnerScope next, boolean withinQuota) {
-        OwnerScope before = payer;
-        if (before != null && before != next) {
-            addCharge(next, withinQuota);
-            payer = next;
-            before.refund(bytes());
-            next.notePeak();
-        }
-    }
-
-    @Override
     protected void release() {
         Lease next;
         synchronized (this) {
@@ -132,10 +120,7 @@ public final class CachedAllocation extends Allocation {
                 giveBack(block);
                 block = null;
             }
-            if (payer != null) {
-                payer.refund(bytes());
-                payer = null;
-            }
+            refund();
             if (counted) {
                 context().references().decrement();
                 counted = false;
@@ -183,9 +168,10 @@ public final class CachedAllocation extends Allocation {
             Block taken = cache.take(bytes(), this, isSecret());
             address = taken.address();
             block = taken;
+        } else {
+            context().references().increment();
+            counted = true;
         }
-        context().references().increment();
-        counted = true;
         if (scope != null) {
             scope.notePeak();
             event.report(this, scope);

@@ -8,7 +8,10 @@ import dev.hotbay.device.internal.cache.Upstream;
 import dev.hotbay.device.internal.driver.VendorContext;
 import dev.hotbay.device.spi.Owned;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
+import java.util.Set;
+import java.util.WeakHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** One device's caches. */
@@ -19,6 +22,10 @@ public final class DeviceMemory {
     private final VendorContext context;
     private final Upstream upstream;
     private final Quarantine quarantine;
+
+    /** A pool that has been removed is here for as long as a buffer has one of its blocks. */
+    private final Set<CachingAllocator> everyCache = Collections.newSetFromMap(new WeakHashMap<>());
+
     private final CachingAllocator own;
     private final CachingAllocator staging;
     private volatile @Nullable CachingAllocator pinnedPool;
@@ -28,7 +35,7 @@ public final class DeviceMemory {
         this.upstream = upstream;
         quarantine = new Quarantine(context);
         MemoryKind kind = context.isHost() ? MemoryKind.HOST : MemoryKind.DEVICE;
-        own = new CachingAllocator(context, kind, upstream, quarantine, ownPolicy(maxIdleBytes));
+        own = newCache(kind, ownPolicy(maxIdleBytes));
         staging = newPinnedCache(
                 new CachePolicy(this::allocatePinned, Long.MAX_VALUE, STAGING_IDLE_BYTES, SHORTAGE_WAIT));
     }
@@ -63,7 +70,11 @@ public final class DeviceMemory {
     }
 
     public CachingAllocator newPinnedCache(CachePolicy policy) {
-        return new CachingAllocator(context, MemoryKind.PINNED, upstream, quarantine, policy);
+        return newCache(MemoryKind.PINNED, policy);
+    }
+
+    public synchronized long activeBlocks() {
+        return everyCache.stream().mapToLong(CachingAllocator::activeBlocks).sum();
     }
 
     public void setPinnedPool(@Nullable CachingAllocator pool) {
@@ -77,6 +88,12 @@ public final class DeviceMemory {
     /** A segment of pinned memory, straight from the driver. */
     public Owned allocatePinned(long bytes) {
         return context.create(bytes, (revision, handle) -> revision.driver().allocatePinned(handle, bytes));
+    }
+
+    private synchronized CachingAllocator newCache(MemoryKind kind, CachePolicy policy) {
+        CachingAllocator cache = new CachingAllocator(context, kind, upstream, quarantine, policy);
+        everyCache.add(cache);
+        return cache;
     }
 
     private CachePolicy ownPolicy(long maxIdleBytes) {

@@ -30,7 +30,7 @@ final class HandleState implements Resource, Runnable {
         this.claim = claim;
         this.lease = lease;
         this.bytes = bytes;
-        usage = claim.allocation.handleOpened();
+        usage = claim.allocation().handleOpened();
     }
 
     @Override
@@ -40,7 +40,7 @@ final class HandleState implements Resource, Runnable {
 
     @Override
     public VendorContext device() {
-        return claim.allocation.context();
+        return claim.allocation().context();
     }
 
     @Override
@@ -50,12 +50,12 @@ final class HandleState implements Resource, Runnable {
 
     @Override
     public Object storage() {
-        return claim.allocation.root();
+        return claim.allocation().root();
     }
 
     @Override
     public long storageBytes() {
-        return claim.allocation.root().bytes();
+        return claim.allocation().root().bytes();
     }
 
     @Override
@@ -72,7 +72,7 @@ final class HandleState implements Resource, Runnable {
 
     @Override
     public void release() {
-        claim.allocation.closeExplicitly(this::reclaim);
+        claim.allocation().closeExplicitly(this::reclaim);
     }
 
     @Override
@@ -81,7 +81,7 @@ final class HandleState implements Resource, Runnable {
         if (lease.holders() == 0) {
             claim.run();
         }
-        claim.allocation.settleCharge();
+        claim.allocation().settleCharge();
     }
 
     /** Closes it. */
@@ -119,7 +119,7 @@ final class HandleState implements Resource, Runnable {
     }
 
     OutsideHold asOutsideHold(String sort) {
-        return new OutsideHold(sort, claim.allocation, bytes, label);
+        return new OutsideHold(sort, claim.allocation(), bytes, label);
     }
 
     /** A lease for an application if this handle has given one before and is open, else null. */

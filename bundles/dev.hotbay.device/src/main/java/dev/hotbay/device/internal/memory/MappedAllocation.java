@@ -1,12 +1,10 @@
 package dev.hotbay.device.internal.memory;
 
 import dev.hotbay.core.Lease;
-import dev.hotbay.core.QuotaExceededException;
 import dev.hotbay.device.MemoryKind;
 import dev.hotbay.device.SharedMemory.Handle;
 import dev.hotbay.device.internal.cache.Quarantine;
 import dev.hotbay.device.internal.scope.OwnerScope;
-import dev.hotbay.device.internal.scope.Reclaim;
 import dev.hotbay.device.spi.Owned;
 import org.jspecify.annotations.Nullable;
 
@@ -14,12 +12,11 @@ import org.jspecify.annotations.Nullable;
  * One mapping of exportable memory: the read-only one that holders have, which is charged, or the writable one through
  * which its maker fills it.
  */
-final class MappedAllocation extends Allocation {
+final class MappedAllocation extends ChargedAllocation {
     private final Quarantine quarantine;
     private final Lease once = Lease.of(this::unmap);
     private @Nullable Owned mapping;
     private @Nullable Handle handle;
-    private @Nullable OwnerScope payer;
 
     MappedAllocation(MemoryOwner owner, long bytes) {
         super(
@@ -32,17 +29,7 @@ final class MappedAllocation extends Allocation {
     }
 
     void charge(OwnerScope scope) {
-        Reclaim reclaim = new Reclaim();
-        while (true) {
-            try {
-                scope.charge(bytes());
-                break;
-            } catch (QuotaExceededException e) {
-                if (!scope.relieveQuota(reclaim, bytes())) {
-                    throw e;
-                }
-            }
-        }
+        scope.chargeAfterReclaiming(bytes());
         synchronized (this) {
             payer = scope;
         }
@@ -74,27 +61,13 @@ final class MappedAllocation extends Allocation {
     }
 
     @Override
-    synchronized void chargeTo(OwnerScope next, boolean withinQuota) {
-        OwnerScope before = payer;
-        if (before != null && before != next) {
-            addCharge(next, withinQuota);
-            payer = next;
-            before.refund(bytes());
-            next.notePeak();
-        }
-    }
-
-    @Override
     protected void release() {
         once.close();
     }
 
     private void unmap() {
         synchronized (this) {
-            if (payer != null) {
-                payer.refund(bytes());
-                payer = null;
-            }
+            refund();
         }
         context().references().decrement();
         if (mapping == null) {

@@ -50,7 +50,7 @@ public abstract sealed class MemoryHandle implements Leasable, AutoCloseable per
         this.offset = offset;
         this.byteSize = byteSize;
         this.readOnly = readOnly;
-        allocation = claim.allocation;
+        allocation = claim.allocation();
         lender = this;
         state = new HandleState(
                 this instanceof BufferHandle ? "buffer" : "tensor", owner.scope(), claim, lease, byteSize);

@@ -29,7 +29,7 @@ public final class TensorHandle extends MemoryHandle implements Tensor {
     public static TensorHandle of(
             MemoryOwner owner, Allocation allocation, long offset, Layout layout, boolean readOnly) {
         try {
-            return new TensorHandle(owner, allocation.firstClaim(), allocation.firstLease(), offset, layout, readOnly);
+            return new TensorHandle(owner, allocation, allocation.firstLease(), offset, layout, readOnly);
         } catch (RuntimeException | Error e) {
             allocation.firstLease().close();
             throw e;

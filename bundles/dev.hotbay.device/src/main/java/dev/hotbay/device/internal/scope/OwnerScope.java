@@ -153,16 +153,14 @@ public final class OwnerScope implements Scope {
     /** Charges bytes within the quota, or throws. */
     public void charge(long bytes) {
         if (!budget.tryCharge(bytes)) {
-            throw new QuotaExceededException("The scope %s cannot have %d more bytes: it uses %d of its %s of %d. %s"
-                    .formatted(
-                            this,
-                            bytes,
-                            budget.used(),
-                            isReservation() ? "reservation" : "quota",
-                            budget.limit(),
-                            isReservation()
-                                    ? "Close buffers, or reserve more."
-                                    : "Close buffers, or raise the quota."));
+            throw refusal(bytes);
+        }
+    }
+
+    /** The same, after asking this scope's reclaimers for room. The caller holds no lock. */
+    public void chargeAfterReclaiming(long bytes) {
+        if (!tryChargeAfterReclaiming(bytes)) {
+            throw refusal(bytes);
         }
     }
 
@@ -284,8 +282,29 @@ public final class OwnerScope implements Scope {
         kept.clear();
     }
 
+    boolean tryChargeAfterReclaiming(long bytes) {
+        Reclaim reclaim = new Reclaim();
+        while (!budget.tryCharge(bytes)) {
+            if (!relieveQuota(reclaim, bytes)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
     boolean isReservation() {
         return key instanceof Budget;
+    }
+
+    private QuotaExceededException refusal(long bytes) {
+        return new QuotaExceededException("The scope %s cannot have %d more bytes: it uses %d of its %s of %d. %s"
+                .formatted(
+                        this,
+                        bytes,
+                        budget.used(),
+                        isReservation() ? "reservation" : "quota",
+                        budget.limit(),
+                        isReservation() ? "Close buffers, or reserve more." : "Close buffers, or raise the quota."));
     }
 
     private ResourceRecord trackIn(RecordList list, Object handle, Resource resource) {

@@ -19,7 +19,7 @@ final class Reservations {
                     "Cannot reserve " + bytes + " bytes within " + timeout + ": neither is ever negative.");
         }
         scope.checkOpen();
-        if (bytes == 0 || (!budget.hasQueue() && tryCharge(scope, budget, bytes))) {
+        if (bytes == 0 || (!budget.hasQueue() && scope.tryChargeAfterReclaiming(bytes))) {
             return;
         }
         if (timeout.isZero()) {
@@ -41,7 +41,7 @@ final class Reservations {
                 throw refusal(scope, budget, bytes, ", so no wait can help");
             }
             boolean first = budget.isMyTurn();
-            if (first && tryCharge(scope, budget, bytes)) {
+            if (first && scope.tryChargeAfterReclaiming(bytes)) {
                 return;
             }
             long left = TimeUnit.NANOSECONDS.convert(timeout) - (System.nanoTime() - start);
@@ -53,16 +53,6 @@ final class Reservations {
                 throw new WaitInterruptedException("Interrupted while waiting for room in the scope " + scope + ".");
             }
         }
-    }
-
-    private static boolean tryCharge(OwnerScope scope, Budget budget, long bytes) {
-        Reclaim reclaim = new Reclaim();
-        while (!budget.tryCharge(bytes)) {
-            if (!scope.relieveQuota(reclaim, bytes)) {
-                return false;
-            }
-        }
-        return true;
     }
 
     private static QuotaExceededException refusal(OwnerScope scope, Budget budget, long bytes, String detail) {
