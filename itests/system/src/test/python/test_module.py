@@ -21,6 +21,15 @@ def test_a_bad_argument_is_a_value_error(arguments):
         hotbay.empty(*arguments)
 
 
+def test_the_length_is_the_first_size_and_every_tensor_is_true():
+    matrix, nothing, scalar = (hotbay.empty(shape, "int8") for shape in [(3, 2), (0, 2), ()])
+    assert (len(matrix), len(nothing)) == (3, 0)
+    with pytest.raises(TypeError, match="no dimensions"):
+        len(scalar)
+    matrix.close()
+    assert matrix and nothing and scalar
+
+
 def test_other_failures_are_hotbay_errors(tmp_path):
     with pytest.raises(hotbay.Error):
         hotbay.empty(2**60, "uint8")

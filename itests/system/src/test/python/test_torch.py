@@ -108,8 +108,6 @@ COMPLEX = torch.tensor([1 + 2j, 3 + 4j])
 LAZY = {
     "negated": (COMPLEX.conj().imag, [-2, -4]),
     "conjugated": (COMPLEX.conj(), [1 - 2j, 3 - 4j]),
-    "parameter": (torch.nn.Parameter(torch.ones(2)), [1, 1]),
-    "result with a gradient": (torch.ones(2, requires_grad=True) * 2, [2, 2]),
 }
 
 
@@ -120,6 +118,16 @@ def test_what_memory_alone_does_not_say_is_saved_by_value_and_never_viewed(kind,
     assert safetensors.torch.load_file(tmp_path / "x.safetensors")["x"].tolist() == values
     with pytest.raises(BufferError):
         hotbay.from_dlpack(tensor)
+
+
+@pytest.mark.parametrize("tensor", [torch.nn.Parameter(torch.ones(2)), torch.ones(2, requires_grad=True) * 1])
+def test_a_tensor_with_a_gradient_is_saved_and_viewed_as_if_detached(tensor, tmp_path):
+    hotbay.save({"x": tensor}, tmp_path / "x.safetensors")
+    assert safetensors.torch.load_file(tmp_path / "x.safetensors")["x"].tolist() == [1, 1]
+    with hotbay.from_dlpack(tensor) as view:
+        assert view.data_ptr == tensor.data_ptr()
+        np.from_dlpack(view)[0] = 5
+    assert tensor.tolist() == [5, 1] and tensor.requires_grad
 
 
 def test_4_bit_weights_come_back_as_the_pairs_that_were_saved(tmp_path):

@@ -52,6 +52,7 @@ public final class PythonService implements Python, StatusSource {
     }
 
     private final BundleContext context;
+    private final String revision;
     private final Services services;
 
     @Reference(cardinality = ReferenceCardinality.OPTIONAL)
@@ -68,6 +69,7 @@ public final class PythonService implements Python, StatusSource {
     @Activate
     public PythonService(BundleContext context, @Reference Devices devices, Map<String, ?> properties) {
         this.context = context;
+        revision = "Revision " + context.getBundle().getVersion();
         services = new Services(
                 devices, () -> present(checkpoints, "safetensors"), () -> present(collectives, "collective"));
         configure(properties);
@@ -94,9 +96,9 @@ public final class PythonService implements Python, StatusSource {
             requireNativeAccess();
             String detail =
                     Interpreter.running().orElseGet(() -> discovery.get().describe());
-            return List.of(new Status("python", "python", true, detail));
+            return List.of(new Status("python", "python", true, revision + " is serving. " + detail));
         } catch (UnavailableException e) {
-            return List.of(new Status("python", "python", false, String.valueOf(e.getMessage())));
+            return List.of(new Status("python", "python", false, revision + " cannot serve. " + e.getMessage()));
         }
     }
 

@@ -11,17 +11,13 @@ def request(producer, **options):
     # PyTorch refuses to export its conjugate bit, but drops its negation bit without a word.
     if hasattr(producer, "is_neg") and producer.is_neg() is True:
         raise BufferError("A tensor with PyTorch's negation bit cannot be viewed. Pass tensor.resolve_neg().")
+    # Nor does it export a parameter. As with torch.distributed, a write into one goes unseen by autograd.
+    if getattr(producer, "requires_grad", False) is True and hasattr(producer, "detach"):
+        producer = producer.detach()
     try:
         return producer.__dlpack__(max_version=(1, 3), **options)
     except TypeError:
         return producer.__dlpack__(**options)
-
-
-def request_numpy(array):
-    try:
-        return array.__dlpack__(max_version=(1, 3))
-    except TypeError:
-        return array.__dlpack__()
 
 
 def request_on(producer, stream):

@@ -86,6 +86,13 @@ def _array(tensor, dtype=None, copy=None):
     return numpy.asarray(view, dtype) if copy is None else numpy.array(view, dtype, copy=copy)
 
 
+def _length(tensor):
+    shape = tensor.shape
+    if not shape:
+        raise TypeError("A tensor of no dimensions has no len().")
+    return shape[0]
+
+
 Tensor.shape = _describing("shape", tuple, "The size of each axis.")
 Tensor.strides = _describing("strides", tuple, "The step along each axis, in elements.")
 Tensor.dtype = _describing("dtype", str, "The element type, such as 'float32'.")
@@ -96,6 +103,8 @@ Tensor.__array_interface__ = property(lambda tensor: _lend(tensor, "host_interfa
 Tensor.__array_struct__ = property(_array_struct)
 Tensor.__array__ = _array
 # There is no __buffer__: torch.asarray prefers it to DLPack, and reads any buffer as float32.
+Tensor.__len__ = _length
+Tensor.__bool__ = lambda tensor: True  # Or "if tensor:" would go by the length, and raise for a scalar.
 Tensor.__repr__ = lambda tensor: _java("repr", id(tensor))
 Tensor.__enter__ = lambda tensor: tensor
 Tensor.__exit__ = lambda tensor, *_: tensor.close()
@@ -117,17 +126,24 @@ def _device(device):
 
 
 def _source(x):
-    """The values of a PyTorch tensor: it exports no gradient, and its memory lacks a lazy conjugation or negation."""
+    """The values of a PyTorch tensor: its memory lacks a lazy conjugation or negation."""
     return x.detach().resolve_conj().resolve_neg() if hasattr(x, "resolve_neg") else x
 
 
-def _target(x):
-    """As with torch.distributed, a write into a parameter goes unseen by autograd."""
-    return x.detach() if hasattr(x, "resolve_neg") else x
+_ndarray = None  # numpy.ndarray, once NumPy has been imported.
 
 
 def from_dlpack(x, /):
     """Views any DLPack or CUDA Array Interface producer's memory."""
+    global _ndarray
+    if type(x) is _ndarray:
+        # An array is on the host and names no stream, so Java need not call back to ask.
+        try:
+            x = x.__dlpack__(max_version=(1, 3))
+        except TypeError:
+            x = x.__dlpack__()
+    elif _ndarray is None:
+        _ndarray = getattr(_sys.modules.get("numpy"), "ndarray", None)
     return _view(x)
 
 
@@ -181,19 +197,19 @@ class _World:
     def reduce(self, send, recv, op="sum", root=None):
         """Gives root the reduction, and every rank if there is no root. Other ranks may pass None as recv."""
         in_place = recv is None and root in (None, self.rank)
-        _java("reduce", _target(send) if in_place else _source(send), _target(recv), op, root, self._token)
+        _java("reduce", send if in_place else _source(send), recv, op, root, self._token)
 
     def broadcast(self, x, root):
         """Copies root's x into every other rank's."""
-        _java("broadcast", _source(x) if root == self.rank else _target(x), root, self._token)
+        _java("broadcast", _source(x) if root == self.rank else x, root, self._token)
 
     def all_gather(self, send, recv):
         """Gives every rank all ranks' inputs, in rank order."""
-        _java("all_gather", _source(send), _target(recv), self._token)
+        _java("all_gather", _source(send), recv, self._token)
 
     def reduce_scatter(self, send, recv, op="sum"):
         """Gives each rank its part of the reduction."""
-        _java("reduce_scatter", _source(send), _target(recv), op, self._token)
+        _java("reduce_scatter", _source(send), recv, op, self._token)
 
     def barrier(self):
         """Waits until every rank has come this far."""

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.hotbay.Hotbay;
 import dev.hotbay.core.Scope;
 import dev.hotbay.core.Scopes;
+import dev.hotbay.core.StatusSource;
 import dev.hotbay.core.WaitInterruptedException;
 import dev.hotbay.device.Device;
 import dev.hotbay.device.DeviceStream;
@@ -38,6 +39,7 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.osgi.framework.FrameworkUtil;
 
 @Timeout(60)
 class PythonServiceTest {
@@ -223,6 +225,14 @@ class PythonServiceTest {
     void aScriptEndsWithTheStatusThatPythonGives(String source, int status, @TempDir Path folder) throws IOException {
         assertThat(python.run(host, Files.writeString(folder.resolve("script.py"), source), List.of()))
                 .isEqualTo(status);
+    }
+
+    @Test
+    void theStatusNamesTheBundlesVersionAndPythons() {
+        assertThat(((StatusSource) python).status().getFirst().detail())
+                .startsWith(
+                        "Revision " + FrameworkUtil.getBundle(python.getClass()).getVersion() + " is serving. ")
+                .contains("Python 3.");
     }
 
     @Test

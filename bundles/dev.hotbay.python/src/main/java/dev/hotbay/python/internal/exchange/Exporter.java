@@ -87,9 +87,12 @@ public final class Exporter {
             });
             return holdingStream(export, order).moveAsCopy();
         }
-        ManagedTensor export = order.mayBlock(tensor)
-                ? upcalls.unlocked(() -> exportView(tensor, toTorch, order, abi))
-                : exportView(tensor, toTorch, order, abi);
+        // Giving up the interpreter lock costs more than an export that has nothing to wait for.
+        boolean ready = order == StreamOrder.Host.DOES_NOT_WAIT
+                || (order == StreamOrder.Host.WAITS && tensor.queuedWork().isEmpty());
+        ManagedTensor export = ready
+                ? exportView(tensor, toTorch, StreamOrder.Host.DOES_NOT_WAIT, abi)
+                : upcalls.unlocked(() -> exportView(tensor, toTorch, order, abi));
         return holdingStream(target.equals(actual) ? export : export.moveAsOrdinary(), order);
     }
 

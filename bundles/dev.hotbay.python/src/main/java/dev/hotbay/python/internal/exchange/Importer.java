@@ -32,16 +32,11 @@ public final class Importer {
     private static final long DLPACK = Py.name("__dlpack__");
     private static final long DLPACK_DEVICE = Py.name("__dlpack_device__");
     private static final long ARRAY_INTERFACE = Py.name("__cuda_array_interface__");
-    private static final long NUMPY = Py.name("numpy");
-    private static final long NDARRAY = Py.name("ndarray");
 
     private final Devices devices;
     private final Supplier<Device> defaultDevice;
     private final UpcallGuard upcalls;
     private final Executor deleters;
-
-    /** {@code numpy.ndarray}, once NumPy has been imported. It is always on the host, so it is spared the question. */
-    private long ndarray;
 
     public Importer(Devices devices, Supplier<Device> defaultDevice, UpcallGuard upcalls, Executor deleters) {
         this.devices = devices;
@@ -56,10 +51,9 @@ public final class Importer {
 
     public Tensor view(long object, ValueConverter values) {
         if (Py.typeOf(object) == Py.CAPSULE_TYPE) {
-            return adoptNew(Py.retain(object), 0, this::importNow);
-        }
-        if (Py.typeOf(object) == ndarray) {
-            return adoptNew(Peers.requestNumpy(object), 0, this::importNow);
+            try (ManagedTensor managed = Capsules.consume(object, deleters)) {
+                return importNow(managed);
+            }
         }
         DlDevice device = deviceOf(object);
         if (device == null) {
@@ -67,7 +61,6 @@ public final class Importer {
                     ? adoptNew(Peers.request(object), object, this::importNow)
                     : viewInterface(object, values);
         }
-        noteNumpy();
         return device.isHost()
                 ? adoptNew(Peers.request(object), object, this::importNow)
                 : requestInOrder(object, find(device));
@@ -81,15 +74,6 @@ public final class Importer {
         }
         try (Refs refs = new Refs()) {
             return Exporter.device(refs.own(CApi.OBJECT_CALL_FUNCTION_OBJ_ARGS.call(refs.own(method), 0, 0, 0)));
-        }
-    }
-
-    private void noteNumpy() {
-        if (ndarray == 0) {
-            long numpy = CApi.DICT_GET_ITEM.call(CApi.IMPORT_GET_MODULE_DICT.call(), NUMPY);
-            if (numpy != 0 && Py.has(numpy, NDARRAY)) {
-                ndarray = Py.check(CApi.OBJECT_GET_ATTR.call(numpy, NDARRAY));
-            }
         }
     }
 
@@ -134,10 +118,10 @@ public final class Importer {
         return capsule[0];
     }
 
-    /** Takes the capsule over. The producer, unless it is 0, is asked what a legacy struct cannot say. */
+    /** Takes the capsule over. The producer is asked what a legacy struct cannot say. */
     private Tensor adoptNew(long capsule, long producer, Function<ManagedTensor, Tensor> importing) {
         try (ManagedTensor managed = Capsules.consume(capsule, deleters)) {
-            boolean readOnly = managed.abi() == Abi.LEGACY && producer != 0 && Peers.saysReadOnly(producer);
+            boolean readOnly = managed.abi() == Abi.LEGACY && Peers.saysReadOnly(producer);
             Tensor tensor = importing.apply(managed);
             if (!readOnly) {
                 return tensor;

@@ -8,7 +8,6 @@ import dev.hotbay.python.internal.capi.Refs;
 final class Peers {
     private static final long MODULE = Py.load("_hotbay_peers");
     private static final long REQUEST = function("request");
-    private static final long REQUEST_NUMPY = function("request_numpy");
     private static final long REQUEST_ON = function("request_on");
     private static final long REQUEST_UNORDERED = function("request_unordered");
     private static final long OWNER_OF_STREAM = function("owner_of_stream");
@@ -20,10 +19,6 @@ final class Peers {
     /** Asks for a capsule, naming no stream. */
     static long request(long producer) {
         return call(REQUEST, producer, 0);
-    }
-
-    static long requestNumpy(long array) {
-        return call(REQUEST_NUMPY, array, 0);
     }
 
     /** Asks for a capsule, and has the producer order a stream after its work. */

@@ -18,11 +18,6 @@ sealed interface StreamOrder {
     /** Exports a tensor, with the consumer ordered after its queued work. It touches no Python object. */
     ManagedTensor export(Tensor tensor, Abi abi);
 
-    /** Whether {@link #export} may wait, so that the interpreter lock is worth giving up. */
-    default boolean mayBlock(Tensor tensor) {
-        return true;
-    }
-
     /** Reads the argument, where null is {@code None}. */
     static StreamOrder of(DlDevice device, @Nullable Long stream) {
         if (stream != null && stream == NO_SYNCHRONIZATION) {
@@ -81,11 +76,6 @@ sealed interface StreamOrder {
                 tensor.queuedWork().forEach(Completion::await);
             }
             return tensor.toDlpack(abi);
-        }
-
-        @Override
-        public boolean mayBlock(Tensor tensor) {
-            return this == WAITS && !tensor.queuedWork().isEmpty();
         }
     }
 
