@@ -67,9 +67,9 @@ final class AllReduceWork {
                 world.allReduce(time, ReduceOp.MAX);
                 return time.toFloatArray()[0];
             };
-            List<MpiPeer> peers = new ArrayList<>();
+            List<PeerProcess> peers = new ArrayList<>();
             for (String prefix : worker.arguments.all("peer")) {
-                peers.add(new MpiPeer(Path.of(prefix), world.rank()));
+                peers.add(PeerProcess.connect(Path.of(prefix), world.rank()));
             }
             for (String name : worker.arguments.all("case")) {
                 long bytes = Long.parseLong(name.replace("-shared", ""));
@@ -81,12 +81,13 @@ final class AllReduceWork {
                     work.verifyDistinctElements();
                     Sampler sampler =
                             worker.sampler().amongRanks(world.rank(), slowest).add(name, work::batch, work::verifyAll);
-                    peers.forEach(peer -> sampler.addProcess(name + "@" + peer.name, calls -> peer.time(bytes, calls)));
+                    peers.forEach(peer ->
+                            sampler.addProcess(name + "@" + peer.name, calls -> peer.time(bytes + " " + calls)));
                     sampler.run();
                     work.verifyDistinctElements();
                 }
             }
-            for (MpiPeer peer : peers) {
+            for (PeerProcess peer : peers) {
                 peer.close();
             }
         }

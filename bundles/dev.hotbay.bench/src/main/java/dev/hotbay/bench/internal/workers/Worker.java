@@ -67,8 +67,9 @@ public final class Worker {
         List<PeerProcess> peers = new ArrayList<>();
         try {
             for (String name : arguments.all("peer")) {
-                peers.add(new PeerProcess(arguments.all("command-" + name)));
-                sampler.addProcess(name, peers.getLast()::time);
+                PeerProcess peer = PeerProcess.start(name, arguments.all("command-" + name));
+                peers.add(peer);
+                sampler.addProcess(name, calls -> peer.time(Integer.toString(calls)));
             }
             sampler.run();
             double ours = digest.getAsDouble();
