@@ -8,6 +8,8 @@ import java.io.InputStream;
 import java.net.URL;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.jar.JarEntry;
 import java.util.jar.JarFile;
 import java.util.jar.JarOutputStream;
@@ -16,6 +18,7 @@ import org.osgi.framework.Bundle;
 import org.osgi.framework.BundleException;
 import org.osgi.framework.Constants;
 import org.osgi.framework.Version;
+import org.osgi.framework.wiring.FrameworkWiring;
 
 /** Upgrades a bundle of a running Hotbay, as an operator would. */
 public final class Upgrade {
@@ -37,6 +40,16 @@ public final class Upgrade {
         newer.start();
         old.uninstall();
         return newer;
+    }
+
+    /** Returns once the framework has refreshed the bundles. */
+    public static void refresh(Hotbay hotbay, Bundle... bundles) {
+        var refreshed = new CompletableFuture<>();
+        hotbay.context()
+                .getBundle(0)
+                .adapt(FrameworkWiring.class)
+                .refreshBundles(List.of(bundles), refreshed::complete);
+        refreshed.join();
     }
 
     private static InputStream repackage(Bundle bundle, Version version) throws IOException {

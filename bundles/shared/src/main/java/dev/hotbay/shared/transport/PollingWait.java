@@ -38,7 +38,17 @@ public final class PollingWait {
 
     /** Returns the result of a blocking call that runs on another thread, or throws what it threw. */
     public static <T> T resultOf(Object what, Duration timeout, CompletableFuture<T> call) {
-        await(what, timeout, call::isDone);
+        return resultOf(what, timeout, call, () -> {});
+    }
+
+    /** The same, with a check that runs between the polls and throws to end the wait. */
+    public static <T> T resultOf(Object what, Duration timeout, CompletableFuture<T> call, Runnable check) {
+        await(what, timeout, () -> {
+            if (!call.isDone()) {
+                check.run();
+            }
+            return call.isDone();
+        });
         try {
             return call.join();
         } catch (CompletionException failure) {

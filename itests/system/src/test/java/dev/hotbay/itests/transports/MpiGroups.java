@@ -15,12 +15,10 @@ import java.io.IOException;
 import java.lang.ref.WeakReference;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.osgi.framework.Bundle;
 import org.osgi.framework.wiring.BundleWiring;
-import org.osgi.framework.wiring.FrameworkWiring;
 
 /** One rank's part in the groups of three ranks under MPI, of which rank 2 is on a second host if there is one. */
 record MpiGroups(Hotbay hotbay) {
@@ -94,12 +92,7 @@ record MpiGroups(Hotbay hotbay) {
         Bundle old = Upgrade.find(hotbay, "collective.mpi");
         var loader = new WeakReference<>(old.adapt(BundleWiring.class).getClassLoader());
         Upgrade.replace(hotbay, old);
-        CompletableFuture<Void> refreshed = new CompletableFuture<>();
-        hotbay.context()
-                .getBundle(0)
-                .adapt(FrameworkWiring.class)
-                .refreshBundles(List.of(old), _ -> refreshed.complete(null));
-        refreshed.join();
+        Upgrade.refresh(hotbay, old);
         return loader;
     }
 

@@ -13,9 +13,13 @@ import dev.hotbay.collective.Collectives;
 import dev.hotbay.collective.Communicator;
 import dev.hotbay.collective.Membership;
 import dev.hotbay.collective.ReduceOp;
+import dev.hotbay.collective.spi.CollectiveProvider;
+import dev.hotbay.collective.spi.Roster;
+import dev.hotbay.collective.spi.SplittableTransport;
 import dev.hotbay.conformance.Conformance;
 import dev.hotbay.core.HotbayException;
 import dev.hotbay.core.Status;
+import dev.hotbay.core.UnavailableException;
 import dev.hotbay.core.WaitInterruptedException;
 import dev.hotbay.core.WaitTimeoutException;
 import dev.hotbay.device.Buffer;
@@ -24,6 +28,8 @@ import dev.hotbay.device.Devices;
 import dev.hotbay.device.MemoryKind;
 import dev.hotbay.device.Tensor;
 import dev.hotbay.dlpack.DataType;
+import dev.hotbay.itests.Upgrade;
+import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
@@ -32,6 +38,7 @@ import java.lang.foreign.SymbolLookup;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
+import java.lang.reflect.Proxy;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -41,7 +48,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 
-/** One rank of a job of {@link MpiTest}. */
+/** One rank of a job of {@link MpiTest} or {@link MpiLeavingTest}. */
 public final class MpiRank {
     private static final Membership OVER_MPI =
             Membership.world().withTransport("mpi").withTimeout(Duration.ofMinutes(1));
@@ -75,6 +82,7 @@ public final class MpiRank {
                     });
                 }
                 case "failures" -> run(Map.of(), self -> self.fails(Path.of(arguments[1])));
+                case "leaving" -> run(Map.of(), self -> self.leaves(Path.of(arguments[1])));
                 default -> run(Map.of(), MpiRank::movesHugeTensors);
             };
             System.out.print("rank " + rank + " passed on " + Files.readString(Path.of("/proc/sys/kernel/hostname")));
@@ -179,6 +187,51 @@ public final class MpiRank {
             }
             default -> assertThatThrownBy(aborted::barrier).hasMessageContaining("Rank 1 gave up");
         }
+        exitTogether(folder);
+    }
+
+    /** Rank 1 waits for a transport that stops on rank 0. Ranks 0 and 2 then wait in a split that rank 1 never joins. */
+    private void leaves(Path folder) throws Exception {
+        Communicator world = collectives.open(host, OVER_MPI);
+        // A communicator enters MPI's split only once every rank has come, so this goes to the transport itself.
+        SplittableTransport transport = connectToMpi();
+        FutureTask<?> split = new FutureTask<>(() -> transport.split(0, rank, Duration.ofMinutes(1)));
+        world.barrier();
+        switch (rank) {
+            case 0 -> {
+                Upgrade.find(hotbay, "collective.mpi").stop();
+                assertThatThrownBy(world::barrier).isInstanceOf(UnavailableException.class);
+                Support.eventually(() -> assertThat(folder.resolve("done-1")).exists());
+                Thread.ofVirtual().start(split);
+                Support.eventually(() -> assertThat(Thread.getAllStackTraces().keySet())
+                        .anyMatch(thread -> thread.getName().equals("hotbay-mpi-split")));
+                transport.abort();
+                assertThatThrownBy(split::get).hasMessageContaining("was aborted");
+            }
+            case 1 -> assertThatThrownBy(world::barrier).hasMessageContaining("Rank 0 gave up");
+            default -> {
+                split.run();
+                assertThatThrownBy(split::get).hasMessageContaining("Rank 0 gave up");
+            }
+        }
+        exitTogether(folder);
+    }
+
+    private SplittableTransport connectToMpi() throws Exception {
+        Map<String, Object> facts = Map.of("rank", rank, "size", 3, "timeout", Duration.ofMinutes(1));
+        Roster roster = (Roster) Proxy.newProxyInstance(
+                Roster.class.getClassLoader(),
+                new Class<?>[] {Roster.class},
+                (_, method, _) -> facts.get(method.getName()));
+        return hotbay.context().getServiceReferences(CollectiveProvider.class, null).stream()
+                .map(hotbay.context()::getService)
+                .filter(provider -> provider.name().equals("mpi"))
+                .map(provider -> (SplittableTransport) provider.connect(roster))
+                .findFirst()
+                .orElseThrow();
+    }
+
+    private void exitTogether(Path folder) throws IOException {
         // The first rank to exit ends the job.
         System.out.println("rank " + rank + " passed");
         Files.createFile(folder.resolve("done-" + rank));

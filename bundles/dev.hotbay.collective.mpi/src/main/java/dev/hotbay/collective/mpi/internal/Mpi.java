@@ -76,13 +76,22 @@ final class Mpi {
         }
     }
 
-    /** MPI splits only by blocking, so that is left to a thread of its own, and a caller that gives up disables MPI. */
-    long split(long communicator, int color, int key, Duration timeout) {
+    /** Whether other calls can be made during a split. */
+    boolean allowsConcurrentCalls() {
+        return ask(MpiFunction.QUERY_THREAD) == MpiAbi.MPI_THREAD_MULTIPLE;
+    }
+
+    /**
+     * MPI splits only by blocking, so that is left to a thread of its own, and a caller that gives up disables MPI.
+     *
+     * @param check runs between polls, and throws to give up
+     */
+    long split(long communicator, int color, int key, Duration timeout, Runnable check) {
         CompletableFuture<Long> group = CompletableFuture.supplyAsync(
                 () -> splitOnThisThread(communicator, color, key),
                 task -> PlatformThreads.start("hotbay-mpi-split", task));
         try {
-            return PollingWait.resultOf(MpiFunction.COMM_SPLIT, timeout, group);
+            return PollingWait.resultOf(MpiFunction.COMM_SPLIT, timeout, group, check);
         } catch (RuntimeException failure) {
             if (!group.isDone()) {
                 MpiProcess.disable("it cannot cancel a call that failed: " + failure.getMessage());
@@ -126,7 +135,7 @@ final class Mpi {
     private long splitOnThisThread(long communicator, int color, int key) {
         try (Scratch group = Scratch.take(Long.BYTES)) {
             long[] arguments = {communicator, color, key, group.address()};
-            if (ask(MpiFunction.QUERY_THREAD) == MpiAbi.MPI_THREAD_MULTIPLE) {
+            if (allowsConcurrentCalls()) {
                 // Without the lock, as another rank may need a call of another thread here before it gets to this one.
                 check(MpiFunction.COMM_SPLIT, (int)
                         function(MpiFunction.COMM_SPLIT).call(arguments));

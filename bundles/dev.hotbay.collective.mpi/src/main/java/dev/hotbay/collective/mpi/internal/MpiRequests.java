@@ -92,12 +92,27 @@ final class MpiRequests implements AutoCloseable {
         if (!arePending()) {
             return true;
         }
+        checkNobodyAborted(now);
+        return false;
+    }
+
+    /**
+     * Starts a wait for a call that blocks on another thread, and gives what that wait runs between its polls.
+     *
+     * @param mayCallMpi whether the call lets others be made, which asking the other ranks needs
+     */
+    Runnable checkDuringBlockingCall(boolean mayCallMpi) {
+        checkNotAborted();
+        lastPeerCheck = System.nanoTime();
+        return mayCallMpi ? () -> checkNobodyAborted(System.nanoTime()) : this::checkNotAborted;
+    }
+
+    private void checkNobodyAborted(long now) {
         checkNotAborted();
         if (now - lastPeerCheck > PEER_CHECK_NANOS) {
             lastPeerCheck = now;
             peerCheck.run();
         }
-        return false;
     }
 
     private void checkNotAborted() {

@@ -13,6 +13,9 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import org.slf4j.LoggerFactory;
@@ -25,6 +28,8 @@ final class MpiTransport implements SplittableTransport {
     private static final int TAG = 0;
     /** An empty message with this tag says that its sender has aborted. It is only ever probed for. */
     private static final int ABORT_TAG = 1;
+
+    private static final long NOTIFY_SECONDS = 2;
 
     private static final PlatformThreads THREADS = new PlatformThreads("hotbay-mpi", 64);
 
@@ -106,7 +111,10 @@ final class MpiTransport implements SplittableTransport {
 
     @Override
     public SplittableTransport split(int color, int rankInGroup, Duration timeout) {
-        return THREADS.call(() -> on(mpi, mpi.split(communicator, color, rankInGroup, timeout), pieceBytes));
+        return THREADS.call(() -> {
+            Runnable check = requests.checkDuringBlockingCall(mpi.allowsConcurrentCalls());
+            return on(mpi, mpi.split(communicator, color, rankInGroup, timeout, check), pieceBytes);
+        });
     }
 
     @Override
@@ -142,9 +150,12 @@ final class MpiTransport implements SplittableTransport {
 
     @Override
     public void abort() {
+        // The peers first, as ending this rank's wait disables MPI. A split may keep that call out for good.
         try {
-            THREADS.run(this::notifyPeers);
-        } catch (HotbayException failure) {
+            CompletableFuture.runAsync(this::notifyPeers, task -> PlatformThreads.start("hotbay-mpi-abort", task))
+                    .orTimeout(NOTIFY_SECONDS, TimeUnit.SECONDS)
+                    .join();
+        } catch (CompletionException failure) {
             LoggerFactory.getLogger(MpiTransport.class).debug("The other ranks were not told of an abort.", failure);
         } finally {
             aborted.set(true);
