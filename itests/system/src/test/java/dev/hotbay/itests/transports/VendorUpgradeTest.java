@@ -23,14 +23,19 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.osgi.framework.Bundle;
+import org.osgi.framework.BundleEvent;
+import org.osgi.framework.SynchronousBundleListener;
 
 /** Two ranks with a framework each, so that a vendor's transport upgrades or stops in one of them alone. */
 @Timeout(120)
@@ -115,6 +120,47 @@ class VendorUpgradeTest {
             }
         } finally {
             transport.start();
+        }
+    }
+
+    @Test
+    void anApplicationThatRestartsBeforeItsTransportInOneRefreshGetsThatTransport() throws Exception {
+        Hotbay server = servers.getFirst();
+        Bundle nccl = transport(server, Emulator.CUDA);
+        Bundle rccl = transport(server, Emulator.ROCM);
+        // The order of a refresh is not fixed, so whichever starts first stands for the other's application.
+        Map<Emulator, String> routes = new ConcurrentHashMap<>();
+        AtomicBoolean first = new AtomicBoolean(true);
+        SynchronousBundleListener application = event -> {
+            if (event.getType() == BundleEvent.STARTED && first.getAndSet(false)) {
+                Emulator late = event.getBundle().equals(nccl) ? Emulator.ROCM : Emulator.CUDA;
+                routes.put(late, routeOn(server, late));
+            }
+        };
+        server.context().addBundleListener(application);
+        Upgrade.refresh(server, nccl, rccl);
+        server.context().removeBundleListener(application);
+        assertThat(routes)
+                .hasSize(1)
+                .allSatisfy((late, route) -> assertThat(route).isEqualTo(Support.transportOf(late)));
+
+        nccl.stop();
+        try {
+            Upgrade.refresh(server, nccl);
+            assertThat(routeOn(server, Emulator.CUDA))
+                    .as("after a deliberate stop")
+                    .isNotEqualTo("nccl");
+        } finally {
+            nccl.start();
+        }
+    }
+
+    private static String routeOn(Hotbay server, Emulator vendor) {
+        try (Communicator alone = server.service(Collectives.class)
+                .open(
+                        server.service(Devices.class).get(vendor.kind() + ":0"),
+                        Membership.named(UUID.randomUUID().toString(), 0, 1))) {
+            return alone.route().transport();
         }
     }
 

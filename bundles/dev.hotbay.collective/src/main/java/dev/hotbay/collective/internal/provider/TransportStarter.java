@@ -24,7 +24,8 @@ import org.slf4j.LoggerFactory;
  * Starts the transports that a deployer is about to start, for an application that it started first. Waiting for them
  * would not do: the application's activator may be running on the deployer's only thread.
  *
- * <p>A bundle is due if it is marked to start, or has just been installed. One that somebody has stopped is left alone.
+ * <p>A bundle is due if it is marked to start, or has just been installed. One that somebody has stopped is left alone,
+ * but not one that a refresh or an update has stopped and is about to start again.
  */
 @Component(service = TransportStarter.class, immediate = true)
 public final class TransportStarter {
@@ -71,6 +72,12 @@ public final class TransportStarter {
     private void bundleChanged(BundleEvent event) {
         switch (event.getType()) {
             case BundleEvent.STOPPING -> settled.add(event.getBundle().getBundleId());
+            case BundleEvent.UNRESOLVED, BundleEvent.UPDATED -> {
+                // A deliberate stop clears the mark, and the framework's own keeps it.
+                if (isMarkedToStart(event.getBundle())) {
+                    settled.remove(event.getBundle().getBundleId());
+                }
+            }
             case BundleEvent.UNINSTALLED -> settled.remove(event.getBundle().getBundleId());
             default -> {}
         }
@@ -84,10 +91,15 @@ public final class TransportStarter {
                                 && types.contains(CollectiveProvider.class.getName()))) {
             return false;
         }
+        return Instant.ofEpochMilli(bundle.getLastModified())
+                        .isAfter(Instant.now().minus(JUST_INSTALLED))
+                || isMarkedToStart(bundle);
+    }
+
+    private static boolean isMarkedToStart(Bundle bundle) {
         try {
-            return Instant.ofEpochMilli(bundle.getLastModified())
-                            .isAfter(Instant.now().minus(JUST_INSTALLED))
-                    || bundle.adapt(BundleStartLevel.class).isPersistentlyStarted();
+            BundleStartLevel level = bundle.adapt(BundleStartLevel.class);
+            return level != null && level.isPersistentlyStarted();
         } catch (IllegalArgumentException uninstalled) {
             return false;
         }
