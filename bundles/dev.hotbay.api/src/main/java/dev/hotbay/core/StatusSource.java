@@ -11,4 +11,16 @@ public interface StatusSource {
 
     /** Looks again for libraries and devices that were absent. */
     default void rescan() {}
+
+    /**
+     * Tells whether a provider was found not to work, so that another revision serves in its place. A provider that is
+     * tried only on need may not have been yet; {@link #status()} is such a need.
+     *
+     * @param provider the service object of a driver, transport, storage provider or engine
+     * @return false too if this source does not know it
+     * @since 1.1.0
+     */
+    default boolean hasRefused(Object provider) {
+        return false;
+    }
 }

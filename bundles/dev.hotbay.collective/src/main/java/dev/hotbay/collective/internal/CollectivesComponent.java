@@ -205,6 +205,11 @@ public final class CollectivesComponent implements Collectives, StatusSource, Me
     }
 
     @Override
+    public boolean hasRefused(Object provider) {
+        return providers.hasRefused(provider);
+    }
+
+    @Override
     public List<Status> status() {
         return providers.status();
     }

@@ -1,7 +1,6 @@
 package dev.hotbay.deploy.internal;
 
 import dev.hotbay.core.StatusSource;
-import dev.hotbay.shared.revision.Revisions;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
@@ -9,7 +8,7 @@ import java.util.stream.Stream;
 import org.osgi.framework.Bundle;
 import org.osgi.framework.BundleContext;
 import org.osgi.framework.Constants;
-import org.osgi.framework.Version;
+import org.osgi.framework.ServiceReference;
 import org.osgi.framework.startlevel.FrameworkStartLevel;
 import org.osgi.framework.wiring.FrameworkWiring;
 import org.osgi.service.component.runtime.ServiceComponentRuntime;
@@ -43,10 +42,28 @@ record Bundles(BundleContext context) {
         return framework().getState() == Bundle.STOPPING;
     }
 
-    /** Whether the core or one of its services has refused a provider of this version. It may load vendors' libraries. */
-    boolean isRefused(Version version) {
-        return ask(StatusSource.class, source -> source.status().stream()).stream()
-                .anyMatch(status -> Revisions.saysRefused(status, version));
+    /** Whether the core or one of its services has refused what a bundle provides. It may load vendors' libraries. */
+    boolean isRefused(Bundle bundle) {
+        Role role = Role.of(bundle);
+        ServiceReference<?>[] services =
+                role == Role.DRIVER || role == Role.PROVIDER ? bundle.getRegisteredServices() : null;
+        return services != null && Stream.of(services).anyMatch(this::isRefused);
+    }
+
+    private boolean isRefused(ServiceReference<?> service) {
+        Object provider = context.getService(service);
+        if (provider == null) {
+            return false;
+        }
+        try {
+            return ask(StatusSource.class, source -> {
+                        var _ = source.status(); // It tries the providers that nobody has needed yet.
+                        return Stream.of(source.hasRefused(provider));
+                    })
+                    .contains(true);
+        } finally {
+            context.ungetService(service);
+        }
     }
 
     /** What one of a bundle's components threw. The framework counts such a bundle as active. */

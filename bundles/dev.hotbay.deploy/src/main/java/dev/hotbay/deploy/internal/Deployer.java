@@ -309,9 +309,8 @@ final class Deployer {
 
     private boolean works(Artifact artifact) {
         return bundles.named(artifact.name()).stream()
-                        .anyMatch(
-                                bundle -> bundle.getVersion().equals(artifact.version()) && !problems.hasFailed(bundle))
-                && !bundles.isRefused(artifact.version());
+                .filter(bundle -> bundle.getVersion().equals(artifact.version()))
+                .anyMatch(bundle -> !problems.hasFailed(bundle) && !bundles.isRefused(bundle));
     }
 
     private void report(Path path, DeployFolder folder, List<Artifact> artifacts) {

@@ -6,15 +6,18 @@ import dev.hotbay.shared.text.Text;
 import dev.hotbay.shared.wiring.Unresolved;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.WeakHashMap;
 import java.util.concurrent.ConcurrentHashMap;
 import org.osgi.framework.Bundle;
 import org.osgi.framework.BundleException;
 import org.osgi.framework.Constants;
+import org.osgi.framework.wiring.BundleRevision;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -24,6 +27,7 @@ final class Problems {
 
     private final Bundles bundles;
     private final Map<Bundle, String> failures = new ConcurrentHashMap<>();
+    private final Map<BundleRevision, Optional<String>> damage = Collections.synchronizedMap(new WeakHashMap<>());
     private final Map<Path, List<Status>> refusals = new ConcurrentHashMap<>();
     private final Set<Status> logged = ConcurrentHashMap.newKeySet();
 
@@ -41,7 +45,20 @@ final class Problems {
 
     boolean hasFailed(Bundle bundle) {
         return failures.containsKey(bundle)
+                || damage(bundle).isPresent()
                 || Unresolved.explain(bundles.context(), bundle).isPresent();
+    }
+
+    /** Why a resolved bundle of Hotbay's would start, and yet run none or only some of its components. */
+    Optional<String> damage(Bundle bundle) {
+        try {
+            BundleRevision revision = bundle.adapt(BundleRevision.class);
+            return revision == null || bundle.getState() <= Bundle.INSTALLED || Role.of(bundle) == Role.OTHER
+                    ? Optional.empty()
+                    : damage.computeIfAbsent(revision, _ -> ComponentDescriptions.problem(bundle));
+        } catch (IllegalStateException uninstalled) {
+            return Optional.empty();
+        }
     }
 
     /** Forgets the failure of a bundle that has started or left. */
@@ -67,6 +84,7 @@ final class Problems {
         bundles.all()
                 .filter(Problems::concernsHotbay)
                 .forEach(bundle -> Unresolved.explain(bundles.context(), bundle)
+                        .or(() -> damage(bundle))
                         .or(() -> Optional.ofNullable(failures.get(bundle)))
                         .ifPresent(why -> all.add(Faults.bundle(String.valueOf(bundle.getSymbolicName()), why))));
         refusals.values().forEach(all::addAll);

@@ -144,6 +144,9 @@ final class Singles implements EventHook {
                 // Only starting says why. Nothing has been stopped for it.
                 best.start();
             }
+            if (problems.damage(best).isPresent()) {
+                return false;
+            }
             for (Candidate<Bundle> other : all) {
                 if (other != candidate && other.provider().getState() != Bundle.UNINSTALLED) {
                     other.provider().stop();

@@ -128,6 +128,11 @@ public final class ModelComponent implements Models, StatusSource {
     }
 
     @Override
+    public boolean hasRefused(Object provider) {
+        return runtime.hasRefused(provider);
+    }
+
+    @Override
     public List<Status> status() {
         return Stream.concat(runtime.status().stream(), deployments.status().stream())
                 .toList();

@@ -131,6 +131,11 @@ public final class StorageService implements Storage, StatusSource, MetricSource
     }
 
     @Override
+    public boolean hasRefused(Object provider) {
+        return providers.hasRefused(provider);
+    }
+
+    @Override
     public List<Status> status() {
         return providers.status();
     }

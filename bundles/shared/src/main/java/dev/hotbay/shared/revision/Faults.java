@@ -5,10 +5,8 @@ import org.osgi.framework.Version;
 
 /** The statuses that need an operator. Any other that is unavailable is an absent vendor, which is normal. */
 public final class Faults {
-    /** The role of a status that is about a bundle or its file. */
+    /** The role of a status that is about a bundle or its file, or about one that has gone. */
     public static final String BUNDLE = "bundle";
-
-    private static final String REMOVED = "The last revision";
 
     private Faults() {}
 
@@ -19,17 +17,14 @@ public final class Faults {
 
     /** A kind of which every revision has gone. */
     public static Status removed(String role, String kind, Version last) {
-        return new Status(
-                role,
+        return bundle(
                 kind,
-                false,
-                ("%s of the %s %s, %s, was stopped or removed, so nothing of that kind serves. Deploy or start one"
+                ("The last revision of the %s %s, %s, was stopped or removed, so nothing of that kind serves. Deploy or start one"
                                 + " again; if it is meant to stay away, hotbay:rescan forgets it.")
-                        .formatted(REMOVED, kind, role, last));
+                        .formatted(kind, role, last));
     }
 
     public static boolean isFault(Status status) {
-        return !status.available()
-                && (status.role().equals(BUNDLE) || status.detail().startsWith(REMOVED));
+        return !status.available() && status.role().equals(BUNDLE);
     }
 }

@@ -100,7 +100,7 @@ public final class Revisions<T> {
             } else if (refusal == null) {
                 sentences.add(name + " is on standby.");
             } else if (available) {
-                sentences.add(refused(each.candidate.version) + " " + refusal);
+                sentences.add(name + " was refused. " + refusal);
             } else {
                 sentences.addAll(List.of(name + " cannot serve.", refusal));
             }
@@ -112,13 +112,12 @@ public final class Revisions<T> {
                 String.join(" ", sentences.stream().distinct().toList()));
     }
 
-    /** Whether a status says that another revision serves because this version was refused. */
-    public static boolean saysRefused(Status status, Version version) {
-        return status.detail().contains(refused(version));
-    }
-
-    private static String refused(Version version) {
-        return "Revision " + version + " was refused.";
+    /** Whether a provider has been refused, and another revision of its kind serves in its place. */
+    public boolean hasRefused(Predicate<T> provider) {
+        return find(provider)
+                .filter(candidate -> candidate.refusal != null && !isServing.test(candidate.provider))
+                .filter(candidate -> newestFirst(candidate.kind).stream().anyMatch(Ranked::serving))
+                .isPresent();
     }
 
     /** Asks once who serves, since that may change during the sort. */

@@ -124,6 +124,16 @@ public class DeployFolderTest {
         await("status", "cuda: Revision 1.8.0 is serving");
 
         delete("api.jar");
+        drop(
+                "cuda.jar",
+                Jars.edited(
+                        "driver.cuda",
+                        Map.of("Bundle-Version", "7.0.1"),
+                        Map.of("dev/hotbay/driver/cuda/internal/Cuda.class", new byte[0])));
+        awaitLog("Removing dev.hotbay.driver.cuda 7.0.0");
+        await("status", "Revision 7.0.1 was refused");
+        await("status", "cuda: Revision 1.8.0 is serving");
+
         drop("cuda.jar", Jars.revision("driver.cuda", "1.8.0"));
         drop("hotbay-cuda.kar", stack);
         await("status", "cuda: Revision 1.9.0 is serving");
@@ -147,6 +157,11 @@ public class DeployFolderTest {
                         Map.of("Bundle-Version", "1.8.5"),
                         Map.of("dev/hotbay/device/internal/CoreMetrics.class", new byte[0])));
         awaitLog("dev.hotbay.device 1.8.5 failed to start (java.lang.ClassFormatError");
+        await("status", "dev.hotbay.device: Revision 1.8.0 is serving");
+        drop(
+                "core.jar",
+                Jars.edited("device", Map.of("Bundle-Version", "1.8.6", "Service-Component", "OSGI-INF/gone.xml")));
+        awaitEverywhere("dev.hotbay.device 1.8.6 cannot serve: its component description OSGI-INF/gone.xml is missing");
         await("status", "dev.hotbay.device: Revision 1.8.0 is serving");
         delete("core.jar");
         await("core", VERSION);

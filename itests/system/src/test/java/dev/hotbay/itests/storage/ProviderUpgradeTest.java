@@ -47,6 +47,7 @@ import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.osgi.framework.Bundle;
 import org.osgi.framework.BundleException;
+import org.osgi.framework.ServiceReference;
 import org.osgi.framework.ServiceRegistration;
 import org.osgi.framework.wiring.BundleWiring;
 import org.osgi.framework.wiring.FrameworkWiring;
@@ -187,6 +188,10 @@ class ProviderUpgradeTest {
         try {
             assertThat(status().detail())
                     .contains(builtIn.getVersion() + " is serving", "9.2.0 was refused. It is broken.");
+            ServiceReference<DirectStorage> offer = broken.getReference();
+            assertThat(((StatusSource) stack.storage)
+                            .hasRefused(offer.getBundle().getBundleContext().getService(offer)))
+                    .isTrue();
             assertNamedByItsBase();
             assertThat(vendor.calls(stack.call("BufRegister"))).isOne();
         } finally {

@@ -131,6 +131,11 @@ public final class Providers {
         return installed.kinds().stream().map(this::status).toList();
     }
 
+    /** Whether another revision serves because this one does not work. */
+    public synchronized boolean hasRefused(Object provider) {
+        return installed.hasRefused(provider::equals);
+    }
+
     static String reasonOf(Throwable failure) {
         return Objects.requireNonNullElseGet(failure.getMessage(), failure::toString);
     }

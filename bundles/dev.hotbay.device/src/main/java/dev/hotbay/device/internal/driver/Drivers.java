@@ -136,6 +136,11 @@ public final class Drivers<D extends ManagedDevice> implements StatusSource {
     }
 
     @Override
+    public boolean hasRefused(Object provider) {
+        return installed.hasRefused(each -> each.driver.equals(provider));
+    }
+
+    @Override
     public List<Status> status() {
         List<String> kinds = installed.kinds();
         return Stream.concat(

@@ -109,6 +109,10 @@ public final class Engines {
         return revisions.kinds().stream().map(this::probe).toList();
     }
 
+    public synchronized boolean hasRefused(Object engine) {
+        return revisions.hasRefused(each -> each.engine().equals(engine));
+    }
+
     /** Starts no engine any more, and ends every wait for one. */
     public synchronized void close() {
         closed = true;

@@ -97,6 +97,11 @@ public final class ModelRuntime implements Models, StatusSource, MetricSource, A
     }
 
     @Override
+    public boolean hasRefused(Object provider) {
+        return engines.hasRefused(provider);
+    }
+
+    @Override
     public List<Status> status() {
         return threads.call(engines::status);
     }

@@ -107,6 +107,10 @@ public final class Providers {
         return installed.kinds().stream().map(this::status).toList();
     }
 
+    public boolean hasRefused(Object vendor) {
+        return installed.hasRefused(each -> each.vendor.equals(vendor));
+    }
+
     boolean anyFor(Device device) {
         return installed.find(each -> each.deviceKind.equals(device.kind())).isPresent();
     }
