@@ -1,4 +1,7 @@
-/** Moves checkpoints between their files and a device. */
+/**
+ * Moves checkpoints between their files and a device. Each package imports only from those after it: {@code load},
+ * {@code weights}, {@code transfer}, {@code shard}, {@code exchange}, {@code folder}, {@code format}.
+ */
 @NullMarked
 package dev.hotbay.safetensors.internal;
 

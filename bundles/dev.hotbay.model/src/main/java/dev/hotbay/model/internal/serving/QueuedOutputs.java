@@ -6,6 +6,7 @@ import dev.hotbay.device.DeviceStream;
 import dev.hotbay.device.Tensor;
 import dev.hotbay.model.Outputs;
 import dev.hotbay.model.internal.session.RunControl;
+import dev.hotbay.shared.concurrent.PendingResult;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -16,17 +17,14 @@ import org.jspecify.annotations.Nullable;
 /** The outputs of a run in a stream's order. */
 final class QueuedOutputs implements Outputs {
     private final RunControl control = new RunControl();
+    private final PendingResult<Outputs> result = new PendingResult<>(Outputs::close);
     private volatile Completion end = Completion.done();
-
-    // Guarded by this.
-    private @Nullable Outputs result;
-    private boolean closed;
 
     private QueuedOutputs() {}
 
     static Outputs enqueue(DeviceStream stream, List<Leasable> held, Function<RunControl, Outputs> run) {
         QueuedOutputs outputs = new QueuedOutputs();
-        outputs.end = stream.enqueueHost(held, () -> outputs.accept(run.apply(outputs.control)));
+        outputs.end = stream.enqueueHost(held, () -> outputs.result.accept(run.apply(outputs.control)));
         return outputs;
     }
 
@@ -52,24 +50,7 @@ final class QueuedOutputs implements Outputs {
 
     @Override
     public void close() {
-        Outputs made;
-        synchronized (this) {
-            closed = true;
-            made = result;
-        }
-        if (made != null) {
-            made.close();
-        }
-    }
-
-    private void accept(Outputs made) {
-        synchronized (this) {
-            result = made;
-            if (!closed) {
-                return;
-            }
-        }
-        made.close();
+        result.close();
     }
 
     /** Later work on the same stream finds the result, and so does not wait for its own stream. */
@@ -82,10 +63,10 @@ final class QueuedOutputs implements Outputs {
         return made;
     }
 
-    private synchronized @Nullable Outputs result() {
-        if (closed) {
+    private @Nullable Outputs result() {
+        if (result.isClosed()) {
             throw new IllegalStateException("These outputs are closed.");
         }
-        return result;
+        return result.get();
     }
 }

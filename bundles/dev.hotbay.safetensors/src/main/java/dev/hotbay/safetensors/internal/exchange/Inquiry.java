@@ -88,7 +88,9 @@ final class Inquiry implements AutoCloseable {
     public void close() {
         for (Peer peer : peers) {
             peer.socket.close();
-            peer.descriptors.forEach(Descriptors::close);
+            for (int descriptor : peer.descriptors) {
+                Descriptors.close(descriptor);
+            }
         }
     }
 

@@ -8,10 +8,9 @@ import dev.hotbay.shared.text.ShareNames;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
-import java.util.Arrays;
+import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.ThreadLocalRandom;
 
 /**
@@ -19,8 +18,6 @@ import java.util.concurrent.ThreadLocalRandom;
  * ones removed, only under a lock on the folder, which the kernel lets go when its holder dies.
  */
 final class OfferFolder implements AutoCloseable {
-    private static final String PURPOSE = "share";
-
     private final Path path;
     private final int descriptor;
     private boolean locked;
@@ -28,7 +25,7 @@ final class OfferFolder implements AutoCloseable {
 
     OfferFolder(Path parent) {
         try {
-            path = PrivateFolder.open(parent, PURPOSE);
+            path = PrivateFolder.open(parent, ShareNames.FOLDER);
         } catch (IOException e) {
             throw new HotbayException(
                     "The folder of offers cannot be used (" + e + "). Put that right, or set "
@@ -51,11 +48,17 @@ final class OfferFolder implements AutoCloseable {
 
     /** The offers of one name. */
     List<String> offers(String name) {
-        return offers().stream().filter(offer -> nameOf(offer).equals(name)).toList();
+        List<String> found = new ArrayList<>();
+        for (String offer : offers()) {
+            if (ShareNames.nameOf(offer).equals(name)) {
+                found.add(offer);
+            }
+        }
+        return found;
     }
 
     List<String> names() {
-        return offers().stream().map(OfferFolder::nameOf).distinct().toList();
+        return offers().stream().map(ShareNames::nameOf).distinct().toList();
     }
 
     /** Where a socket's own path is too long to be an address, the descriptor stands for the folder. */
@@ -107,13 +110,6 @@ final class OfferFolder implements AutoCloseable {
     }
 
     private List<String> offers() {
-        return Arrays.stream(Objects.requireNonNullElse(path.toFile().list(), new String[0]))
-                .filter(file -> file.matches(ShareNames.FORM + "@\\w{1,16}"))
-                .sorted()
-                .toList();
-    }
-
-    private static String nameOf(String offer) {
-        return offer.substring(0, offer.indexOf('@'));
+        return ShareNames.socketsIn(path);
     }
 }

@@ -12,6 +12,15 @@ public final class Malformed extends RuntimeException {
         super(cause, null, false, false);
     }
 
+    static Malformed tensor(String name, String fault) {
+        return new Malformed("tensor " + quote(name) + " " + fault);
+    }
+
+    static Malformed truncated(String part, long declared, long present) {
+        return new Malformed("it is truncated, with " + (declared - present) + " bytes missing (" + part
+                + " should have " + declared + ", and has " + present + "). Download or copy it again");
+    }
+
     CheckpointException in(Path file) {
         return refusal(file, String.valueOf(getMessage()));
     }

@@ -1,4 +1,4 @@
-package dev.hotbay.safetensors.internal;
+package dev.hotbay.safetensors.internal.weights;
 
 import static dev.hotbay.safetensors.internal.format.Malformed.quote;
 
@@ -8,7 +8,6 @@ import dev.hotbay.checkpoint.TensorInfo;
 import dev.hotbay.checkpoint.TensorPart;
 import dev.hotbay.dlpack.Layout;
 import java.util.Arrays;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -20,19 +19,9 @@ import java.util.Set;
  * @param altered by name, the parts that are not a whole tensor as it was stored
  * @param complete whether every tensor of the checkpoint was taken
  */
-record Origin(Map<String, TensorPart> altered, boolean complete) {
+public record Origin(Map<String, TensorPart> altered, boolean complete) {
     /** Of weights that are a checkpoint as it is. */
-    static final Origin WHOLE = new Origin(Map.of(), true);
-
-    static Origin of(List<PlannedRead> reads, Shards shards) {
-        Map<String, TensorPart> altered = new HashMap<>();
-        for (PlannedRead read : reads) {
-            if (!read.part().layout().equals(read.part().stored().layout())) {
-                altered.put(read.part().name(), read.part());
-            }
-        }
-        return new Origin(altered, reads.size() == shards.contents().size());
-    }
+    public static final Origin WHOLE = new Origin(Map.of(), true);
 
     /** The plan that takes the same parts of another checkpoint. */
     LoadPlan planFor(List<TensorInfo> other, Set<String> loaded) {

@@ -1,4 +1,4 @@
-package dev.hotbay.safetensors.internal;
+package dev.hotbay.safetensors.internal.weights;
 
 import dev.hotbay.checkpoint.Checkpoint;
 import dev.hotbay.checkpoint.Offer;
@@ -11,6 +11,7 @@ import dev.hotbay.core.Lease;
 import dev.hotbay.core.Scope;
 import dev.hotbay.device.Tensor;
 import dev.hotbay.device.spi.MemoryHolder;
+import dev.hotbay.shared.concurrent.PendingResult;
 import dev.hotbay.storage.Route;
 import java.util.List;
 import java.util.Map;
@@ -20,21 +21,19 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Weights that another thread is loading. */
-final class PendingWeights implements Weights, MemoryHolder {
+public final class PendingWeights implements Weights, MemoryHolder {
     private final CompletableFuture<@Nullable Void> ended = new CompletableFuture<>();
     private final Completion loaded = Completion.of(ended);
-    private @Nullable LoadedWeights result;
-    private boolean closed;
+    private final PendingResult<LoadedWeights> result = new PendingResult<>(LoadedWeights::close);
 
     /** Runs the load on this thread. Closing cancels it, at its next report of progress. */
-    void run(Function<Progress, LoadedWeights> load, Progress progress) {
+    public void run(Function<Progress, LoadedWeights> load, Progress progress) {
         try {
             LoadedWeights weights = load.apply((done, total) -> {
                 checkOpen();
                 progress.advanced(done, total);
             });
-            if (!accept(weights)) {
-                weights.close();
+            if (!result.accept(weights)) {
                 checkOpen();
             }
             ended.complete(null);
@@ -105,33 +104,17 @@ final class PendingWeights implements Weights, MemoryHolder {
 
     @Override
     public void close() {
-        Weights weights;
-        synchronized (this) {
-            closed = true;
-            weights = result;
-        }
-        if (weights != null) {
-            weights.close();
-        }
+        result.close();
     }
 
-    private synchronized boolean accept(LoadedWeights weights) {
-        if (!closed) {
-            result = weights;
-        }
-        return !closed;
-    }
-
-    private synchronized void checkOpen() {
-        if (closed) {
+    private void checkOpen() {
+        if (result.isClosed()) {
             throw new IllegalStateException("The weights were closed before they had loaded.");
         }
     }
 
     private LoadedWeights await() {
         loaded.await();
-        synchronized (this) {
-            return Objects.requireNonNull(result);
-        }
+        return Objects.requireNonNull(result.get());
     }
 }

@@ -1,4 +1,4 @@
-package dev.hotbay.safetensors.internal;
+package dev.hotbay.safetensors.internal.weights;
 
 import dev.hotbay.checkpoint.Offer;
 import dev.hotbay.core.Lease;
@@ -14,14 +14,14 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /** The open offers of one load, through all its handles. One thread at a time makes one, and any may close one. */
-final class Offers {
+public final class Offers {
     /** The offers of copies, of all loads. Their originals are writable, so an update has to ask. */
     private static final Set<OpenOffer> OF_COPIES = ConcurrentHashMap.newKeySet();
 
     private final Set<OpenOffer> open = ConcurrentHashMap.newKeySet();
 
     /** Whether a tensor lies in weights of which a copy is on offer. */
-    static boolean isCopyOffered(Tensor tensor) {
+    public static boolean isCopyOffered(Tensor tensor) {
         return tensor.byteSize() > 0 && OF_COPIES.stream().anyMatch(offer -> offer.covers(tensor));
     }
 
@@ -30,7 +30,7 @@ final class Offers {
      *
      * @param contents the table of contents, as the exchange carries it
      */
-    Offer add(String name, Buffer memory, byte[] contents) {
+    public Offer add(String name, Buffer memory, byte[] contents) {
         Device device = memory.device();
         SharedMemory shared = device.sharedMemory();
         var offer = new OpenOffer(

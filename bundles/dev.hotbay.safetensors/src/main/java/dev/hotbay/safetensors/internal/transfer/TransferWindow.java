@@ -1,4 +1,4 @@
-package dev.hotbay.safetensors.internal;
+package dev.hotbay.safetensors.internal.transfer;
 
 import dev.hotbay.checkpoint.Progress;
 import dev.hotbay.storage.Route;
@@ -8,7 +8,7 @@ import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
 /** A window of transfers: enough to keep the disk busy, and few enough to leave the queue to others too. */
-final class TransferWindow implements AutoCloseable {
+public final class TransferWindow implements AutoCloseable {
     private static final long MAX_BYTES = 96 << 20;
     private static final int MAX_TRANSFERS = 32;
 
@@ -21,21 +21,21 @@ final class TransferWindow implements AutoCloseable {
 
     private record Pending(Submission transfer, long bytes, Runnable then) {}
 
-    TransferWindow(Progress progress) {
+    public TransferWindow(Progress progress) {
         this.progress = progress;
     }
 
-    void expect(long bytes) {
+    public void expect(long bytes) {
         total = bytes;
         progress.advanced(0, total);
     }
 
-    void add(Submission transfer, long bytes) {
+    public void add(Submission transfer, long bytes) {
         add(transfer, bytes, () -> {});
     }
 
     /** With something to do on this thread once the transfer has ended, and before its bytes count as done. */
-    void add(Submission transfer, long bytes, Runnable then) {
+    public void add(Submission transfer, long bytes, Runnable then) {
         pending.add(new Pending(transfer, bytes, then));
         submitted += bytes;
         while (pending.size() > MAX_TRANSFERS || submitted - done > MAX_BYTES) {
@@ -43,14 +43,14 @@ final class TransferWindow implements AutoCloseable {
         }
     }
 
-    void awaitAll() {
+    public void awaitAll() {
         while (!pending.isEmpty()) {
             awaitOldest();
         }
     }
 
     /** The worst way that any transfer took. */
-    Route route() {
+    public Route route() {
         return route != null ? route : new Route(Route.Kind.DIRECT, "there was nothing to read");
     }
 

@@ -1,4 +1,4 @@
-package dev.hotbay.safetensors.internal;
+package dev.hotbay.safetensors.internal.weights;
 
 import dev.hotbay.checkpoint.Offer;
 import java.util.Map;
@@ -9,9 +9,10 @@ import org.jspecify.annotations.Nullable;
  * What all handles on one load have in common, and an update changes. The weights are idle, being updated or shared by one
  * thread, or sealed, which is for good.
  */
-final class WeightsState {
-    static final String SHARED = "they are shared, or were loaded to be, and other processes rely on their bytes. Load"
-            + " the new version, and share that under a new name.";
+public final class WeightsState {
+    public static final String SHARED =
+            "they are shared, or were loaded to be, and other processes rely on their bytes. Load"
+                    + " the new version, and share that under a new name.";
 
     private final Origin origin;
     private final Offers offers = new Offers();
@@ -20,12 +21,12 @@ final class WeightsState {
     private boolean sharing;
     private @Nullable String sealedBecause;
 
-    WeightsState(Map<String, String> metadata, Origin origin) {
+    public WeightsState(Map<String, String> metadata, Origin origin) {
         this.metadata = metadata;
         this.origin = origin;
     }
 
-    Map<String, String> metadata() {
+    public Map<String, String> metadata() {
         return metadata;
     }
 
@@ -58,7 +59,7 @@ final class WeightsState {
      * @param reason completes "Cannot update the weights in place: ", with a remedy
      * @throws IllegalStateException if an update is under way
      */
-    synchronized void seal(String reason) {
+    public synchronized void seal(String reason) {
         checkIdle();
         sealedBecause = reason;
     }

@@ -1,4 +1,4 @@
-package dev.hotbay.safetensors.internal;
+package dev.hotbay.safetensors.internal.load;
 
 import dev.hotbay.checkpoint.Checkpoint;
 import dev.hotbay.checkpoint.LoadPlan;
@@ -7,18 +7,21 @@ import dev.hotbay.checkpoint.TensorInfo;
 import dev.hotbay.checkpoint.Weights;
 import dev.hotbay.device.Device;
 import dev.hotbay.device.Tensor;
+import dev.hotbay.safetensors.internal.shard.Shards;
+import dev.hotbay.safetensors.internal.shard.StoredTensor;
+import dev.hotbay.safetensors.internal.transfer.PlannedRead;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 
 /** Reads chosen tensors, and slices of them, from open shards. */
-final class OpenCheckpoint implements Checkpoint {
+public final class OpenCheckpoint implements Checkpoint {
     private final Shards shards;
     private final Device device;
     private final Loader loader;
     private volatile boolean closed;
 
-    OpenCheckpoint(Shards shards, Device device, Loader loader) {
+    public OpenCheckpoint(Shards shards, Device device, Loader loader) {
         this.shards = shards;
         this.device = device;
         this.loader = loader;

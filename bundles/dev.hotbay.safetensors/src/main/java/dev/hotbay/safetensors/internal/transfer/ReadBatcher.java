@@ -1,13 +1,14 @@
-package dev.hotbay.safetensors.internal;
+package dev.hotbay.safetensors.internal.transfer;
 
 import dev.hotbay.device.Buffer;
+import dev.hotbay.safetensors.internal.shard.ShardFile;
 import dev.hotbay.storage.StorageFile.Extent;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Joins neighbouring ranges, and submits them in batches that are small enough to show progress and to cancel. */
-final class ReadBatcher {
+public final class ReadBatcher {
     private static final long BATCH_BYTES = 32 << 20;
     private static final int BATCH_EXTENTS = 4096;
 
@@ -17,7 +18,14 @@ final class ReadBatcher {
     private @Nullable Buffer batchTarget;
     private long batchBytes;
 
-    ReadBatcher(TransferWindow window) {
+    // The run of neighbours that is not yet in a batch.
+    private @Nullable ShardFile runFile;
+    private @Nullable Buffer runTarget;
+    private long runPosition;
+    private long runOffset;
+    private long runBytes;
+
+    public ReadBatcher(TransferWindow window) {
         this.window = window;
     }
 
@@ -33,15 +41,46 @@ final class ReadBatcher {
         }
     }
 
-    /** Offsets come in rising order. Batches are cut at round offsets, which keeps each huge page with one thread. */
-    void add(ShardFile file, long position, Buffer target, long offset, long byteSize) {
+    /** Offsets come in rising order. */
+    @SuppressWarnings("ReferenceEquality") // Neither a file nor a buffer has an equal.
+    public void add(ShardFile file, long position, Buffer target, long offset, long byteSize) {
+        if (file != runFile
+                || target != runTarget
+                || position != runPosition + runBytes
+                || offset != runOffset + runBytes
+                || runBytes >= BATCH_BYTES) {
+            endRun();
+            runFile = file;
+            runTarget = target;
+            runPosition = position;
+            runOffset = offset;
+        }
+        runBytes += byteSize;
+    }
+
+    /** Submits what has been added. */
+    public void flush() {
+        endRun();
+        submit();
+    }
+
+    private void endRun() {
+        if (runFile != null && runTarget != null) {
+            addToBatches(runFile, runPosition, runTarget, runOffset, runBytes);
+        }
+        runFile = null;
+        runBytes = 0;
+    }
+
+    /** Batches are cut at round offsets, which keeps each huge page with one thread. */
+    private void addToBatches(ShardFile file, long position, Buffer target, long offset, long byteSize) {
         for (long done = 0; done < byteSize; ) {
             long at = offset + done;
             if (!file.equals(batchFile)
                     || !target.equals(batchTarget)
                     || batch.size() == BATCH_EXTENTS
                     || batch.getFirst().offset() / BATCH_BYTES != at / BATCH_BYTES) {
-                flush();
+                submit();
             }
             long size = Math.min(byteSize - done, BATCH_BYTES - at % BATCH_BYTES);
             append(batch, position + done, at, size);
@@ -52,8 +91,7 @@ final class ReadBatcher {
         }
     }
 
-    /** Submits what has been added. */
-    void flush() {
+    private void submit() {
         Buffer target = batchTarget;
         if (batchFile != null && target != null) {
             window.add(batchFile.use(file -> file.read(batch, target)), batchBytes);

@@ -1,4 +1,4 @@
-package dev.hotbay.safetensors.internal;
+package dev.hotbay.safetensors.internal.load;
 
 import dev.hotbay.checkpoint.CheckpointException;
 import dev.hotbay.checkpoint.Progress;
@@ -8,16 +8,24 @@ import dev.hotbay.core.HotbayException;
 import dev.hotbay.device.Buffer;
 import dev.hotbay.device.Tensor;
 import dev.hotbay.dlpack.DataType;
+import dev.hotbay.safetensors.internal.shard.Fingerprint;
+import dev.hotbay.safetensors.internal.shard.Shards;
+import dev.hotbay.safetensors.internal.transfer.TransferWindow;
+import dev.hotbay.safetensors.internal.weights.LoadedWeights;
+import dev.hotbay.safetensors.internal.weights.Origin;
+import dev.hotbay.safetensors.internal.weights.Placement;
+import dev.hotbay.safetensors.internal.weights.WeightsState;
 import dev.hotbay.shared.text.Text;
 import dev.hotbay.storage.Storage;
 import java.nio.file.Path;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 
 /**
  * A load in which each rank reads an equal part of the allocation, and one all-gather in place does the rest. The ranks
  * exchange statuses after each step, so that one's failure fails all of them at once instead of by a time-out.
  */
-final class SharedLoad implements AutoCloseable {
+public final class SharedLoad implements AutoCloseable {
     private static final long OK = 0;
     private static final long BAD_INPUT = 1;
     private static final long FAILED = 2;
@@ -30,13 +38,13 @@ final class SharedLoad implements AutoCloseable {
     private final Tensor statuses;
     private Fingerprint fingerprint = Fingerprint.NONE;
 
-    SharedLoad(Path path, Communicator ranks) {
+    public SharedLoad(Path path, Communicator ranks) {
         this.path = path;
         this.ranks = ranks;
         this.statuses = ranks.device().allocate(DataType.INT64, ranks.size(), WORDS);
     }
 
-    Weights run(Storage storage, Progress progress) {
+    public Weights run(Storage storage, Progress progress) {
         try (Shards shards =
                 reportingFailure(() -> Shards.open(storage, ranks.device().scope(), path))) {
             Placement placement = reportingFailure(() -> new Placement(shards.contents()));
@@ -48,7 +56,10 @@ final class SharedLoad implements AutoCloseable {
                 agree();
                 long from = share * ranks.rank();
                 reportingFailure(() -> {
-                    placement.read(shards.tensors(), memory, from, from + share, window);
+                    window.expect(IntStream.range(0, shards.contents().size())
+                            .mapToLong(index -> placement.bytesBetween(index, from, from + share))
+                            .sum());
+                    Loader.readAsStored(shards, placement, memory, from, from + share, window);
                     return memory;
                 });
                 agree();
@@ -58,8 +69,8 @@ final class SharedLoad implements AutoCloseable {
                 return new LoadedWeights(
                         path.toString(),
                         memory.slice(0, placement.span()),
-                        shards.contents(),
-                        shards.metadata(),
+                        placement,
+                        new WeightsState(shards.metadata(), Origin.WHOLE),
                         window.route());
             }
         }

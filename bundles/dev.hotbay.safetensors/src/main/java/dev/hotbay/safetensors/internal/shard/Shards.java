@@ -1,4 +1,4 @@
-package dev.hotbay.safetensors.internal;
+package dev.hotbay.safetensors.internal.shard;
 
 import static dev.hotbay.safetensors.internal.format.Malformed.quote;
 import static dev.hotbay.safetensors.internal.format.Malformed.refusal;
@@ -18,8 +18,8 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -28,7 +28,7 @@ import java.util.regex.Pattern;
 import org.slf4j.LoggerFactory;
 
 /** The files of a checkpoint, be they one or many, with their headers checked against each other and the index. */
-final class Shards implements AutoCloseable {
+public final class Shards implements AutoCloseable {
     /** Each open shard may take three descriptors, and other loads and the application need theirs. */
     private static final int DESCRIPTORS_PER_KEPT_SHARD = 16;
 
@@ -39,15 +39,18 @@ final class Shards implements AutoCloseable {
 
     private final Path path;
     private final List<ShardFile> files = new ArrayList<>();
-    private final Map<String, StoredTensor> tensors = new LinkedHashMap<>();
+    private final List<StoredTensor> tensors = new ArrayList<>();
     private final List<TensorInfo> contents = new ArrayList<>();
     private final Map<String, String> metadata = new LinkedHashMap<>();
+
+    /** Filled on need, which a whole load of one file never has. Guarded by this. */
+    private final Map<String, StoredTensor> byName = new HashMap<>();
 
     private Shards(Path path) {
         this.path = path;
     }
 
-    static Shards open(Storage storage, Scope scope, Path path) {
+    public static Shards open(Storage storage, Scope scope, Path path) {
         ModelFiles model = ModelFolder.resolve(path, index -> {
             try (var file = new ShardFile(storage, scope, index)) {
                 return IndexReader.read(file);
@@ -65,6 +68,9 @@ final class Shards implements AutoCloseable {
                 var file = new ShardFile(storage, scope, name);
                 shards.files.add(file);
                 shards.add(file, model.weightMap());
+                if (shards.files.size() > 1) {
+                    shards.byName();
+                }
                 if (shards.files.size() > kept) {
                     file.releaseDescriptor();
                 }
@@ -78,7 +84,7 @@ final class Shards implements AutoCloseable {
     }
 
     /** A model's shard, or the file at a pipeline's top, may be just what a program wants; but it is an easy mistake. */
-    void warnIfPartial() {
+    public void warnIfPartial() {
         ShardName shard = files.size() == 1 && files.getFirst().path().equals(path) ? ShardName.of(path) : null;
         if (shard != null && shard.total() > 1) {
             LoggerFactory.getLogger(Shards.class)
@@ -99,72 +105,90 @@ final class Shards implements AutoCloseable {
         }
     }
 
-    Path path() {
+    public Path path() {
         return path;
     }
 
     /** In the order of their bytes. */
-    Collection<StoredTensor> tensors() {
-        return tensors.values();
+    public List<StoredTensor> tensors() {
+        return Collections.unmodifiableList(tensors);
     }
 
     /** What the headers say of {@link #tensors()}. It refers to no file. */
-    List<TensorInfo> contents() {
+    public List<TensorInfo> contents() {
         return Collections.unmodifiableList(contents);
     }
 
-    StoredTensor tensor(String name) {
-        StoredTensor tensor = tensors.get(name);
+    public StoredTensor tensor(String name) {
+        StoredTensor tensor = byName().get(name);
         if (tensor == null) {
             throw noSuchTensor(name);
         }
         return tensor;
     }
 
-    static IllegalArgumentException noSuchTensor(String name) {
+    public static IllegalArgumentException noSuchTensor(String name) {
         return new IllegalArgumentException("There is no tensor " + quote(name) + ". See contents() for the names.");
     }
 
-    Map<String, String> metadata() {
+    public Map<String, String> metadata() {
         return Collections.unmodifiableMap(metadata);
     }
 
     @Override
     public void close() {
-        files.forEach(ShardFile::close);
+        for (ShardFile file : files) {
+            file.close();
+        }
     }
 
     private void add(ShardFile file, Map<String, Path> weightMap) {
         Header header = HeaderReader.read(file);
         for (Header.Entry entry : header.entries()) {
-            String name = entry.info().name();
             // Where the index gives a tensor to another shard, this copy is a stale one.
-            if (!weightMap.getOrDefault(name, file.path()).equals(file.path())) {
-                continue;
+            if (weightMap.isEmpty()
+                    || weightMap.getOrDefault(entry.info().name(), file.path()).equals(file.path())) {
+                add(file, entry);
             }
-            StoredTensor other = tensors.put(name, new StoredTensor(entry.info(), file, entry.position()));
+        }
+        if (tensors.size() > Limit.TENSORS.max()) {
+            throw refusal(path, "it is past the " + Limit.TENSORS);
+        }
+        for (Map.Entry<String, String> entry : header.metadata().entrySet()) {
+            metadata.putIfAbsent(entry.getKey(), entry.getValue());
+        }
+    }
+
+    private void add(ShardFile file, Header.Entry entry) {
+        tensors.add(new StoredTensor(entry.info(), file, entry.position()));
+        contents.add(entry.info());
+    }
+
+    /** Brings the map up to date, and refuses a name that two files have. */
+    private synchronized Map<String, StoredTensor> byName() {
+        while (byName.size() < tensors.size()) {
+            StoredTensor tensor = tensors.get(byName.size());
+            StoredTensor other = byName.put(tensor.info().name(), tensor);
             if (other != null) {
                 throw refusal(
                         path,
-                        quote(name) + " is a duplicate name, in " + other.file().path() + " and " + file.path()
+                        quote(tensor.info().name()) + " is a duplicate name, in "
+                                + other.file().path() + " and " + tensor.file().path()
                                 + ", and no index says which one counts");
             }
-            contents.add(entry.info());
-            if (tensors.size() > Limit.TENSORS.max()) {
-                throw refusal(path, "it is past the " + Limit.TENSORS);
-            }
         }
-        header.metadata().forEach(metadata::putIfAbsent);
+        return byName;
     }
 
     private void checkWeightMap(ModelFiles model) {
-        model.weightMap().forEach((name, shard) -> {
-            if (!tensors.containsKey(name)) {
+        for (Map.Entry<String, Path> entry : model.weightMap().entrySet()) {
+            if (!byName().containsKey(entry.getKey())) {
                 throw refusal(
                         model.source(),
-                        "the index puts tensor " + quote(name) + " in " + shard + ", which does not hold it");
+                        "the index puts tensor " + quote(entry.getKey()) + " in " + entry.getValue()
+                                + ", which does not hold it");
             }
-        });
+        }
     }
 
     /** The soft limit on open files, or 0 where that cannot be told. */

@@ -1,4 +1,4 @@
-package dev.hotbay.safetensors.internal;
+package dev.hotbay.safetensors.internal.shard;
 
 import static dev.hotbay.safetensors.internal.format.Malformed.refusal;
 
@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * One file of a checkpoint. It is kept open, or, where descriptors would run out, opened for each use and checked to be
  * the file whose header was read.
  */
-final class ShardFile implements FileBytes, AutoCloseable {
+public final class ShardFile implements FileBytes, AutoCloseable {
     private final Storage storage;
     private final Scope scope;
     private final Path path;
@@ -46,7 +46,7 @@ final class ShardFile implements FileBytes, AutoCloseable {
     }
 
     /** A transfer that the action starts holds the file by itself. */
-    <T> T use(Function<StorageFile, T> action) {
+    public <T> T use(Function<StorageFile, T> action) {
         StorageFile open = kept;
         if (open != null) {
             return action.apply(open);

@@ -1,4 +1,4 @@
-package dev.hotbay.safetensors.internal;
+package dev.hotbay.safetensors.internal.load;
 
 import static dev.hotbay.safetensors.internal.format.Malformed.quote;
 
@@ -12,6 +12,12 @@ import dev.hotbay.device.Device;
 import dev.hotbay.device.Memory;
 import dev.hotbay.device.Tensor;
 import dev.hotbay.dlpack.Layout;
+import dev.hotbay.safetensors.internal.shard.Shards;
+import dev.hotbay.safetensors.internal.transfer.FileRegion;
+import dev.hotbay.safetensors.internal.transfer.PartReader;
+import dev.hotbay.safetensors.internal.transfer.PlannedRead;
+import dev.hotbay.safetensors.internal.weights.Offers;
+import dev.hotbay.safetensors.internal.weights.WeightsState;
 import dev.hotbay.shared.text.Text;
 import java.util.ArrayList;
 import java.util.Arrays;

@@ -1,4 +1,4 @@
-package dev.hotbay.safetensors.internal;
+package dev.hotbay.safetensors.internal.shard;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -13,8 +13,8 @@ import java.util.zip.CRC32C;
  * @param headers a digest of every tensor's name, type and shape
  * @param samples a digest of a few bytes from the start, middle and end of tensors
  */
-record Fingerprint(long headers, long samples) {
-    static final Fingerprint NONE = new Fingerprint(0, 0);
+public record Fingerprint(long headers, long samples) {
+    public static final Fingerprint NONE = new Fingerprint(0, 0);
 
     private static final int WINDOW_BYTES = 512;
     private static final int WINDOWS = 3;
@@ -22,7 +22,7 @@ record Fingerprint(long headers, long samples) {
     /** Every window may cost a seek, so of more tensors than this only so many, and each file's first, are sampled. */
     private static final int MAX_SAMPLED_TENSORS = 4096;
 
-    static Fingerprint of(Collection<StoredTensor> tensors) {
+    public static Fingerprint of(Collection<StoredTensor> tensors) {
         int stride = Math.max(1, Math.ceilDiv(tensors.size(), MAX_SAMPLED_TENSORS));
         long headers = 0;
         long samples = 0;

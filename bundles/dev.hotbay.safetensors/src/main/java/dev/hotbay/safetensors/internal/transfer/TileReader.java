@@ -1,9 +1,10 @@
-package dev.hotbay.safetensors.internal;
+package dev.hotbay.safetensors.internal.transfer;
 
 import dev.hotbay.device.Buffer;
 import dev.hotbay.device.Device;
 import dev.hotbay.device.Tensor;
 import dev.hotbay.dlpack.Layout;
+import dev.hotbay.safetensors.internal.shard.ShardFile;
 import dev.hotbay.storage.StorageFile.Extent;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -72,7 +73,9 @@ final class TileReader implements AutoCloseable {
 
     @Override
     public void close() {
-        reading.forEach(Batch::close);
+        for (Batch batch : reading) {
+            batch.close();
+        }
         if (filling != null) {
             filling.close();
         }

@@ -1,8 +1,9 @@
-package dev.hotbay.safetensors.internal;
+package dev.hotbay.safetensors.internal.transfer;
 
 import dev.hotbay.checkpoint.TensorPart;
 import dev.hotbay.dlpack.DataType;
 import dev.hotbay.dlpack.Layout;
+import dev.hotbay.safetensors.internal.shard.StoredTensor;
 import java.util.Arrays;
 import java.util.function.LongConsumer;
 
@@ -14,7 +15,7 @@ import java.util.function.LongConsumer;
  * @param layout its shape, with the stored type and strides; a packed type is seen as bytes
  * @param spanAxis the first of the axes that lie within one span
  */
-record FileRegion(long position, Layout layout, int spanAxis) {
+public record FileRegion(long position, Layout layout, int spanAxis) {
     /** Rows that start further apart than this are read one by one. */
     private static final long MAX_BRIDGED_STRIDE = 512 << 10;
 
@@ -35,7 +36,7 @@ record FileRegion(long position, Layout layout, int spanAxis) {
         return new FileRegion(tensor.position() + wholeBytes(part, first), layout, spanAxis(layout));
     }
 
-    static boolean isPacked(Layout layout) {
+    public static boolean isPacked(Layout layout) {
         return layout.dataType().elementBits() % Byte.SIZE != 0;
     }
 

@@ -1,4 +1,4 @@
-package dev.hotbay.safetensors.internal;
+package dev.hotbay.safetensors.internal.weights;
 
 import dev.hotbay.checkpoint.CheckpointException;
 import dev.hotbay.checkpoint.TensorInfo;
@@ -12,12 +12,13 @@ import dev.hotbay.safetensors.internal.format.HeaderWriter;
 import dev.hotbay.safetensors.internal.format.Malformed;
 import dev.hotbay.shared.text.Text;
 import dev.hotbay.storage.Route;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
 /** The table of contents that travels with shared memory, and the weights that the two make in another process. */
-final class Attachment {
+public final class Attachment {
     private static final Route NO_FILE = new Route(Route.Kind.DIRECT, "attached, with no file read");
 
     private Attachment() {}
@@ -29,12 +30,15 @@ final class Attachment {
         return HeaderWriter.write(layouts, metadata);
     }
 
-    static Weights attach(String name, Device device) {
+    public static Weights attach(String name, Device device) {
         Exchange.Attached attached = Exchange.ofUser().attach(name, device);
         try {
             Header header = HeaderReader.readAlone(attached.contents());
-            var placement = new Placement(
-                    header.entries().stream().map(Header.Entry::info).toList());
+            List<TensorInfo> contents = new ArrayList<>();
+            for (Header.Entry entry : header.entries()) {
+                contents.add(entry.info());
+            }
+            var placement = new Placement(contents);
             if (placement.span() != attached.memory().byteSize()) {
                 throw unsound(
                         name,

@@ -1,10 +1,12 @@
-package dev.hotbay.safetensors.internal;
+package dev.hotbay.safetensors.internal.transfer;
 
 import dev.hotbay.checkpoint.LoadPlan;
 import dev.hotbay.checkpoint.TensorInfo;
 import dev.hotbay.checkpoint.TensorPart;
 import dev.hotbay.dlpack.Layout;
 import dev.hotbay.safetensors.internal.format.Header;
+import dev.hotbay.safetensors.internal.shard.Shards;
+import dev.hotbay.safetensors.internal.shard.StoredTensor;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -14,10 +16,10 @@ import org.jspecify.annotations.Nullable;
  *
  * @param region null where the stored bytes are taken as they are, or there are none
  */
-record PlannedRead(
+public record PlannedRead(
         StoredTensor tensor, TensorPart part, @Nullable FileRegion region) {
     /** In the order of their bytes. It reads nothing, and throws whatever is wrong with the plan. */
-    static List<PlannedRead> of(Shards shards, LoadPlan plan) {
+    public static List<PlannedRead> of(Shards shards, LoadPlan plan) {
         List<TensorPart> parts = plan.resolve(shards.contents());
         List<PlannedRead> reads = new ArrayList<>(parts.size());
         for (TensorPart part : parts) {
@@ -26,14 +28,14 @@ record PlannedRead(
         return reads;
     }
 
-    static PlannedRead of(StoredTensor tensor, TensorPart part) {
+    public static PlannedRead of(StoredTensor tensor, TensorPart part) {
         boolean plain =
                 part.layout().equals(tensor.info().layout()) || part.layout().byteSize() == 0;
         return new PlannedRead(tensor, part, plain ? null : FileRegion.of(tensor, part));
     }
 
     /** What is loaded, as a header would describe it. */
-    TensorInfo result() {
+    public TensorInfo result() {
         Layout layout = part.layout();
         return layout.equals(tensor.info().layout())
                 ? tensor.info()

@@ -1,4 +1,4 @@
-package dev.hotbay.safetensors.internal;
+package dev.hotbay.safetensors.internal.weights;
 
 import dev.hotbay.checkpoint.Checkpoint;
 import dev.hotbay.checkpoint.Offer;
@@ -20,13 +20,11 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.concurrent.atomic.AtomicReferenceArray;
-import java.util.stream.Collectors;
+import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
 /** Weights that are in memory. A tensor is made when it is first asked for. */
-final class LoadedWeights implements Weights, MemoryHolder {
+public final class LoadedWeights implements Weights, MemoryHolder {
     private static final int NAMES_IN_LABEL = 3;
 
     private final String source;
@@ -34,28 +32,25 @@ final class LoadedWeights implements Weights, MemoryHolder {
     private final Placement placement;
     private final WeightsState state;
     private final Route route;
-    private final AtomicReferenceArray<@Nullable View> views;
+
+    /** Written under its own lock. A view is immutable, so it may be read without. */
+    private final @Nullable View[] views;
 
     /** A tensor, and the handle on it that callers share and cannot close. */
     private record View(Tensor owned, Tensor nonOwning) {}
 
     /**
-     * Takes over memory that holds these tensors whole, in this order, each at the next multiple of 256 bytes.
+     * Takes the memory over.
      *
      * @param source where they are from, for reports
      */
-    LoadedWeights(String source, Buffer memory, List<TensorInfo> contents, Map<String, String> metadata, Route route) {
-        this(source, memory, new Placement(contents), new WeightsState(metadata, Origin.WHOLE), route);
-    }
-
-    /** Takes the memory over. */
-    LoadedWeights(String source, Buffer memory, Placement placement, WeightsState state, Route route) {
+    public LoadedWeights(String source, Buffer memory, Placement placement, WeightsState state, Route route) {
         this.source = source;
         this.memory = memory;
         this.placement = placement;
         this.state = state;
         this.route = route;
-        this.views = new AtomicReferenceArray<>(placement.contents().size());
+        this.views = new View[placement.contents().size()];
         memory.setLabel(toString());
     }
 
@@ -71,9 +66,10 @@ final class LoadedWeights implements Weights, MemoryHolder {
 
     @Override
     public Map<String, Tensor> tensors() {
-        Map<String, Tensor> tensors = LinkedHashMap.newLinkedHashMap(views.length());
-        for (int index = 0; index < views.length(); index++) {
-            tensors.put(contents().get(index).name(), view(index));
+        Map<String, Tensor> tensors = LinkedHashMap.newLinkedHashMap(views.length);
+        List<TensorInfo> contents = contents();
+        for (int index = 0; index < views.length; index++) {
+            tensors.put(contents.get(index).name(), view(index));
         }
         return Collections.unmodifiableMap(tensors);
     }
@@ -134,8 +130,12 @@ final class LoadedWeights implements Weights, MemoryHolder {
     public void close() {
         memory.close();
         state.offers().closeAllOf(memory);
-        for (int index = 0; index < views.length(); index++) {
-            View view = views.get(index);
+        @Nullable View[] made;
+        // With the memory closed, no more can be made.
+        synchronized (views) {
+            made = views.clone();
+        }
+        for (View view : made) {
             if (view != null) {
                 view.owned().close();
             }
@@ -145,10 +145,10 @@ final class LoadedWeights implements Weights, MemoryHolder {
     /** Without the size, which reports take from the memory. */
     @Override
     public String toString() {
-        String names = contents().stream()
-                .limit(NAMES_IN_LABEL)
-                .map(info -> Malformed.quote(info.name()))
-                .collect(Collectors.joining(", "));
+        var names = new StringJoiner(", ");
+        for (TensorInfo info : contents().subList(0, Math.min(NAMES_IN_LABEL, views.length))) {
+            names.add(Malformed.quote(info.name()));
+        }
         int others = contents().size() - NAMES_IN_LABEL;
         return "weights of " + Text.printable(source) + " (" + names + (others > 0 ? " and " + others + " more" : "")
                 + ")";
@@ -161,20 +161,27 @@ final class LoadedWeights implements Weights, MemoryHolder {
     }
 
     private Tensor view(int index) {
-        View view = views.get(index);
+        View view = views[index];
         if (view == null) {
-            TensorInfo info = contents().get(index);
-            Tensor made = memory.tensor(placement.offset(index), info.layout());
-            made.setLabel(Text.printable(info.name()));
-            // Either close() sees this view, or this thread sees that the memory is closed.
-            if (!views.compareAndSet(index, null, new View(made, made.asNonOwning())) || !memory.isOpen()) {
-                made.close();
-            }
-            view = Objects.requireNonNull(views.get(index));
+            view = makeView(index);
         }
         if (!view.owned().isOpen()) {
             throw new IllegalStateException("The " + this + " are closed.");
         }
         return view.nonOwning();
+    }
+
+    private View makeView(int index) {
+        synchronized (views) {
+            View view = views[index];
+            if (view == null) {
+                TensorInfo info = contents().get(index);
+                Tensor made = memory.tensor(placement.offset(index), info.layout());
+                made.setLabel(info.name());
+                view = new View(made, made.asNonOwning());
+                views[index] = view;
+            }
+            return view;
+        }
     }
 }

@@ -1,4 +1,4 @@
-package dev.hotbay.safetensors.internal;
+package dev.hotbay.safetensors.internal.transfer;
 
 import dev.hotbay.checkpoint.Progress;
 import dev.hotbay.core.Scope;
@@ -19,7 +19,7 @@ import java.util.Map;
 import java.util.SequencedMap;
 
 /** Writes tensors to a replacement of a file, and commits it. */
-final class Saver {
+public final class Saver {
     /** The format allows no padding, so only this order leaves every tensor aligned for readers that map the file. */
     private static final Comparator<Map.Entry<String, Tensor>> WIDEST_FIRST =
             Comparator.<Map.Entry<String, Tensor>>comparingInt(
@@ -28,7 +28,7 @@ final class Saver {
 
     private Saver() {}
 
-    static void save(
+    public static void save(
             Storage storage,
             Scope scope,
             Path path,

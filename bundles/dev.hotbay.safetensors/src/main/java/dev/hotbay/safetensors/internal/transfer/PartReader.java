@@ -1,21 +1,22 @@
-package dev.hotbay.safetensors.internal;
+package dev.hotbay.safetensors.internal.transfer;
 
 import dev.hotbay.checkpoint.Progress;
 import dev.hotbay.device.Buffer;
 import dev.hotbay.device.Device;
 import dev.hotbay.device.Tensor;
 import dev.hotbay.dlpack.Layout;
+import dev.hotbay.safetensors.internal.shard.ShardFile;
 import dev.hotbay.storage.Route;
 import java.util.List;
 
 /** Reads parts of tensors into memory: straight from the file where the bytes fit as they are, and else by tiles. */
-final class PartReader implements AutoCloseable {
+public final class PartReader implements AutoCloseable {
     private final TransferWindow window;
     private final ReadBatcher straight;
     private final TileReader tiles;
 
     /** Tells the listener how much there is to read. Tiles pass through memory of the scratch device's scope. */
-    PartReader(List<PlannedRead> reads, Device scratch, Progress progress) {
+    public PartReader(List<PlannedRead> reads, Device scratch, Progress progress) {
         window = new TransferWindow(progress);
         straight = new ReadBatcher(window);
         tiles = new TileReader(scratch, window);
@@ -27,7 +28,7 @@ final class PartReader implements AutoCloseable {
     }
 
     /** Into dense bytes of a buffer, which stays open until {@link #finish()}. */
-    void add(PlannedRead read, Buffer target, long offset) {
+    public void add(PlannedRead read, Buffer target, long offset) {
         FileRegion region = read.region();
         ShardFile file = read.tensor().file();
         Layout result = read.part().layout();
@@ -51,12 +52,12 @@ final class PartReader implements AutoCloseable {
     }
 
     /** Into a tensor with gaps, whose type is not a packed one. */
-    void add(PlannedRead read, Tensor target) {
+    public void add(PlannedRead read, Tensor target) {
         tiles.add(read.tensor().file(), FileRegion.of(read.tensor(), read.part()), target);
     }
 
     /** Returns when all is in place. */
-    Route finish() {
+    public Route finish() {
         straight.flush();
         tiles.flush();
         window.awaitAll();
@@ -64,7 +65,7 @@ final class PartReader implements AutoCloseable {
     }
 
     /** After a failure, returns once nothing more will be written, even if this thread is interrupted. */
-    void drain() {
+    public void drain() {
         window.drain();
     }
 
