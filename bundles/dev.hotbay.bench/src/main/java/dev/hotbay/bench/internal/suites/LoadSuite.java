@@ -22,7 +22,9 @@ final class LoadSuite {
 
     void run() throws IOException, InterruptedException {
         try (CheckpointFile file = large(run)) {
-            attach(file, warm("warm", file, LARGE_ROUNDS, 4));
+            Samples loads = warm("warm", file, LARGE_ROUNDS, 4);
+            warmBesideDefaults(file, loads);
+            attach(file, loads);
             cold(file);
         }
         try (CheckpointFile file =
@@ -44,19 +46,37 @@ final class LoadSuite {
             run.progress(name + ", round " + (round + 1));
             file.warm();
             hotbay.read(hotbay(file));
-            file.warm();
-            library.tryRead(() -> run.processes.run(
-                    "safetensors",
-                    Run.with(
-                            run.python.atItsBest("load.py", "numpy", "safetensors"),
-                            file.path().toString(),
-                            String.valueOf(file.checksum()))));
+            library(library, file, true);
         }
+        run.report(name, Result.Unit.rate(file.bytes()), hotbay.hotbay("load"), fastest(library), target);
+        return hotbay;
+    }
+
+    /** One round is enough, as it has no target. */
+    private void warmBesideDefaults(CheckpointFile file, Samples loads) throws IOException, InterruptedException {
+        run.progress("warm-defaults");
+        Samples library = new Samples();
+        library(library, file, false);
+        run.report("warm-defaults", Result.Unit.rate(file.bytes()), loads.hotbay("load"), fastest(library), null);
+    }
+
+    private void library(Samples samples, CheckpointFile file, boolean tuned) throws IOException, InterruptedException {
+        file.warm();
+        samples.tryRead(() -> run.processes.run(
+                "safetensors",
+                Run.with(
+                        tuned
+                                ? run.python.atItsBest("load.py", "numpy", "safetensors")
+                                : run.python.command("load.py", "numpy", "safetensors"),
+                        file.path().toString(),
+                        String.valueOf(file.checksum()))));
+    }
+
+    private Side fastest(Samples library) throws InterruptedException {
         List<Side> loaders = new ArrayList<>();
         library.keys().forEach(loader -> loaders.add(library.side(loader, "safetensors, " + loader)));
         loaders.add(loaders.isEmpty() ? library.side("", "safetensors") : Side.absent("", run.python.missing("torch")));
-        run.report(name, Result.Unit.rate(file.bytes()), hotbay.hotbay("load"), Side.fastest(loaders), target);
-        return hotbay;
+        return Side.fastest(loaders);
     }
 
     private void attach(CheckpointFile file, Samples loads) throws IOException, InterruptedException {

@@ -1,13 +1,12 @@
 package dev.hotbay.bench.internal.workers;
 
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-
 import dev.hotbay.checkpoint.Checkpoints;
 import dev.hotbay.checkpoint.LoadPlan;
 import dev.hotbay.checkpoint.Weights;
 import dev.hotbay.device.Device;
 import dev.hotbay.device.Tensor;
 import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.concurrent.CountDownLatch;
 
@@ -46,9 +45,11 @@ final class AttachWork {
         }
     }
 
+    /** Through a byte buffer: until they are compiled, a segment's accessors would take longer than the attach. */
     private void touch(MemorySegment memory) {
-        for (long at = 0; at < memory.byteSize(); at += PAGE) {
-            sum += memory.get(JAVA_BYTE, at);
+        ByteBuffer bytes = memory.asByteBuffer();
+        for (int at = 0, end = bytes.limit(); at < end; at += PAGE) {
+            sum += bytes.get(at);
         }
     }
 }
