@@ -1,6 +1,12 @@
 package dev.hotbay.internal.cli;
 
+import dev.hotbay.shared.folder.PrivateFolder;
 import dev.hotbay.shared.text.ShareNames;
+import java.io.IOException;
+import java.net.StandardProtocolFamily;
+import java.net.UnixDomainSocketAddress;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Path;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -38,6 +44,31 @@ final class SharingOptions {
             Stream.of(share, attach).filter(Objects::nonNull).forEach(ShareNames::check);
         } catch (IllegalArgumentException e) {
             throw new BadInputException(e);
+        }
+        if (share != null && hasCheckpoint && isOffered(share)) {
+            throw new BadInputException(
+                    "Cannot share the weights as \"" + share + "\". Other memory has that name. Choose"
+                            + " another, or attach to it, or wait until each of its holders has withdrawn the name.");
+        }
+    }
+
+    /** Whether a live process offers the name. In doubt it says no, and leaves the verdict to the sharing itself. */
+    private static boolean isOffered(String name) {
+        try {
+            Path folder = PrivateFolder.open(PrivateFolder.socketParent(), ShareNames.FOLDER);
+            return ShareNames.socketsIn(folder).stream()
+                    .anyMatch(socket -> ShareNames.nameOf(socket).equals(name) && listens(folder.resolve(socket)));
+        } catch (IOException _) {
+            return false;
+        }
+    }
+
+    private static boolean listens(Path socket) {
+        try (SocketChannel probe = SocketChannel.open(StandardProtocolFamily.UNIX)) {
+            probe.configureBlocking(false);
+            return probe.connect(UnixDomainSocketAddress.of(socket));
+        } catch (IOException _) {
+            return false;
         }
     }
 }

@@ -53,6 +53,8 @@ class ShareCommandTest {
             first.awaitText("sharing");
             String digest = first.out().replaceAll("(?s).*(\\p{XDigit}{64}).*", "$1");
             Files.delete(file);
+            // The file is gone, so only a check ahead of the load can speak of the name.
+            assertThat(load(file, "--share", "m").run().refusal()).contains("Other memory has that name");
             Command relay = load("--attach", "m", "--device", "host:0", "--sha256", "--share", "m");
             try (Command.Running second = relay.start();
                     Command.Running third = relay.start()) {
