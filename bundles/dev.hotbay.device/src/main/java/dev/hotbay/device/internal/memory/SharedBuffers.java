@@ -11,12 +11,12 @@ import dev.hotbay.device.internal.scope.Reclaim;
 import dev.hotbay.device.spi.ExportableMemory;
 import dev.hotbay.device.spi.ExportableMemory.Mapping;
 import dev.hotbay.device.spi.Owned;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
 
 /**
  * A device's shared memory, as one scope sees it. The maker writes through one mapping and keeps another, read-only one,
@@ -134,15 +134,11 @@ public final class SharedBuffers implements SharedMemory {
     private ExportableMemory ability(Revision revision) {
         ExportableMemory ability = revision.find(ExportableMemory.class);
         if (ability == null) {
-            throw new UnavailableException(
-                    "%s cannot share memory between processes: its driver does not export any. %s%s"
-                            .formatted(
-                                    context.id(),
-                                    revision.driver().limitations().stream()
-                                            .filter(reason -> reason.contains("exportable"))
-                                            .map(reason -> reason + " ")
-                                            .collect(Collectors.joining()),
-                                    "Load in each process, or share on host:0 and copy from there."));
+            List<String> limitations = revision.driver().limitations();
+            throw new UnavailableException(context.id()
+                    + " cannot share memory between processes: its driver does not export any. Load in each process, or"
+                    + " share on host:0 and copy from there."
+                    + (limitations.isEmpty() ? "" : " The driver says: " + String.join(" ", limitations)));
         }
         return ability;
     }
