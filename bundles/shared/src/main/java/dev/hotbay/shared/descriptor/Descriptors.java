@@ -28,11 +28,8 @@ public final class Descriptors {
     private static final int FD_CLOEXEC = 1;
     private static final int MFD_CLOEXEC = 0x1;
     private static final int MFD_ALLOW_SEALING = 0x2;
-    private static final int SEEK_END = 2;
 
     private static final CFunction FCNTL = CFunction.of("fcntl", JAVA_INT, JAVA_INT, JAVA_INT, JAVA_LONG);
-    private static final CFunction CLOSE = CFunction.of("close", JAVA_INT, JAVA_INT);
-    private static final CFunction LSEEK = CFunction.of("lseek", JAVA_LONG, JAVA_INT, JAVA_LONG, JAVA_INT);
     private static final CFunction MEMFD_CREATE = CFunction.of("memfd_create", JAVA_INT, ADDRESS, JAVA_INT);
     private static final CFunction FTRUNCATE = CFunction.of("ftruncate", JAVA_INT, JAVA_INT, JAVA_LONG);
 
@@ -72,7 +69,7 @@ public final class Descriptors {
 
     /** The length of a file or a DMA buffer; negative for what has none. */
     public static long size(int descriptor) {
-        return tryCall(LSEEK, descriptor, 0, SEEK_END);
+        return tryCall(Libc.LSEEK, descriptor, 0, Libc.SEEK_END);
     }
 
     /** Never gives 0, 1 or 2, which vendors and libraries take for a null handle or a standard stream. */
@@ -85,12 +82,12 @@ public final class Descriptors {
     }
 
     public static void close(int descriptor) {
-        tryCall(CLOSE, descriptor);
+        tryCall(Libc.CLOSE, descriptor);
     }
 
     /** Has recorded calls end by closing a descriptor. */
     public static RecordedCalls deferClose(RecordedCalls calls, int descriptor) {
-        return calls.defer(LIBC.function(CLOSE), descriptor);
+        return calls.defer(LIBC.function(Libc.CLOSE), descriptor);
     }
 
     /** Calls the C library, and gives the result or the negated {@code errno}. */

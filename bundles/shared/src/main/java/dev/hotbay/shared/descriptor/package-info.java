@@ -1,4 +1,4 @@
-/** POSIX file descriptors that stand for memory. */
+/** POSIX file descriptors: the C library's calls on them, and those that stand for memory. */
 @NullMarked
 package dev.hotbay.shared.descriptor;
 

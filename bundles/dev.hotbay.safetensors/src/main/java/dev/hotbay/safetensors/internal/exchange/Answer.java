@@ -7,6 +7,7 @@ import dev.hotbay.device.SharedMemory.Handle;
 import dev.hotbay.ffm.Scratch;
 import dev.hotbay.safetensors.internal.format.Limit;
 import dev.hotbay.shared.descriptor.Descriptors;
+import dev.hotbay.shared.descriptor.Libc;
 import java.lang.foreign.MemorySegment;
 
 /**

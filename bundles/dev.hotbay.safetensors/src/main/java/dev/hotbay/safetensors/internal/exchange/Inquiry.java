@@ -110,7 +110,7 @@ final class Inquiry implements AutoCloseable {
 
         void connect() {
             long result = socket.connect(folder.address(offer));
-            if (result == -Errno.ENOENT || result == -Libc.ECONNREFUSED) {
+            if (result == -Errno.ENOENT || result == -SocketAbi.ECONNREFUSED) {
                 folder.tidyAtClose();
                 holderLeft = true;
                 done = true;

@@ -3,6 +3,7 @@ package dev.hotbay.safetensors.internal.exchange;
 import dev.hotbay.core.HotbayException;
 import dev.hotbay.ffm.Scratch;
 import dev.hotbay.shared.descriptor.Descriptors;
+import dev.hotbay.shared.descriptor.Libc;
 import dev.hotbay.shared.folder.PrivateFolder;
 import dev.hotbay.shared.text.ShareNames;
 import java.io.IOException;
@@ -87,7 +88,7 @@ final class OfferFolder implements AutoCloseable {
         }
         for (String offer : offers()) {
             try (UnixSocket probe = UnixSocket.unconnected()) {
-                if (probe.connect(address(offer)) == -Libc.ECONNREFUSED) {
+                if (probe.connect(address(offer)) == -SocketAbi.ECONNREFUSED) {
                     path.resolve(offer).toFile().delete();
                 }
             }

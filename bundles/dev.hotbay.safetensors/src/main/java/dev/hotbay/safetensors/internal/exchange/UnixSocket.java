@@ -24,17 +24,17 @@ record UnixSocket(int descriptor) implements AutoCloseable {
     private static final int BACKLOG = 1024;
     private static final int PIECE_BYTES = 4096;
     private static final int MOST_DESCRIPTORS = 8;
-    private static final long RIGHTS = Libc.CMSGHDR.byteSize();
+    private static final long RIGHTS = SocketAbi.CMSGHDR.byteSize();
     private static final long CONTROL_BYTES = RIGHTS + MOST_DESCRIPTORS * Integer.BYTES;
 
     static UnixSocket listen(String path) {
         var socket = create(0);
         try {
-            long result = socket.withAddress(Libc.BIND, path);
+            long result = socket.withAddress(SocketAbi.BIND, path);
             if (result < 0) {
-                throw Descriptors.failure(Libc.BIND, result);
+                throw Descriptors.failure(SocketAbi.BIND, result);
             }
-            call(Libc.LISTEN, socket.descriptor, BACKLOG);
+            call(SocketAbi.LISTEN, socket.descriptor, BACKLOG);
             return socket;
         } catch (RuntimeException e) {
             socket.close();
@@ -43,23 +43,23 @@ record UnixSocket(int descriptor) implements AutoCloseable {
     }
 
     static UnixSocket unconnected() {
-        return create(Libc.SOCK_NONBLOCK);
+        return create(SocketAbi.SOCK_NONBLOCK);
     }
 
     /** Returns 0, or the negated {@code errno}. */
     long connect(String path) {
-        return withAddress(Libc.CONNECT, path);
+        return withAddress(SocketAbi.CONNECT, path);
     }
 
     /** Waits for a connection. Null if that failed, as it does after {@link #shutdown}. */
     @Nullable
     UnixSocket accept() {
-        long peer = tryCall(Libc.ACCEPT4, descriptor, 0, 0, Libc.SOCK_CLOEXEC | Libc.SOCK_NONBLOCK);
+        long peer = tryCall(SocketAbi.ACCEPT4, descriptor, 0, 0, SocketAbi.SOCK_CLOEXEC | SocketAbi.SOCK_NONBLOCK);
         return peer < 0 ? null : new UnixSocket((int) peer);
     }
 
     void shutdown() {
-        tryCall(Libc.SHUTDOWN, descriptor, Libc.SHUT_RDWR);
+        tryCall(SocketAbi.SHUTDOWN, descriptor, SocketAbi.SHUT_RDWR);
     }
 
     /** The effective user id of the other end, as the kernel saw it. */
@@ -73,17 +73,17 @@ record UnixSocket(int descriptor) implements AutoCloseable {
     }
 
     private int credential(String member) {
-        try (Scratch credentials = Scratch.take(Libc.UCRED.byteSize());
+        try (Scratch credentials = Scratch.take(SocketAbi.UCRED.byteSize());
                 Scratch length = Scratch.take(Integer.BYTES)) {
-            length.setInt(0, (int) Libc.UCRED.byteSize());
+            length.setInt(0, (int) SocketAbi.UCRED.byteSize());
             call(
-                    Libc.GETSOCKOPT,
+                    SocketAbi.GETSOCKOPT,
                     descriptor,
-                    Libc.SOL_SOCKET,
-                    Libc.SO_PEERCRED,
+                    SocketAbi.SOL_SOCKET,
+                    SocketAbi.SO_PEERCRED,
                     credentials.address(),
                     length.address());
-            return credentials.getInt(at(Libc.UCRED, member));
+            return credentials.getInt(at(SocketAbi.UCRED, member));
         }
     }
 
@@ -91,34 +91,35 @@ record UnixSocket(int descriptor) implements AutoCloseable {
     void send(byte[] bytes, int... descriptors) {
         try (Message message = new Message(bytes.length, RIGHTS + (long) descriptors.length * Integer.BYTES)) {
             message.data.segment().copyFrom(MemorySegment.ofArray(bytes));
-            message.control.setLong(at(Libc.CMSGHDR, "cmsg_len"), message.controlBytes());
-            message.control.setInt(at(Libc.CMSGHDR, "cmsg_level"), Libc.SOL_SOCKET);
-            message.control.setInt(at(Libc.CMSGHDR, "cmsg_type"), Libc.SCM_RIGHTS);
+            message.control.setLong(at(SocketAbi.CMSGHDR, "cmsg_len"), message.controlBytes());
+            message.control.setInt(at(SocketAbi.CMSGHDR, "cmsg_level"), SocketAbi.SOL_SOCKET);
+            message.control.setInt(at(SocketAbi.CMSGHDR, "cmsg_type"), SocketAbi.SCM_RIGHTS);
             for (int index = 0; index < descriptors.length; index++) {
                 message.control.setInt(RIGHTS + (long) index * Integer.BYTES, descriptors[index]);
             }
-            tryCall(Libc.SENDMSG, descriptor, message.header.address(), Libc.MSG_NOSIGNAL);
+            tryCall(SocketAbi.SENDMSG, descriptor, message.header.address(), SocketAbi.MSG_NOSIGNAL);
         }
     }
 
     /** Adds what has arrived, whose descriptors the caller must close, and says whether more may come. */
     boolean receive(ByteArrayOutputStream bytes, List<Integer> descriptors) {
         try (Message message = new Message(PIECE_BYTES, CONTROL_BYTES)) {
-            long count = tryCall(Libc.RECVMSG, descriptor, message.header.address(), Libc.MSG_CMSG_CLOEXEC);
+            long count = tryCall(SocketAbi.RECVMSG, descriptor, message.header.address(), SocketAbi.MSG_CMSG_CLOEXEC);
             if (count <= 0) {
                 return count == -Errno.EAGAIN || count == -Errno.EINTR;
             }
             bytes.writeBytes(message.data.segment().asSlice(0, count).toArray(JAVA_BYTE));
             long end = message.controlBytes() >= RIGHTS
-                            && message.control.getInt(at(Libc.CMSGHDR, "cmsg_type")) == Libc.SCM_RIGHTS
-                    ? message.control.getLong(at(Libc.CMSGHDR, "cmsg_len"))
+                            && message.control.getInt(at(SocketAbi.CMSGHDR, "cmsg_type")) == SocketAbi.SCM_RIGHTS
+                    ? message.control.getLong(at(SocketAbi.CMSGHDR, "cmsg_len"))
                     : 0;
             for (long next = RIGHTS; next < end; next += Integer.BYTES) {
                 descriptors.add(message.control.getInt(next));
             }
             // With room to spare in the message, it is this process that had none.
-            if ((message.header.getInt(at(Libc.MSGHDR, "msg_flags")) & Libc.MSG_CTRUNC) != 0 && end < CONTROL_BYTES) {
-                throw Descriptors.failure(Libc.RECVMSG, Errno.EMFILE);
+            if ((message.header.getInt(at(SocketAbi.MSGHDR, "msg_flags")) & SocketAbi.MSG_CTRUNC) != 0
+                    && end < CONTROL_BYTES) {
+                throw Descriptors.failure(SocketAbi.RECVMSG, Errno.EMFILE);
             }
             return true;
         }
@@ -130,14 +131,15 @@ record UnixSocket(int descriptor) implements AutoCloseable {
     }
 
     private static UnixSocket create(int flags) {
-        return new UnixSocket((int) call(Libc.SOCKET, Libc.AF_UNIX, Libc.SOCK_STREAM | Libc.SOCK_CLOEXEC | flags, 0));
+        return new UnixSocket((int)
+                call(SocketAbi.SOCKET, SocketAbi.AF_UNIX, SocketAbi.SOCK_STREAM | SocketAbi.SOCK_CLOEXEC | flags, 0));
     }
 
     private long withAddress(CFunction function, String path) {
-        try (Scratch address = Scratch.take(Libc.SOCKADDR_UN.byteSize())) {
-            address.segment().set(JAVA_SHORT, 0, (short) Libc.AF_UNIX);
-            address.segment().setString(at(Libc.SOCKADDR_UN, "sun_path"), path);
-            return tryCall(function, descriptor, address.address(), Libc.SOCKADDR_UN.byteSize());
+        try (Scratch address = Scratch.take(SocketAbi.SOCKADDR_UN.byteSize())) {
+            address.segment().set(JAVA_SHORT, 0, (short) SocketAbi.AF_UNIX);
+            address.segment().setString(at(SocketAbi.SOCKADDR_UN, "sun_path"), path);
+            return tryCall(function, descriptor, address.address(), SocketAbi.SOCKADDR_UN.byteSize());
         }
     }
 
@@ -147,24 +149,24 @@ record UnixSocket(int descriptor) implements AutoCloseable {
 
     /** A {@code msghdr} with one piece of data, and one of control. */
     private static final class Message implements AutoCloseable {
-        final Scratch header = Scratch.take(Libc.MSGHDR.byteSize() + Libc.IOVEC.byteSize());
+        final Scratch header = Scratch.take(SocketAbi.MSGHDR.byteSize() + SocketAbi.IOVEC.byteSize());
         final Scratch control;
         final Scratch data;
 
         Message(int dataBytes, long controlBytes) {
             control = Scratch.take(controlBytes);
             data = Scratch.take(dataBytes);
-            long vector = Libc.MSGHDR.byteSize();
-            header.setLong(vector + at(Libc.IOVEC, "iov_base"), data.address());
-            header.setLong(vector + at(Libc.IOVEC, "iov_len"), dataBytes);
-            header.setLong(at(Libc.MSGHDR, "msg_iov"), header.address() + vector);
-            header.setLong(at(Libc.MSGHDR, "msg_iovlen"), 1);
-            header.setLong(at(Libc.MSGHDR, "msg_control"), control.address());
-            header.setLong(at(Libc.MSGHDR, "msg_controllen"), controlBytes);
+            long vector = SocketAbi.MSGHDR.byteSize();
+            header.setLong(vector + at(SocketAbi.IOVEC, "iov_base"), data.address());
+            header.setLong(vector + at(SocketAbi.IOVEC, "iov_len"), dataBytes);
+            header.setLong(at(SocketAbi.MSGHDR, "msg_iov"), header.address() + vector);
+            header.setLong(at(SocketAbi.MSGHDR, "msg_iovlen"), 1);
+            header.setLong(at(SocketAbi.MSGHDR, "msg_control"), control.address());
+            header.setLong(at(SocketAbi.MSGHDR, "msg_controllen"), controlBytes);
         }
 
         long controlBytes() {
-            return header.getLong(at(Libc.MSGHDR, "msg_controllen"));
+            return header.getLong(at(SocketAbi.MSGHDR, "msg_controllen"));
         }
 
         @Override

@@ -3,6 +3,7 @@ package dev.hotbay.storage.internal.posix;
 import dev.hotbay.ffm.CFunction;
 import dev.hotbay.ffm.Errno;
 import dev.hotbay.ffm.Scratch;
+import dev.hotbay.shared.descriptor.Libc;
 import dev.hotbay.storage.StorageException;
 import java.io.File;
 import java.nio.file.Path;

@@ -8,6 +8,7 @@ import dev.hotbay.ffm.CFunction;
 import dev.hotbay.ffm.Errno;
 import dev.hotbay.ffm.NativeLibrary;
 import dev.hotbay.ffm.Scratch;
+import dev.hotbay.shared.descriptor.Libc;
 import dev.hotbay.shared.text.Text;
 import dev.hotbay.storage.StorageException;
 import java.nio.file.FileSystems;

@@ -3,6 +3,7 @@ package dev.hotbay.storage.internal.posix;
 import dev.hotbay.core.HotbayException;
 import dev.hotbay.ffm.Errno;
 import dev.hotbay.ffm.Scratch;
+import dev.hotbay.shared.descriptor.Libc;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

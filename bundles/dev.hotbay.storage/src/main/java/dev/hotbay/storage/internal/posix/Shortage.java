@@ -2,6 +2,7 @@ package dev.hotbay.storage.internal.posix;
 
 import dev.hotbay.core.HotbayException;
 import dev.hotbay.ffm.Errno;
+import dev.hotbay.shared.descriptor.Libc;
 import java.nio.file.Path;
 
 /** Tells a failure that will pass, which must not be remembered, from one that will not. */

@@ -4,6 +4,7 @@ import dev.hotbay.ffm.CFunction;
 import dev.hotbay.ffm.Errno;
 import dev.hotbay.ffm.NativeMemory;
 import dev.hotbay.ffm.Scratch;
+import dev.hotbay.shared.descriptor.Libc;
 import dev.hotbay.storage.StorageException;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;

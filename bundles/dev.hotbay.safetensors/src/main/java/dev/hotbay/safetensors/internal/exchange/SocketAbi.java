@@ -13,14 +13,10 @@ import dev.hotbay.ffm.CFunction;
 import dev.hotbay.ffm.CHeader;
 import java.lang.foreign.StructLayout;
 
-/** What the exchange uses of the C library. The JDK's Unix sockets cannot carry a descriptor. */
-@CHeader({"errno.h", "fcntl.h", "sys/file.h", "sys/socket.h", "sys/un.h", "unistd.h"})
-final class Libc {
+/** The C library's Unix sockets. The JDK's Unix sockets cannot carry a descriptor. */
+@CHeader({"errno.h", "sys/socket.h", "sys/un.h"})
+final class SocketAbi {
     static final int ECONNREFUSED = 111;
-    static final int O_CLOEXEC = 0x80000;
-    static final int LOCK_EX = 2;
-    static final int LOCK_NB = 4;
-    static final int LOCK_UN = 8;
     static final int AF_UNIX = 1;
     static final int SOCK_STREAM = 1;
     static final int SOCK_NONBLOCK = 0x800;
@@ -57,10 +53,6 @@ final class Libc {
                     JAVA_LONG.withName("cmsg_len"), JAVA_INT.withName("cmsg_level"), JAVA_INT.withName("cmsg_type"))
             .withName("struct cmsghdr");
 
-    static final CFunction OPEN = CFunction.of("open", JAVA_INT, ADDRESS, JAVA_INT, JAVA_INT);
-    static final CFunction FLOCK = CFunction.of("flock", JAVA_INT, JAVA_INT, JAVA_INT);
-    static final CFunction PREAD = CFunction.of("pread", JAVA_LONG, JAVA_INT, ADDRESS, JAVA_LONG, JAVA_LONG);
-    static final CFunction PWRITE = CFunction.of("pwrite", JAVA_LONG, JAVA_INT, ADDRESS, JAVA_LONG, JAVA_LONG);
     static final CFunction SOCKET = CFunction.of("socket", JAVA_INT, JAVA_INT, JAVA_INT, JAVA_INT);
     static final CFunction BIND = CFunction.of("bind", JAVA_INT, JAVA_INT, ADDRESS, JAVA_INT);
     static final CFunction LISTEN = CFunction.of("listen", JAVA_INT, JAVA_INT, JAVA_INT);
@@ -72,5 +64,5 @@ final class Libc {
     static final CFunction SENDMSG = CFunction.of("sendmsg", JAVA_LONG, JAVA_INT, ADDRESS, JAVA_INT);
     static final CFunction RECVMSG = CFunction.of("recvmsg", JAVA_LONG, JAVA_INT, ADDRESS, JAVA_INT);
 
-    private Libc() {}
+    private SocketAbi() {}
 }
