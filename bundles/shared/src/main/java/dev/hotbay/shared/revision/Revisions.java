@@ -158,6 +158,10 @@ public final class Revisions<T> {
             return version;
         }
 
+        public boolean isRefused() {
+            return refusal != null;
+        }
+
         /** Passes it over until refusals are forgotten. The reason is whole sentences, with the remedy. */
         public void refuse(String reason) {
             refusal = reason;

@@ -13,7 +13,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 import org.osgi.framework.Version;
 import org.slf4j.Logger;
@@ -31,9 +30,6 @@ public final class Providers {
 
     /** By name. One that has been refused or removed stays until a successor has had the chance to take its driver. */
     private final Map<String, Candidate<Revision>> chosen = new ConcurrentHashMap<>();
-
-    /** Counts the times that refusals were forgotten. Written under the lock. */
-    private final AtomicLong retries = new AtomicLong();
 
     /** The listener hears whenever another driver may have come to serve some device. */
     public Providers(Runnable changed) {
@@ -160,7 +156,7 @@ public final class Providers {
             if (each.provider().deviceKind.equals(device.kind())) {
                 choose(each.kind());
                 Candidate<Revision> serving = chosen.get(each.kind());
-                if (serving != null && serving.provider().refusal == null) {
+                if (serving != null && !serving.isRefused()) {
                     return serving;
                 }
             }
@@ -171,10 +167,10 @@ public final class Providers {
     private StorageException whyNoneFor(Device device) {
         StorageException reason = null;
         for (Candidate<Revision> each : installed.all()) {
-            StorageException refusal = each.provider().refusal;
-            if (refusal != null && each.provider().deviceKind.equals(device.kind())) {
-                reason = refusal;
-                if (each.provider().refusedInShortage) {
+            Revision.Failure failure = each.isRefused() ? each.provider().failure : null;
+            if (failure != null && each.provider().deviceKind.equals(device.kind())) {
+                reason = failure.reason();
+                if (failure.inShortage()) {
                     each.provider().vendor.rescan();
                     forgetRefusals(each.kind());
                 }
@@ -193,14 +189,10 @@ public final class Providers {
     }
 
     private synchronized void forgetRefusals(String name) {
-        retries.incrementAndGet();
         for (Candidate<Revision> each : installed.all()) {
-            if (each.kind().equals(name)) {
-                VendorDriver driver = each.provider().driver;
-                if (driver != null) {
-                    driver.forgetRefusals();
-                }
-                each.provider().refusal = null;
+            VendorDriver driver = each.provider().driver;
+            if (driver != null && each.kind().equals(name)) {
+                driver.forgetRefusals();
             }
         }
         installed.forgetRefusals(name);
@@ -215,7 +207,6 @@ public final class Providers {
         Candidate<Revision> previous = chosen.get(next.name);
         VendorDriver running = previous == null ? null : previous.provider().driver;
         Device inUseOn = running == null ? null : running.openedOn();
-        long retry = retries.get();
         boolean byHandle;
         try {
             next.vendor.whyUnavailable().ifPresent(reason -> {
@@ -226,12 +217,7 @@ public final class Providers {
                     && next.driver == null
                     && next.sharesHandlesWith(previous.provider());
         } catch (RuntimeException | LinkageError e) {
-            synchronized (this) {
-                // Its library setting may have changed during the search, which then says nothing about the new one.
-                if (retry == retries.get()) {
-                    refuse(candidate, e instanceof StorageException own ? own : new StorageException(e.toString()));
-                }
-            }
+            refuse(candidate, e instanceof StorageException own ? own : new StorageException(e.toString()));
             return;
         }
         if (!byHandle && !prepare(candidate, inUseOn)) {
@@ -274,14 +260,13 @@ public final class Providers {
         } catch (HotbayException e) { // The device has gone, or something is short: the next transfer tries again.
             LOG.debug("The {} driver did not open ahead of need.", revision.name, e);
         }
-        return revision.refusal == null;
+        return !candidate.isRefused();
     }
 
     private void refuse(Candidate<Revision> candidate, StorageException reason) {
-        candidate.provider().refusedInShortage = Shortage.explains(reason);
+        candidate.provider().failure = new Revision.Failure(reason, Shortage.explains(reason));
         synchronized (this) {
             candidate.refuse(String.valueOf(reason.getMessage()));
-            candidate.provider().refusal = reason;
         }
         Candidate<Revision> best = installed.best(candidate.kind());
         if (best != null) {
@@ -295,7 +280,7 @@ public final class Providers {
 
     private boolean isServing(Revision revision) {
         Candidate<Revision> serving = chosen.get(revision.name);
-        return serving != null && serving.provider().equals(revision) && revision.refusal == null;
+        return serving != null && serving.provider().equals(revision) && !serving.isRefused();
     }
 
     private Status status(String name) {

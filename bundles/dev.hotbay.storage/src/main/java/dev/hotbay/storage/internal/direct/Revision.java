@@ -1,6 +1,7 @@
 package dev.hotbay.storage.internal.direct;
 
 import dev.hotbay.core.Lease;
+import dev.hotbay.shared.leaving.LeavingBundles;
 import dev.hotbay.storage.StorageException;
 import dev.hotbay.storage.spi.DirectStorage;
 import dev.hotbay.storage.spi.DriverHandOver;
@@ -19,14 +20,17 @@ final class Revision {
     /** Null until it is first tried, and after a hand-over. Written under the lock of {@link Providers}. */
     volatile @Nullable VendorDriver driver;
 
-    /** Why it does not work, with the vendor's code. */
-    volatile @Nullable StorageException refusal;
-
-    /** Whether that refusal came while descriptors or memory were short, and so is not to be remembered. */
-    volatile boolean refusedInShortage;
+    /** Why it was last refused. It counts only while its candidate is refused. */
+    volatile @Nullable Failure failure;
 
     private final CountDownLatch unused = new CountDownLatch(1);
     private final Lease installed = Lease.of(unused::countDown);
+
+    /**
+     * @param reason with the vendor's code
+     * @param inShortage whether it came while descriptors or memory were short, and so is not to be remembered
+     */
+    record Failure(StorageException reason, boolean inShortage) {}
 
     Revision(DirectStorage vendor) {
         this.vendor = vendor;
@@ -52,6 +56,7 @@ final class Revision {
             if (!unused.await(timeout.toNanos(), TimeUnit.NANOSECONDS)) {
                 LoggerFactory.getLogger(Revision.class)
                         .info("{} has stopped with work still queued, and will close after it.", name);
+                LeavingBundles.keepUsable(vendor.getClass());
             }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
