@@ -10,6 +10,7 @@ import dev.hotbay.device.internal.driver.VendorContext;
 import dev.hotbay.device.internal.scope.OwnerScope;
 import dev.hotbay.device.spi.Driver;
 import dev.hotbay.device.spi.PinnedCaches;
+import dev.hotbay.shared.leaving.LeavingBundles;
 import dev.hotbay.shared.settings.Settings;
 import java.util.List;
 import java.util.Map;
@@ -26,7 +27,6 @@ import org.osgi.framework.ServiceFactory;
 import org.osgi.framework.ServiceReference;
 import org.osgi.framework.ServiceRegistration;
 import org.osgi.framework.SynchronousBundleListener;
-import org.osgi.framework.wiring.BundleWiring;
 import org.osgi.service.component.annotations.Activate;
 import org.osgi.service.component.annotations.Component;
 import org.osgi.service.component.annotations.Deactivate;
@@ -108,24 +108,11 @@ public final class DeviceComponent {
             runtime.close();
         } else {
             if (!runtime.scopes().records().isEmpty()) {
-                loadAllClasses();
+                LeavingBundles.loadAllClasses(
+                        DeviceComponent.class); // Its handles are still used, closed and reported.
             }
             runtime.stop(this::stopListening); // Applications outlive this bundle, and keep what they hold.
             stopped = true;
-        }
-    }
-
-    /** An uninstalled bundle can load no more, yet its handles are still used, closed and reported. */
-    private void loadAllClasses() {
-        BundleWiring wiring = context.getBundle().adapt(BundleWiring.class);
-        int own = BundleWiring.LISTRESOURCES_LOCAL | BundleWiring.LISTRESOURCES_RECURSE;
-        for (String file : wiring.listResources("/dev/hotbay", "*.class", own)) {
-            String name = file.substring(0, file.lastIndexOf('.')).replace('/', '.');
-            try {
-                Class.forName(name, false, wiring.getClassLoader());
-            } catch (ClassNotFoundException | LinkageError _) {
-                // It needs an optional package, so nothing uses it.
-            }
         }
     }
 

@@ -17,6 +17,7 @@ import dev.hotbay.model.internal.deploy.ModelInstaller;
 import dev.hotbay.model.internal.serving.ModelRuntime;
 import dev.hotbay.model.internal.snapshot.SnapshotFolders;
 import dev.hotbay.model.spi.Engine;
+import dev.hotbay.shared.leaving.LeavingBundles;
 import dev.hotbay.shared.settings.Settings;
 import java.io.File;
 import java.nio.file.Path;
@@ -148,6 +149,7 @@ public final class ModelComponent implements Models, StatusSource {
         services.forEach(ServiceRegistration::unregister);
         deployments.close();
         runtime.close();
+        LeavingBundles.keepUsable(ModelComponent.class);
     }
 
     private SnapshotFolders defaultFolders() {

@@ -17,8 +17,6 @@ public final class Activator implements BundleActivator {
 
     @Override
     public void stop(BundleContext context) {
-        if (!LeavingBundles.isFrameworkStopping()) {
-            LeavingBundles.loadAllClasses(Activator.class);
-        }
+        LeavingBundles.keepUsable(Activator.class);
     }
 }

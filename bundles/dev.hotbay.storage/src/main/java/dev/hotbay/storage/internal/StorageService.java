@@ -12,6 +12,7 @@ import dev.hotbay.device.Device;
 import dev.hotbay.device.DeviceStream;
 import dev.hotbay.device.MemoryKind;
 import dev.hotbay.ffm.NativeAccess;
+import dev.hotbay.shared.leaving.LeavingBundles;
 import dev.hotbay.shared.settings.Settings;
 import dev.hotbay.storage.Storage;
 import dev.hotbay.storage.StorageFile;
@@ -28,9 +29,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.osgi.framework.Bundle;
-import org.osgi.framework.BundleContext;
-import org.osgi.framework.Constants;
-import org.osgi.framework.FrameworkUtil;
 import org.osgi.framework.ServiceReference;
 import org.osgi.service.component.annotations.Activate;
 import org.osgi.service.component.annotations.Component;
@@ -90,7 +88,7 @@ public final class StorageService implements Storage, StatusSource, MetricSource
     }
 
     void removeProvider(DirectStorage provider) {
-        providers.remove(provider, STOP_TIMEOUT, isFrameworkStopping());
+        providers.remove(provider, STOP_TIMEOUT, LeavingBundles.isFrameworkStopping());
     }
 
     @Override
@@ -157,6 +155,7 @@ public final class StorageService implements Storage, StatusSource, MetricSource
         openFiles.forEach(OpenFile::close);
         providers.removeAll(STOP_TIMEOUT);
         reclaimersKeptOut.close();
+        LeavingBundles.keepUsable(StorageService.class);
     }
 
     /**
@@ -169,10 +168,5 @@ public final class StorageService implements Storage, StatusSource, MetricSource
 
     private void providersChanged() {
         registrations.follow();
-    }
-
-    private static boolean isFrameworkStopping() {
-        BundleContext context = FrameworkUtil.getBundle(StorageService.class).getBundleContext();
-        return context == null || context.getBundle(Constants.SYSTEM_BUNDLE_ID).getState() == Bundle.STOPPING;
     }
 }

@@ -23,6 +23,13 @@ public final class LeavingBundles {
                 && context.getBundle(Constants.SYSTEM_BUNDLE_LOCATION).getState() == Bundle.STOPPING;
     }
 
+    /** For a bundle that is stopping, and whose objects applications may still hold. */
+    public static void keepUsable(Class<?> member) {
+        if (!isFrameworkStopping()) {
+            loadAllClasses(member);
+        }
+    }
+
     /**
      * Loads every class of a member's bundle. A call may wait for another rank for minutes, and weights may be kept for
      * months; by then a refreshed bundle could no longer load the class that they need next.

@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import dev.hotbay.Hotbay;
 import dev.hotbay.checkpoint.Checkpoints;
 import dev.hotbay.checkpoint.Weights;
+import dev.hotbay.core.DriverGoneException;
 import dev.hotbay.core.QuotaExceededException;
 import dev.hotbay.core.Scope;
 import dev.hotbay.core.Scopes;
@@ -18,6 +19,7 @@ import dev.hotbay.device.Tensor;
 import dev.hotbay.dlpack.DataType;
 import dev.hotbay.emulators.Emulator;
 import dev.hotbay.itests.Retry;
+import dev.hotbay.itests.Upgrade;
 import dev.hotbay.model.Model;
 import dev.hotbay.model.ModelException;
 import dev.hotbay.model.ModelOptions;
@@ -25,6 +27,8 @@ import dev.hotbay.model.Models;
 import dev.hotbay.model.Outputs;
 import dev.hotbay.model.spi.Engine;
 import dev.hotbay.shared.onnx.OnnxGraph;
+import dev.hotbay.storage.Storage;
+import dev.hotbay.storage.StorageFile;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -36,6 +40,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.osgi.framework.Bundle;
 
 /** Models with a checkpoint's weights, and on an emulated accelerator. */
 class ModelsOnDevicesTest {
@@ -87,6 +92,32 @@ class ModelsOnDevicesTest {
             assertThat(first.stats().evictions()).isOne();
             assertThat(y(first, x)).containsOnly(5);
             assertThat(y(second, x)).containsOnly(5);
+        }
+        assertThat(host.scope().usedBytes()).isZero();
+    }
+
+    @Test
+    void whatWasOpenWhenItsBundleWasRefreshedStillAnswers() throws Exception {
+        Path path = scaling(folder, 2);
+        Storage storage = hotbay.service(Storage.class);
+        try (Model model = models.open(path, host);
+                StorageFile file = storage.open(path, Storage.Mode.READ, host.scope());
+                Tensor x = filled(host, 1);
+                DeviceStream stream = host.newStream();
+                Outputs outputs = model.run(Map.of("x", x))) {
+            Bundle[] bundles = {Upgrade.find(hotbay, "model"), Upgrade.find(hotbay, "storage")};
+            for (Bundle bundle : bundles) {
+                bundle.update();
+            }
+            Upgrade.refresh(hotbay, bundles);
+
+            assertThat(outputs.tensor("y").toFloatArray()).containsOnly(2);
+            assertThat(model.stats().runs()).isOne();
+            assertThatThrownBy(() -> model.enqueue(stream, Map.of("x", x), Map.of()))
+                    .hasMessageContaining("is closed");
+            assertThatThrownBy(() -> model.replace(path)).hasMessageContaining("is closed");
+            assertThatThrownBy(() -> file.read(0, x, stream)).isInstanceOf(DriverGoneException.class);
+            assertThatThrownBy(() -> file.read(0, x)).isInstanceOf(DriverGoneException.class);
         }
         assertThat(host.scope().usedBytes()).isZero();
     }

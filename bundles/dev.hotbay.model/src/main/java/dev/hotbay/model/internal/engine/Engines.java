@@ -6,6 +6,7 @@ import dev.hotbay.core.Status;
 import dev.hotbay.core.UnavailableException;
 import dev.hotbay.core.WaitInterruptedException;
 import dev.hotbay.model.spi.Engine;
+import dev.hotbay.shared.leaving.LeavingBundles;
 import dev.hotbay.shared.revision.Revisions;
 import dev.hotbay.shared.revision.Revisions.Candidate;
 import dev.hotbay.shared.text.Text;
@@ -218,6 +219,7 @@ public final class Engines {
             users.cancelRunsOn(revision.engine());
             if (!revision.awaitStop(DRAIN)) {
                 LOG.warn("The engine {} is still in a run. It stops when that has ended.", revision.label());
+                LeavingBundles.keepUsable(revision.engine().getClass());
             }
         }
     }
