@@ -2,6 +2,7 @@ package dev.hotbay.ffm;
 
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.MemoryLayout;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The declaration of a C function. {@link NativeLibrary#function} finds it in a library.
@@ -12,6 +13,10 @@ import java.lang.foreign.MemoryLayout;
 public final class CFunction {
     private final String name;
     private final FunctionDescriptor descriptor;
+
+    /** Where it was last found, which spares each call a look-up. Threads may race for it, as a binding is immutable. */
+    @Nullable
+    Binding binding;
 
     private CFunction(String name, FunctionDescriptor descriptor) {
         this.name = name;
@@ -55,4 +60,6 @@ public final class CFunction {
     public String toString() {
         return name;
     }
+
+    record Binding(NativeLibrary library, NativeFunction function) {}
 }

@@ -87,6 +87,10 @@ public final class NativeLibrary {
      * @throws NativeLinkException if the library lacks it
      */
     public NativeFunction function(CFunction declaration) {
+        CFunction.Binding last = declaration.binding;
+        if (last != null && last.library() == this) {
+            return last.function();
+        }
         NativeFunction function = functions.get(declaration);
         if (function == null) {
             long address = symbol(declaration.name());
@@ -96,6 +100,7 @@ public final class NativeLibrary {
             function = new NativeFunction(declaration, address);
             functions.put(declaration, function);
         }
+        declaration.binding = new CFunction.Binding(this, function);
         return function;
     }
 

@@ -150,6 +150,14 @@ public abstract class VendorRuntime {
         }
     }
 
+    /** The same with no other parameter. Entering a context makes such calls, so this one copies no array. */
+    public final long getLong(CFunction function) {
+        try (Scratch out = Scratch.take(Long.BYTES)) {
+            call(function, out.address());
+            return out.getLong(0);
+        }
+    }
+
     /** Makes a call whose first parameter receives an {@code int}, and returns that. */
     public final int getInt(CFunction function, long... rest) {
         return (int) getLong(function, rest);
