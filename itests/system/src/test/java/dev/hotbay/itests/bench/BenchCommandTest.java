@@ -42,12 +42,14 @@ class BenchCommandTest {
                         "pool pinned-2-threads",
                         "pool varied",
                         "pool varied-defaults",
+                        "pool varied-limit",
                         "copy 1MiB",
                         "copy gather",
                         "copy convert",
                         "wait await",
                         "wait stage",
-                        "call driver");
+                        "call driver",
+                        "call driver-in-context");
         for (Map<String, Object> result : results) {
             assertThat(result).containsEntry("emulated", result.get("suite").equals("call"));
             if (((String) result.get("peer")).toLowerCase(Locale.ROOT).contains("torch")) {

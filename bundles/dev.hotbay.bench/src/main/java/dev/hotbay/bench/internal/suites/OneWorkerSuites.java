@@ -72,6 +72,8 @@ final class OneWorkerSuites {
         }
         Samples samples = sample(run, "call", "cuda:0", List.of("--emulate=cuda"), run.times(500, 700));
         run.report("driver", MICROS, samples.hotbay("hotbay"), samples.side("peer", "bare FFM"), 0.1);
+        Side guarded = samples.side("guarded", "bare FFM, with the context");
+        run.report("driver-in-context", MICROS, samples.hotbay("hotbay"), guarded, null);
     }
 
     private static void activations(Run run) throws IOException, InterruptedException {
@@ -93,6 +95,7 @@ final class OneWorkerSuites {
         Side hotbay = samples.hotbay("hotbay");
         run.report("varied", MICROS, hotbay, samples.side("best", "torch.empty, malloc tuned"), 3.0);
         run.report("varied-defaults", MICROS, hotbay, samples.side("default", "torch.empty"), null);
+        run.report("varied-limit", MICROS, hotbay, samples.side("touch", "touching the pages alone"), null);
     }
 
     private static void gather(Run run) throws IOException, InterruptedException {

@@ -7,6 +7,7 @@ import dev.hotbay.device.Tensor;
 import dev.hotbay.dlpack.DataType;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
 
 /** Allocates the activations of batches of many lengths, and writes to each page. One call does every length. */
 final class ActivationWork {
@@ -26,7 +27,22 @@ final class ActivationWork {
 
     static void run(Worker worker) throws IOException {
         ActivationWork work = new ActivationWork(worker);
-        worker.runBesidePeers(worker.sampler().add("hotbay", work::allocateAll), () -> (double) work.pages);
+        long most = Arrays.stream(work.tokens).max().orElseThrow();
+        try (Tensor kept = work.device.allocate(DataType.BFLOAT16, most, HIDDEN)) {
+            Sampler sampler = worker.sampler()
+                    .add("touch", calls -> kept.withSegment(memory -> work.touchAll(memory, calls)))
+                    .add("hotbay", work::allocateAll);
+            worker.runBesidePeers(sampler, () -> (double) work.pages);
+        }
+    }
+
+    /** What is left if allocating costs nothing. */
+    private void touchAll(MemorySegment memory, int calls) {
+        for (int call = 0; call < calls; call++) {
+            for (long count : tokens) {
+                touch(memory.asSlice(0, DataType.BFLOAT16.byteSize(count * HIDDEN)));
+            }
+        }
     }
 
     private void allocateAll(int calls) {

@@ -59,11 +59,23 @@ final class CallWork {
             }
             Native.check((int) Cuda.POP.invokeExact(out.address()));
         };
-        verifyFills(this::fill, bare);
+        // What a library must do that leaves the caller's thread as it found it.
+        Sampler.Batch guarded = calls -> {
+            for (int call = 0; call < calls; call++) {
+                Native.check((int) Cuda.CURRENT.invokeExact(out.address()));
+                Native.check((int) Cuda.PUSH.invokeExact(context));
+                Native.check((int) Cuda.FILL.invokeExact(address, (byte) call, (long) BYTES, rawStream));
+                Native.check((int) Cuda.POP.invokeExact(out.address()));
+            }
+        };
+        verifyFills(this::fill, bare, guarded);
         Cuda.SET_KNOB.invokeExact(HOLLOW, 1L);
-        sampler.add("hotbay", this::fill).add("peer", bare).run();
+        sampler.add("hotbay", this::fill)
+                .add("peer", bare)
+                .add("guarded", guarded)
+                .run();
         Cuda.SET_KNOB.invokeExact(HOLLOW, 0L);
-        verifyFills(this::fill, bare);
+        verifyFills(this::fill, bare, guarded);
     }
 
     private void fill(int calls) {
@@ -89,6 +101,7 @@ final class CallWork {
     private static final class Cuda {
         static final SymbolLookup LIBRARY = Native.loaded("libcuda.so");
         static final MethodHandle RETAIN = Native.function(LIBRARY, "cuDevicePrimaryCtxRetain", JAVA_LONG, JAVA_INT);
+        static final MethodHandle CURRENT = Native.function(LIBRARY, "cuCtxGetCurrent", JAVA_LONG);
         static final MethodHandle PUSH = Native.function(LIBRARY, "cuCtxPushCurrent_v2", JAVA_LONG);
         static final MethodHandle POP = Native.function(LIBRARY, "cuCtxPopCurrent_v2", JAVA_LONG);
         static final MethodHandle FILL =
