@@ -117,4 +117,25 @@ public interface Kernels {
      * @param stream where to queue it; it may be capturing
      */
     void launchKernel(long context, long kernel, LaunchShape shape, List<Argument> arguments, long stream);
+
+    /**
+     * Kernels of a vendor whose launch can record an event too. Hotbay tells each launch's end by an event, and otherwise
+     * records that with a call of its own.
+     */
+    @ConsumerType
+    interface Recording extends Kernels {
+        /**
+         * Queues a kernel and records an event after it, as {@link Streams#recordEvent} would. If it throws, it has done
+         * neither.
+         *
+         * @param context the device
+         * @param kernel the kernel
+         * @param shape within its limits
+         * @param arguments one for each parameter, as far as those are known
+         * @param stream where to queue it; it is not capturing
+         * @param event an untimed one of {@link Streams#createEvent}
+         */
+        void launchAndRecord(
+                long context, long kernel, LaunchShape shape, List<Argument> arguments, long stream, long event);
+    }
 }

@@ -7,6 +7,8 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.hotbay.ffm.NativeMemory;
+import java.time.Duration;
 import dev.hotbay.core.Completion;
 import dev.hotbay.core.DriverGoneException;
 import dev.hotbay.core.HotbayException;
@@ -199,6 +201,32 @@ class KernelsTest extends OnEmulators {
             stream.launchUnchecked(append, ONE.withSharedBytes(append.maxSharedBytes()), digits, 5);
             stream.synchronize();
             assertThat(digits.toLongArray()).containsExactly(5);
+        }
+    }
+
+    @Test
+    void aLaunchOnOpenClEndsByItsOwnEventWhileTheNextStillRuns() {
+        String source = "kernel void spin(volatile global int *flags, int flag) { while (!flags[flag]) {} }";
+        try (Rig rig = Rig.of(driver("opencl"))) {
+            Device device = owned(rig, rig.device("opencl:0"));
+            Kernel spin = device.compile(source).kernel("spin");
+            DeviceStream stream = device.newStream();
+            Buffer flags = device.allocateZeroed(20 * Integer.BYTES);
+            // PoCL's device memory is the host's.
+            MemorySegment onHost = NativeMemory.ALL.asSlice(flags.address(), flags.byteSize());
+            try {
+                List<Completion> ends = IntStream.range(0, 20)
+                        .mapToObj(flag -> stream.launchUnchecked(spin, ONE, flags, flag))
+                        .toList();
+                for (int passed : new int[] {1, 2, 9, 19}) {
+                    onHost.asSlice(0, (long) passed * Integer.BYTES).fill((byte) 1);
+                    ends.get(passed - 1).await(Duration.ofSeconds(30));
+                    assertThat(ends.get(passed).isDone()).isFalse();
+                }
+            } finally {
+                onHost.fill((byte) 1);
+            }
+            stream.synchronize();
         }
     }
 

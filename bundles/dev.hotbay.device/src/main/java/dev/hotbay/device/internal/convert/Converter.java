@@ -1,6 +1,7 @@
 package dev.hotbay.device.internal.convert;
 
 import dev.hotbay.dlpack.DataType;
+import dev.hotbay.shared.concurrent.ParallelLoop;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.Executor;
@@ -36,11 +37,15 @@ public final class Converter {
 
     /** Converts between two addresses, on this thread and, for a long run, on the helpers too. */
     public void convert(long source, long target, long count, Executor helpers) {
-        ParallelLoop.run(Math.toIntExact(Math.ceilDiv(count, CHUNK_ELEMENTS)), helpers, chunk -> {
-            long first = (long) chunk * CHUNK_ELEMENTS;
-            int elements = (int) Math.min(CHUNK_ELEMENTS, count - first);
-            convertChunk(source + from.byteSize(first), target + to.byteSize(first), elements);
-        });
+        ParallelLoop.run(
+                Math.toIntExact(Math.ceilDiv(count, CHUNK_ELEMENTS)),
+                Runtime.getRuntime().availableProcessors(),
+                helpers,
+                chunk -> {
+                    long first = (long) chunk * CHUNK_ELEMENTS;
+                    int elements = (int) Math.min(CHUNK_ELEMENTS, count - first);
+                    convertChunk(source + from.byteSize(first), target + to.byteSize(first), elements);
+                });
     }
 
     private void convertChunk(long source, long target, int count) {

@@ -5,4 +5,11 @@ public interface Operation {
     Operation NOTHING = (_, _, _) -> {};
 
     void issue(Revision revision, long context, long stream);
+
+    /** One call that, with some drivers, can record an event after itself at no cost. */
+    interface Recording extends Operation {
+        boolean canRecord(Revision revision);
+
+        void issueAndRecord(Revision revision, long context, long stream, long event);
+    }
 }

@@ -23,7 +23,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** One launch that has passed its checks. It is immutable, since a software graph issues it on every replay. */
-public final class Launch implements Operation {
+public final class Launch implements Operation.Recording {
     private static final Argument NULL_ADDRESS = new Argument(Kind.ADDRESS, Long.BYTES, 0);
 
     private final long kernel;
@@ -53,7 +53,8 @@ public final class Launch implements Operation {
         LaunchLimits.check(kernel, shape);
         Argument[] arguments = new Argument[values.length];
         @Nullable MemoryHandle[] memory = new MemoryHandle[values.length];
-        List<Leasable> held = new ArrayList<>(List.of(kernel.module().loaded()));
+        List<Leasable> held = new ArrayList<>(values.length + 1);
+        held.add(kernel.module().loaded());
         for (int index = 0; index < values.length; index++) {
             Object value = values[index];
             if ((value instanceof Memory plain ? Access.unspecified(MemoryHandle.of(plain)) : value)
@@ -77,6 +78,21 @@ public final class Launch implements Operation {
 
     @Override
     public void issue(Revision revision, long context, long stream) {
+        revision.ability(Kernels.class).launchKernel(context, kernel, shape, placed(), stream);
+    }
+
+    @Override
+    public boolean canRecord(Revision revision) {
+        return revision.find(Kernels.class) instanceof Kernels.Recording;
+    }
+
+    @Override
+    public void issueAndRecord(Revision revision, long context, long stream, long event) {
+        ((Kernels.Recording) revision.ability(Kernels.class))
+                .launchAndRecord(context, kernel, shape, placed(), stream, event);
+    }
+
+    private List<Argument> placed() {
         Argument[] placed = arguments.clone();
         for (int index = 0; index < placed.length; index++) {
             MemoryHandle named = memory[index];
@@ -84,7 +100,7 @@ public final class Launch implements Operation {
                 placed[index] = new Argument(Kind.ADDRESS, Long.BYTES, named.firstByte());
             }
         }
-        revision.ability(Kernels.class).launchKernel(context, kernel, shape, List.of(placed), stream);
+        return List.of(placed);
     }
 
     private static MemoryHandle checkMemory(KernelHandle kernel, int index, MemoryHandle memory) {

@@ -6,6 +6,7 @@ import dev.hotbay.device.spi.StreamQueries;
 import dev.hotbay.device.spi.Streams;
 import java.util.ArrayDeque;
 import java.util.function.BooleanSupplier;
+import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -54,15 +55,31 @@ final class EventTrail {
         }
     }
 
-    /** The same where that is only an advantage. Without the event, the work is seen to end with later work. */
+    /** Whether {@link #coverIfCheap()} has anything to do. */
+    boolean wantsCover() {
+        return !isCovered(Long.MAX_VALUE) && events.isPlentiful();
+    }
+
+    /** The same as {@link #cover()} where that is only an advantage. Without the event, the work is seen to end with later work. */
     void coverIfCheap() {
         try {
-            if (events.isPlentiful()) {
+            if (wantsCover()) {
                 cover();
             }
         } catch (HotbayException e) {
             context.checkNotLost();
         }
+    }
+
+    /** Lets a call hand work over and record an event after it. False, with no call made, if there is none to spare. */
+    boolean coverIfCheap(long sequence, LongConsumer call) {
+        EventPool.Event event = events.takeIfPlentiful();
+        if (event != null) {
+            synchronized (recording) {
+                add(new Mark(sequence, event), call);
+            }
+        }
+        return event != null;
     }
 
     /** Records an event after work that the vendor has just been given, before any other thread can want one. */
@@ -106,15 +123,21 @@ final class EventTrail {
         if (!isCovered(oldest() == null ? Long.MAX_VALUE : needed)) {
             coverForQuery(streams, device);
         }
-        boolean triedNewest = false;
-        for (Mark mark = oldest(); mark != null && streams.isEventDone(device, mark.event.handle()); mark = oldest()) {
-            passTo(mark.sequence);
-            Mark newest = triedNewest ? null : newestOfSeveral();
-            triedNewest = true;
-            if (newest != null && streams.isEventDone(device, newest.event.handle())) {
-                passTo(newest.sequence);
+        Mark oldest = oldest();
+        if (oldest == null || !streams.isEventDone(device, oldest.event.handle())) {
+            return;
+        }
+        // Events pass in order. Often all have, so the search by halves begins with the newest.
+        Mark[] all = snapshot();
+        int done = 0;
+        for (int pending = all.length, next = pending - 1; next > done; next = (done + pending) / 2) {
+            if (streams.isEventDone(device, all[next].event.handle())) {
+                done = next;
+            } else {
+                pending = next;
             }
         }
+        passTo(all[done].sequence);
     }
 
     /** Without a driver to ask, only a wait for the whole device tells. It says whether that could be made. */
@@ -154,23 +177,25 @@ final class EventTrail {
                     synchronized (recording) {
                         long sequence = Math.max(atLeast, issued);
                         if (sequence > covered && wanted.getAsBoolean()) {
-                            record(revision.streams(), device, sequence);
+                            Streams streams = revision.streams();
+                            LongConsumer call = event -> streams.recordEvent(device, event, stream.handle());
+                            add(new Mark(sequence, events.take()), call);
                         }
                     }
                 },
                 0);
     }
 
-    private void record(Streams streams, long device, long sequence) {
-        EventPool.Event event = events.take();
+    /** Under the lock for recording. */
+    private void add(Mark mark, LongConsumer record) {
         try {
-            streams.recordEvent(device, event.handle(), stream.handle());
+            record.accept(mark.event.handle());
             synchronized (this) {
-                marks.add(new Mark(sequence, event));
+                marks.add(mark);
             }
-            covered = sequence;
+            covered = mark.sequence;
         } catch (RuntimeException | Error e) {
-            event.lease().close();
+            mark.event.lease().close();
             throw e;
         }
     }
@@ -179,8 +204,8 @@ final class EventTrail {
         return marks.peekFirst();
     }
 
-    private synchronized @Nullable Mark newestOfSeveral() {
-        return marks.size() > 1 ? marks.getLast() : null;
+    private synchronized Mark[] snapshot() {
+        return marks.toArray(new Mark[0]);
     }
 
     private synchronized void passTo(long sequence) {

@@ -1,7 +1,12 @@
 package dev.hotbay.device.internal.stream;
 
+import dev.hotbay.core.HotbayException;
+
 /** A stream of a driver that has none, such as the host's: a worker runs each piece of work to its end. */
 final class SoftwareQueue extends WorkQueue {
+    /** A few milliseconds' worth, as the waiter cannot be interrupted meanwhile. */
+    private static final long MOST_BYTES_ON_WAITER = 16L << 20;
+
     SoftwareQueue(DeviceQueues device, String scope) {
         super(device, scope);
     }
@@ -48,6 +53,11 @@ final class SoftwareQueue extends WorkQueue {
     }
 
     @Override
+    boolean startsOnWaiter(Work work) {
+        return context.isHost() && work.bytes <= MOST_BYTES_ON_WAITER;
+    }
+
+    @Override
     boolean mayStart(Work work) {
         return true;
     }
@@ -58,7 +68,17 @@ final class SoftwareQueue extends WorkQueue {
     }
 
     @Override
-    void repair() {}
+    void repair() {
+        Work work = active;
+        if (work != null && work.orphaned) {
+            if (work.failure == null) {
+                work.failure =
+                        new Failure(new HotbayException("The thread that ran this work ran out of stack or heap."));
+            }
+            context.threads().workers().execute(() -> endActive(work));
+            work.orphaned = false;
+        }
+    }
 
     @Override
     boolean waitOnDevice(Work other) {

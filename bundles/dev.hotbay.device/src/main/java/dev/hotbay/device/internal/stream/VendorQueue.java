@@ -8,6 +8,7 @@ import dev.hotbay.device.DeviceState;
 import dev.hotbay.device.internal.driver.DeviceThreads;
 import dev.hotbay.device.internal.driver.Operation;
 import dev.hotbay.device.internal.driver.Reaper;
+import dev.hotbay.device.internal.driver.Revision;
 import dev.hotbay.device.internal.driver.RunningWork;
 import dev.hotbay.device.internal.driver.VendorContext;
 import dev.hotbay.device.internal.driver.Waits;
@@ -161,6 +162,11 @@ final class VendorQueue extends WorkQueue {
     }
 
     @Override
+    boolean startsOnWaiter(Work work) {
+        return false;
+    }
+
+    @Override
     boolean mayStart(Work work) {
         long mustHaveEnded = work.sort == Work.Sort.HOST ? work.sequence : replacedAfter;
         if (hasInFlightUpTo(mustHaveEnded)) {
@@ -305,7 +311,7 @@ final class VendorQueue extends WorkQueue {
         Throwable refusal = null;
         try {
             // The context is entered once: by the driver for a single call, and here for several.
-            if (stream.isShared() || work.marker || (work.lengthy && !trail.isCovered(Long.MAX_VALUE))) {
+            if (stream.isShared() || work.marker || (work.isLengthy() && trail.wantsCover())) {
                 Operation all = (revision, device, _) -> revision.driver().withContext(device, () -> handOver(work));
                 if (work.sort == Work.Sort.FOREIGN) {
                     context.runForeign(all, 0);
@@ -336,7 +342,7 @@ final class VendorQueue extends WorkQueue {
 
     private void handOver(Work work) {
         stream.checkNotCapturedByOthers();
-        if (work.lengthy) {
+        if (work.isLengthy()) {
             trail.coverIfCheap();
         }
         if (work.sort == Work.Sort.FOREIGN) {
@@ -347,13 +353,28 @@ final class VendorQueue extends WorkQueue {
         }
         work.onDevice = !work.atomic;
         try {
-            execute(work, handle());
+            if (work.operation instanceof Operation.Recording operation) {
+                context.run((revision, device, on) -> issueRecording(work, operation, revision, device, on), handle());
+            } else {
+                execute(work, handle());
+            }
             work.onDevice = true;
         } finally {
             // A wrapped stream's owner may destroy or capture it at any time after this work, so it gets its event now.
             if (work.onDevice && (work.marker || stream.isWrapped())) {
                 trail.coverNew(work.sequence);
             }
+        }
+    }
+
+    private void issueRecording(Work work, Operation.Recording operation, Revision revision, long device, long on) {
+        boolean issued = operation.canRecord(revision)
+                && trail.coverIfCheap(work.sequence, event -> {
+                    operation.issueAndRecord(revision, device, on, event);
+                    work.onDevice = true;
+                });
+        if (!issued) {
+            operation.issue(revision, device, on);
         }
     }
 

@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
@@ -37,6 +38,9 @@ final class Waiting {
             if (!enclosing.isEmpty() || work.queue().device.hasCaptures()) {
                 checkCanEnd(work, enclosing);
             }
+            if (forGood && enclosing.isEmpty() && PlatformThreads.isCurrent()) {
+                work.queue().runIfNext(work);
+            }
             long start = System.nanoTime();
             pollBriefly(work, start, Math.min(limitNanos, EAGER_NANOS));
             if (!work.isSettled()) {
@@ -44,6 +48,38 @@ final class Waiting {
             }
         } finally {
             enclosing.forEach(running -> running.awaited = null);
+        }
+    }
+
+    /**
+     * Has a worker run an action once the work is settled. Work that may end in a moment is polled by that worker, which
+     * spares waking the poller and then a worker.
+     */
+    static void onWorker(Work work, Runnable action) {
+        Executor workers = work.queue().context.threads().workers();
+        Runnable byPoller = () -> {
+            var _ = work.whenSettled().thenRunAsync(action, workers);
+        };
+        Semaphore pollers = work.queue().device.eagerWaiters();
+        if (work.state != Work.State.IN_FLIGHT || !pollers.tryAcquire()) {
+            byPoller.run();
+            return;
+        }
+        try {
+            if (PlatformThreads.isCurrent()) {
+                work.queue().poll(work.sequence); // So that its event is on the way while the worker wakes.
+            }
+            workers.execute(() -> {
+                try {
+                    poll(work, System.nanoTime(), EAGER_NANOS);
+                } finally {
+                    pollers.release();
+                    (work.isSettled() ? action : byPoller).run();
+                }
+            });
+        } catch (RuntimeException | Error e) {
+            pollers.release();
+            throw e;
         }
     }
 
@@ -57,12 +93,16 @@ final class Waiting {
         Semaphore pollers = work.queue().device.eagerWaiters();
         if (PlatformThreads.isCurrent() && pollers.tryAcquire()) {
             try {
-                for (long waited = 0; !work.isDone() && waited < nanos; waited = System.nanoTime() - start) {
-                    EAGER.pause(waited);
-                }
+                poll(work, start, nanos);
             } finally {
                 pollers.release();
             }
+        }
+    }
+
+    private static void poll(Work work, long start, long nanos) {
+        for (long waited = 0; !work.isDone() && waited < nanos; waited = System.nanoTime() - start) {
+            EAGER.pause(waited);
         }
     }
 

@@ -48,8 +48,8 @@ public final class Work implements Prerequisite {
     /** It makes one driver call, so nothing is queued if it throws. */
     boolean atomic;
 
-    /** It may keep the device for long, so earlier work gets an event first, and can be seen to end before it. */
-    boolean lengthy = true;
+    /** What it moves, where that tells how long it takes. */
+    long bytes = Long.MAX_VALUE;
 
     /** It is there to be waited for, so it gets an event at once. */
     boolean marker;
@@ -105,15 +105,21 @@ public final class Work implements Prerequisite {
 
     /** One driver call that moves so many bytes. */
     public static Work single(Operation operation, long bytes, Holds holds) {
-        Work work = series(operation, holds);
+        Work work = series(operation, bytes, holds);
         work.atomic = true;
-        work.lengthy = bytes > BRIEF_BYTES;
         return work;
     }
 
     /** Any number of driver calls, which may take any time on the device. */
     public static Work series(Operation operation, Holds holds) {
         return new Work(Sort.DRIVER, operation, null, holds);
+    }
+
+    /** Driver calls that move so many bytes in all. */
+    public static Work series(Operation operation, long bytes, Holds holds) {
+        Work work = series(operation, holds);
+        work.bytes = bytes;
+        return work;
     }
 
     public static Work foreign(Operation operation, Holds holds) {
@@ -193,9 +199,9 @@ public final class Work implements Prerequisite {
     @Override
     public CompletionStage<Void> stage() {
         // Callbacks get a worker, as they may block or wait for this very stream.
-        return whenSettled()
-                .thenRunAsync(this::throwIfFailed, queue().context.threads().workers())
-                .minimalCompletionStage();
+        var settled = new CompletableFuture<Boolean>();
+        Waiting.onWorker(this, () -> settled.complete(true));
+        return settled.thenRun(this::throwIfFailed).minimalCompletionStage();
     }
 
     void assignTo(WorkQueue owner) {
@@ -204,6 +210,11 @@ public final class Work implements Prerequisite {
 
     WorkQueue queue() {
         return Objects.requireNonNull(queue);
+    }
+
+    /** It may keep the device for long, so earlier work gets an event first, and can be seen to end before it. */
+    boolean isLengthy() {
+        return !atomic || bytes > BRIEF_BYTES;
     }
 
     /** Whether waiters may go on. It does not ask the device. */

@@ -85,6 +85,9 @@ public abstract sealed class WorkQueue implements ConsumerStream, AutoCloseable 
     /** Under the monitor: whether new work can be handed over at once, on the thread that queues it. */
     abstract boolean startsOnCaller(Work work);
 
+    /** Whether a thread that waits for this work may run it, which spares two thread switches. */
+    abstract boolean startsOnWaiter(Work work);
+
     /** Under the monitor: whether the first work of the backlog may become active. */
     abstract boolean mayStart(Work work);
 
@@ -340,6 +343,18 @@ public abstract sealed class WorkQueue implements ConsumerStream, AutoCloseable 
         failedRanges.add(work, failure);
     }
 
+    /** For a thread that is about to wait for this work with no time-out. */
+    final void runIfNext(Work work) {
+        if (startsOnWaiter(work) && takeFromBacklog(work) != null) {
+            try {
+                start(work, true);
+            } catch (VirtualMachineError e) {
+                work.orphaned = true;
+                throw e;
+            }
+        }
+    }
+
     /** Runs active work on this thread, to its end. */
     final void runHere(Work work) {
         try {
@@ -352,7 +367,6 @@ public abstract sealed class WorkQueue implements ConsumerStream, AutoCloseable 
         } catch (Throwable e) {
             work.failure = new Failure(e);
         } finally {
-            Thread.interrupted(); // A task's interrupt is not the next one's.
             endActive(work);
         }
     }
@@ -509,11 +523,12 @@ public abstract sealed class WorkQueue implements ConsumerStream, AutoCloseable 
     private void runBacklog() {
         try {
             for (int count = 0; count < TURN; count++) {
-                Work work = takeFromBacklog();
+                Work work = takeFromBacklog(null);
                 if (work == null) {
                     return;
                 }
                 start(work, false);
+                Thread.interrupted(); // A task's interrupt is not the next one's.
             }
         } finally {
             synchronized (this) {
@@ -523,13 +538,15 @@ public abstract sealed class WorkQueue implements ConsumerStream, AutoCloseable 
         }
     }
 
-    private synchronized @Nullable Work takeFromBacklog() {
+    /** @param only the work to take if it is next, or null for any */
+    private synchronized @Nullable Work takeFromBacklog(@Nullable Work only) {
         Work work = nextToStart();
-        if (work != null) {
-            activate(work);
-            backlog.remove(work);
-            gates -= work.sort == Work.Sort.GATE ? 1 : 0;
+        if (work == null || (only != null && work != only)) {
+            return null;
         }
+        activate(work);
+        backlog.remove(work);
+        gates -= work.sort == Work.Sort.GATE ? 1 : 0;
         return work;
     }
 

@@ -67,7 +67,10 @@ final class DeviceCalls {
     static Operation copy(CopyKind kind, List<CopyShape> ranges, BooleanSupplier mayBatch) {
         return inContext((revision, context, stream) -> {
             Batch batch = new Batch(revision, context, stream, kind, mayBatch.getAsBoolean());
-            ranges.forEach(range -> batch.add(range.source(), range.target(), range.width()));
+            batch.expect(ranges.size());
+            for (CopyShape range : ranges) {
+                batch.add(range.source(), range.target(), range.width());
+            }
             batch.flush();
         });
     }
@@ -170,6 +173,10 @@ final class DeviceCalls {
             batches = allowed ? revision.find(BatchedCopies.class) : null;
         }
 
+        void expect(int copies) {
+            resize(batches == null ? 0 : Math.min(copies, BATCH));
+        }
+
         void add(long source, long target, long bytes) {
             if (batches == null) {
                 driver.copy(context, kind, source, target, bytes, stream);
@@ -190,7 +197,9 @@ final class DeviceCalls {
             if (batches == null || count == 0) {
                 return;
             }
-            resize(count);
+            if (count < sizes.length) {
+                resize(count);
+            }
             if (count == 1 || !batches.copyBatch(context, kind, sources, targets, sizes, stream)) {
                 for (int index = 0; index < count; index++) {
                     driver.copy(context, kind, sources[index], targets[index], sizes[index], stream);

@@ -50,8 +50,8 @@ public final class QueuedTransfers {
         CopyRanges ranges = new CopyRanges(source, target, given);
         Route route = checkRoute(source, target);
         Holds holds = Holds.of(
-                place(new Access(source, Access.Mode.READ, ranges.flattened(CopyRange::sourceOffset))),
-                place(new Access(target, Access.Mode.OVERWRITE, ranges.flattened(CopyRange::targetOffset))));
+                place(new Access(source, Access.Mode.READ, ranges.sources)),
+                place(new Access(target, Access.Mode.OVERWRITE, ranges.targets)));
         if (CopyChecks.mayOverlap(source, target)) {
             ranges.checkSourcesApart(source.firstByte() - target.firstByte());
         }
@@ -59,11 +59,11 @@ public final class QueuedTransfers {
         Completion end;
         if (!route.isOpenTo(device)) {
             end = queue.submitHost(holds, () -> BlockingTransfers.copy(source, target, shapes));
-        } else if (hasPageableEnd(source, target)) {
+        } else if (!device.isHost() && hasPageableEnd(source, target)) {
             end = queue.submit(
                     Work.series(route.operation(shapes, () -> false), holds).deferred());
         } else {
-            end = queue.submit(Work.series(route.operation(shapes, mayBatch), holds));
+            end = queue.submit(Work.series(route.operation(shapes, mayBatch), ranges.bytes(), holds));
         }
         event.report(source, target, ranges.bytes(), true);
         return counted(end, route, ranges.bytes());

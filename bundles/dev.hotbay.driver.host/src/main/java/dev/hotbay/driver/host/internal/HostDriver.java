@@ -1,6 +1,7 @@
 package dev.hotbay.driver.host.internal;
 
 import dev.hotbay.core.UnavailableException;
+import dev.hotbay.device.spi.BatchedCopies;
 import dev.hotbay.device.spi.CopyKind;
 import dev.hotbay.device.spi.DeviceInfo;
 import dev.hotbay.device.spi.Driver;
@@ -23,7 +24,7 @@ import org.osgi.service.component.annotations.Component;
 @Capability(
         namespace = "dev.hotbay.driver",
         attribute = {"kind=host", "fallback=true"})
-public final class HostDriver implements Driver, HostRegistration, ExpandableSegments, ExportableMemory {
+public final class HostDriver implements Driver, BatchedCopies, HostRegistration, ExpandableSegments, ExportableMemory {
     private static final SystemMemory MEMORY = new SystemMemory();
     private static final int CORES = Runtime.getRuntime().availableProcessors();
 
@@ -86,6 +87,12 @@ public final class HostDriver implements Driver, HostRegistration, ExpandableSeg
     @Override
     public void copy(long context, CopyKind kind, long source, long target, long bytes, long stream) {
         Bound.TRANSFERS.copy(source, target, bytes);
+    }
+
+    @Override
+    public boolean copyBatch(long context, CopyKind kind, long[] sources, long[] targets, long[] sizes, long stream) {
+        Bound.TRANSFERS.copy(sources, targets, sizes);
+        return true;
     }
 
     @Override

@@ -2,9 +2,9 @@ package dev.hotbay.driver.host.internal;
 
 import dev.hotbay.ffm.NativeFunction;
 import dev.hotbay.ffm.NativeLibrary;
+import dev.hotbay.shared.concurrent.ParallelLoop;
+import java.util.Arrays;
 import java.util.concurrent.ForkJoinPool;
-import java.util.concurrent.Semaphore;
-import java.util.concurrent.atomic.AtomicInteger;
 
 /** Copies and fills. One core cannot saturate memory, so large ones are split over several. */
 final class Transfers {
@@ -32,6 +32,26 @@ final class Transfers {
         }
     }
 
+    void copy(long[] sources, long[] targets, long[] sizes) {
+        long bytes = Arrays.stream(sizes).sum();
+        // A part is a stretch of all the ranges laid end to end.
+        Part stretch = (offset, length) -> {
+            long start = 0;
+            for (int index = 0; start < offset + length; start += sizes[index++]) {
+                long from = Math.max(0, offset - start);
+                long to = Math.min(sizes[index], offset + length - start);
+                if (from < to) {
+                    memcpy.call(targets[index] + from, sources[index] + from, to - from);
+                }
+            }
+        };
+        if (parts(bytes) < 2) {
+            stretch.run(0, bytes);
+        } else {
+            split(bytes, stretch);
+        }
+    }
+
     void fill(long target, byte value, long bytes) {
         if (parts(bytes) < 2) {
             memset.call(target, value, bytes);
@@ -44,31 +64,13 @@ final class Transfers {
         return (int) Math.min(cores, bytes / SMALLEST_PART);
     }
 
-    /** The caller takes every part that no helper has begun, so a busy pool slows nothing down. */
     private void split(long bytes, Part work) {
         int parts = parts(bytes);
         long stride = (bytes / parts) & -PART_ALIGNMENT;
-        AtomicInteger next = new AtomicInteger();
-        Semaphore ended = new Semaphore(0);
-        Runnable worker = () -> {
-            for (int part = next.getAndIncrement(); part < parts; part = next.getAndIncrement()) {
-                try {
-                    long offset = part * stride;
-                    work.run(offset, part == parts - 1 ? bytes - offset : stride);
-                } finally {
-                    ended.release();
-                }
-            }
-        };
-        try {
-            for (int helper = 1; helper < parts; helper++) {
-                ForkJoinPool.commonPool().execute(worker);
-            }
-        } finally {
-            // No helper may still be writing when the caller lets go of the memory.
-            worker.run();
-            ended.acquireUninterruptibly(parts);
-        }
+        ParallelLoop.run(parts, parts, ForkJoinPool.commonPool(), part -> {
+            long offset = part * stride;
+            work.run(offset, part == parts - 1 ? bytes - offset : stride);
+        });
     }
 
     private interface Part {

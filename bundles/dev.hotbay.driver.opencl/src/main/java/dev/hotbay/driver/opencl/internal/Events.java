@@ -12,7 +12,7 @@ import java.util.concurrent.locks.LockSupport;
 
 /**
  * Events that can be recorded again and again, made of OpenCL's, which belong to one command. A handle points to a list
- * of at most one {@code cl_event}, the marker that was recorded last, and a null pointer.
+ * of at most one {@code cl_event}, the marker or launch that was recorded last, and a null pointer.
  */
 record Events(OpenClRuntime cl, ContextState state) {
     /** How long a marker on an idle queue is given to pass. */
@@ -28,7 +28,11 @@ record Events(OpenClRuntime cl, ContextState state) {
     }
 
     void record(long event, long queue) {
-        long marker = enqueueMarker(queue);
+        set(event, enqueueMarker(queue));
+    }
+
+    /** Takes over a command's {@code cl_event}. */
+    void set(long event, long marker) {
         long previous;
         try (HeldMutex _ = state.lockEvents()) {
             previous = ALL.get(JAVA_LONG, event);

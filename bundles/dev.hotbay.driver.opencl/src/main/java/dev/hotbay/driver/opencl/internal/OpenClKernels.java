@@ -10,14 +10,13 @@ import dev.hotbay.ffm.CFunction;
 import dev.hotbay.ffm.RecordedCalls;
 import dev.hotbay.ffm.Scratch;
 import java.util.ArrayList;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
 
 /** Kernels in OpenCL C. A {@code __local} pointer takes no argument: it gets the launch's shared memory. */
-record OpenClKernels(OpenClRuntime cl) implements Kernels {
+record OpenClKernels(OpenClRuntime cl) implements Kernels.Recording {
     /** OpenCL has no query for a grid's limit. PoCL counts all its groups in 32 bits, and aborts if that wraps to 0. */
     private static final long MAX_GRID = Integer.MAX_VALUE;
 
@@ -109,6 +108,21 @@ record OpenClKernels(OpenClRuntime cl) implements Kernels {
 
     @Override
     public void launchKernel(long context, long kernel, LaunchShape shape, List<Argument> arguments, long stream) {
+        launch(context, kernel, shape, arguments, stream, 0);
+    }
+
+    /** A marker would cost as much again as a small launch does. */
+    @Override
+    public void launchAndRecord(
+            long context, long kernel, LaunchShape shape, List<Argument> arguments, long stream, long event) {
+        try (Scratch out = Scratch.take(Long.BYTES)) {
+            launch(context, kernel, shape, arguments, stream, out.address());
+            new Events(cl, new ContextState(cl, context)).set(event, out.getLong(0));
+        }
+    }
+
+    private void launch(
+            long context, long kernel, LaunchShape shape, List<Argument> arguments, long stream, long eventOut) {
         Extent grid = shape.grid();
         Extent block = shape.block();
         long[] globalThenLocal = {
@@ -122,20 +136,21 @@ record OpenClKernels(OpenClRuntime cl) implements Kernels {
             }
             setArguments(kernel, arguments, shape.sharedBytes());
             long global = sizes.address();
-            cl.enqueue(Cl.ENQUEUE_ND_RANGE_KERNEL, stream, kernel, axes, 0, global, global + 3L * Long.BYTES, 0, 0, 0);
+            long local = global + 3L * Long.BYTES;
+            cl.enqueue(Cl.ENQUEUE_ND_RANGE_KERNEL, stream, kernel, axes, 0, global, local, 0, 0, eventOut);
         }
     }
 
     private void setArguments(long kernel, List<Argument> arguments, long sharedBytes) {
         int count = parameterCount(kernel);
-        Iterator<Argument> rest = arguments.iterator();
+        int next = 0;
         try (Scratch value = Scratch.take(Long.BYTES)) {
             for (int index = 0; index < count; index++) {
                 if (count > arguments.size() && addressSpace(kernel, index) == Cl.CL_KERNEL_ARG_ADDRESS_LOCAL) {
                     cl.call(Cl.SET_KERNEL_ARG, kernel, index, sharedBytes, 0);
                     continue;
                 }
-                Argument argument = rest.next();
+                Argument argument = arguments.get(next++);
                 if (argument.kind() == Kind.ADDRESS) {
                     cl.call(Cl.SET_KERNEL_ARG_SVM_POINTER, kernel, index, argument.bits());
                 } else {

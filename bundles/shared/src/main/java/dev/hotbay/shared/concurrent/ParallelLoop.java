@@ -1,5 +1,6 @@
-package dev.hotbay.device.internal.convert;
+package dev.hotbay.shared.concurrent;
 
+import java.time.Duration;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -8,10 +9,13 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A loop whose steps go to whichever thread is free. The caller takes steps too, so it waits only for those that a helper
- * has begun. A parallel stream would wait for the common pool, which is the application's.
+ * has begun. A parallel stream would wait for a busy pool.
  */
-final class ParallelLoop implements Runnable {
-    private static final int CORES = Runtime.getRuntime().availableProcessors();
+public final class ParallelLoop implements Runnable {
+    /** A helper's last step often ends sooner than parking and waking would take. */
+    private static final Duration LAST_STEP = Duration.ofNanos(30_000);
+
+    private static final Backoff SPINNING = new Backoff(Long.MAX_VALUE, 0, 0);
 
     private final int steps;
     private final IntConsumer body;
@@ -25,21 +29,29 @@ final class ParallelLoop implements Runnable {
     }
 
     /** Returns or throws only once no step is running, as they use memory that the caller holds. */
-    static void run(int steps, Executor helpers, IntConsumer body) {
+    public static void run(int steps, int threads, Executor helpers, IntConsumer body) {
         var loop = new ParallelLoop(steps, body);
         try {
-            for (int threads = 1; threads < Math.min(steps, CORES); threads++) {
+            for (int helper = 1; helper < Math.min(steps, threads); helper++) {
                 helpers.execute(loop);
             }
         } finally {
             loop.run();
-            loop.ended.acquireUninterruptibly(steps);
+            loop.awaitHelpers();
         }
         if (loop.failure instanceof Error error) {
             throw error;
         }
         if (loop.failure instanceof RuntimeException exception) {
             throw exception;
+        }
+    }
+
+    private void awaitHelpers() {
+        try {
+            SPINNING.until(() -> ended.availablePermits() == steps, LAST_STEP);
+        } finally {
+            ended.acquireUninterruptibly(steps);
         }
     }
 
