@@ -17,23 +17,25 @@ import java.util.Set;
 
 /** A hold on a checkpoint's bytes that outlasts its handles and their scope, and is not charged again. */
 public final class SharedWeights implements AutoCloseable {
-    private final Map<String, Operand> tensors = new LinkedHashMap<>();
+    private final Map<String, Operand> tensors;
     private final Lease lease;
     private final Device device;
     private final MemoryKind kind;
 
     public SharedWeights(Weights weights) {
-        Tensor any = weights.tensors().values().stream()
+        Map<String, Tensor> given = weights.tensors();
+        Tensor any = given.values().stream()
                 .findFirst()
                 .orElseThrow(() -> new ModelException("The weights that it was given hold no tensor."));
         device = any.device();
         kind = any.kind();
-        weights.tensors().forEach((name, each) -> tensors.put(name, new Operand(each.address(), each.layout())));
+        tensors = LinkedHashMap.newLinkedHashMap(given.size());
+        given.forEach((name, each) -> tensors.put(name, new Operand(each.address(), each.layout())));
         lease = weights.lease();
     }
 
     private SharedWeights(SharedWeights from) {
-        tensors.putAll(from.tensors);
+        tensors = from.tensors;
         device = from.device;
         kind = from.kind;
         lease = from.lease.share();

@@ -21,6 +21,7 @@ record Greeting(UUID memory, long bytes, long mappedBytes, String device, String
 
     private static final String MAGIC = "hotbay-share ";
     private static final String VERSION = "1";
+    private static final int MOST_DIGITS = 16;
 
     /** What is wrong with a peer's answer, as the rest of a sentence about that peer. */
     static final class Nonsense extends Exception {
@@ -38,7 +39,7 @@ record Greeting(UUID memory, long bytes, long mappedBytes, String device, String
     static Greeting parse(byte[] message) throws Nonsense {
         String text = new String(message, UTF_8);
         String[] lines = text.split("\n", -1);
-        if (!lines[0].matches(MAGIC + "\\d{1,9}")) {
+        if (!lines[0].startsWith(MAGIC) || !isNumber(lines[0].substring(MAGIC.length()), 9)) {
             throw new Nonsense("does not speak Hotbay's exchange: it sent \"" + Text.printable(text, 40) + "\"");
         }
         if (!lines[0].equals(MAGIC + VERSION)) {
@@ -51,12 +52,17 @@ record Greeting(UUID memory, long bytes, long mappedBytes, String device, String
             String[] pair = lines[index].split(" ", 2);
             values.put(pair[0], pair.length > 1 ? pair[1] : "");
         }
+        String device = value(values, "device");
+        int colon = device.lastIndexOf(':');
+        if (colon < 1 || !isNumber(device.substring(colon + 1), MOST_DIGITS)) {
+            throw invalid("device");
+        }
         var greeting = new Greeting(
-                UUID.fromString(value(values, "memory", "\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}")),
-                Long.parseLong(value(values, "bytes", "\\d{1,16}")),
-                Long.parseLong(value(values, "mapped-bytes", "[1-9]\\d{0,15}")),
-                value(values, "device", ".+:\\d+"),
-                value(values, "device-uuid", ".+"));
+                uuid(values, "memory"),
+                number(values, "bytes", 0),
+                number(values, "mapped-bytes", 1),
+                device,
+                value(values, "device-uuid"));
         if (message.length > MOST_BYTES || greeting.bytes > greeting.mappedBytes) {
             throw new Nonsense("sent a greeting whose lengths make no sense");
         }
@@ -84,11 +90,45 @@ record Greeting(UUID memory, long bytes, long mappedBytes, String device, String
         return Text.printable(device.properties().getOrDefault("uuid", device.id()));
     }
 
-    private static String value(Map<String, String> values, String key, String form) throws Nonsense {
-        String value = values.get(key);
-        if (value == null || !value.matches(form)) {
-            throw new Nonsense("sent a greeting without a valid line \"" + key + "\"");
+    private static String value(Map<String, String> values, String key) throws Nonsense {
+        String value = values.getOrDefault(key, "");
+        if (value.isEmpty()) {
+            throw invalid(key);
         }
         return value;
+    }
+
+    private static long number(Map<String, String> values, String key, long least) throws Nonsense {
+        String value = value(values, key);
+        if (!isNumber(value, MOST_DIGITS) || Long.parseLong(value) < least) {
+            throw invalid(key);
+        }
+        return Long.parseLong(value);
+    }
+
+    private static UUID uuid(Map<String, String> values, String key) throws Nonsense {
+        String value = value(values, key);
+        try {
+            UUID id = UUID.fromString(value);
+            if (id.toString().equalsIgnoreCase(value)) {
+                return id;
+            }
+        } catch (IllegalArgumentException _) {
+            // It is refused below, as is an id that was cut short.
+        }
+        throw invalid(key);
+    }
+
+    private static boolean isNumber(String text, int mostDigits) {
+        for (int at = 0; at < text.length(); at++) {
+            if (text.charAt(at) < '0' || text.charAt(at) > '9') {
+                return false;
+            }
+        }
+        return !text.isEmpty() && text.length() <= mostDigits;
+    }
+
+    private static Nonsense invalid(String key) {
+        return new Nonsense("sent a greeting without a valid line \"" + key + "\"");
     }
 }

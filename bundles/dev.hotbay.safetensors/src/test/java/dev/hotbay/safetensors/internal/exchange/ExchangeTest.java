@@ -159,6 +159,8 @@ class ExchangeTest {
         "hotbay-share 1, HTTP/1.1 400, does not speak Hotbay's exchange",
         "hotbay-share 1, hotbay-share 2, speaks version 2",
         "'bytes 100', 'bytes -1', valid line \"bytes\"",
+        "mapped-bytes 65536, mapped-bytes 0, valid line \"mapped-bytes\"",
+        "device host:0, device host:, valid line \"device\"",
         "'bytes 100', 'bytes 999999', lengths make no sense",
         "mapped-bytes 65536, mapped-bytes 131072, sealed memory file of 131072 bytes",
         "'memory ', 'memory x', valid line \"memory\"",
