@@ -1,45 +1,30 @@
 package dev.hotbay.device.internal.stream;
 
-import dev.hotbay.core.DeviceLostException;
-import dev.hotbay.core.DriverGoneException;
 import dev.hotbay.core.HotbayException;
 import dev.hotbay.core.Lease;
 import dev.hotbay.device.DeviceState;
 import dev.hotbay.device.internal.driver.DeviceThreads;
 import dev.hotbay.device.internal.driver.Operation;
-import dev.hotbay.device.internal.driver.Reaper;
 import dev.hotbay.device.internal.driver.Revision;
 import dev.hotbay.device.internal.driver.RunningWork;
 import dev.hotbay.device.internal.driver.VendorContext;
 import dev.hotbay.device.internal.driver.Waits;
 import dev.hotbay.device.spi.StreamQueries;
-import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A stream of the vendor's. Work skips the backlog, and is handed over on the thread that queues it, unless Java code or
- * a gate is ahead of it. It is then <em>in flight</em> until a poll sees its end. One thread at a time polls.
+ * a gate is ahead of it. It is then <em>in flight</em> until a poll sees its end.
  */
 final class VendorQueue extends WorkQueue {
     /** A busy producer retires work itself this often, which keeps memory coming back. */
     private static final int RETIRE_EVERY = 128;
 
-    /** Polls that fail for this long may mean a fault that sticks, though the driver does not know its code as one. */
-    private static final Duration HOPELESS = Duration.ofSeconds(30);
-
-    /** How long an abort has to get a stream moving again. Not every vendor has one. */
-    private static final Duration ABORT = Duration.ofSeconds(1);
-
     private final VendorStream stream;
     private final EventTrail trail;
+    private final Retirement retirement;
     private final Object identity;
-    private final Stall failingPolls = new Stall();
-    private final Stall unprobed = new Stall();
-    private final Stall doomed = new Stall();
 
     /** The newest work that someone waits for. */
     private volatile long wanted;
@@ -50,13 +35,13 @@ final class VendorQueue extends WorkQueue {
     /** A callback has had the handle, and its library may have kept it, as cuBLAS does. */
     private volatile boolean seenByCallback;
 
-    private boolean polling;
     private boolean watched;
 
     VendorQueue(DeviceQueues device, String scope, VendorStream stream) {
         super(device, scope);
         this.stream = stream;
         trail = new EventTrail(context, stream, device.events());
+        retirement = new Retirement(this, stream, trail);
         identity = identityOf(context, stream.handle());
     }
 
@@ -119,27 +104,7 @@ final class VendorQueue extends WorkQueue {
 
     @Override
     void poll(long needed) {
-        synchronized (this) {
-            // Vendors forbid asking about a stream that is being captured.
-            if (polling || inFlight.isEmpty() || capture() != null) {
-                return;
-            }
-            polling = true;
-        }
-        List<Work> settled = List.of();
-        try {
-            query(needed);
-            settled = retire();
-            if (settled.isEmpty()) {
-                settled = giveUpIfStuck();
-            }
-        } finally {
-            synchronized (this) {
-                polling = false;
-                advance();
-            }
-            settled.forEach(Work::wakeWaiters);
-        }
+        retirement.poll(needed);
     }
 
     @Override
@@ -229,7 +194,7 @@ final class VendorQueue extends WorkQueue {
 
     @Override
     boolean isQuiet() {
-        return !polling && (active == null || active.sort == Work.Sort.HOST);
+        return !retirement.isPolling() && (active == null || active.sort == Work.Sort.HOST);
     }
 
     @Override
@@ -415,130 +380,6 @@ final class VendorQueue extends WorkQueue {
         work.onDevice = onDevice;
         work.state = Work.State.IN_FLIGHT;
         active = null;
-    }
-
-    private void query(long needed) {
-        try {
-            if (context.link().traits().pollsBreakCaptures() && stream.isCapturedByOthers()) {
-                return;
-            }
-            if (context.lost() == null) {
-                context.run((revision, device, _) -> trail.query(revision.streams(), device, needed), 0);
-                failingPolls.end();
-                unprobed.end();
-                return;
-            }
-        } catch (DriverGoneException e) {
-            // Clearing a block is never refused, so it may have begun after the leaving driver found all queues idle.
-            if (!trail.passBySynchronizing()) {
-                noteFailedPoll(e);
-            }
-        } catch (RuntimeException e) {
-            noteFailedPoll(e);
-        }
-        DeviceLostException lost = context.lost();
-        if (lost != null) {
-            Failure failure = new Failure(lost);
-            synchronized (this) {
-                for (Work work = inFlight.first(); work != null; work = work.next) {
-                    work.failure = failure;
-                }
-                trail.passAll();
-            }
-        }
-    }
-
-    /** The work may still be running, so it keeps what it holds, and reports this when it ends. */
-    private void noteFailedPoll(RuntimeException cause) {
-        failingPolls.hasLasted(ABORT);
-        synchronized (this) {
-            Work oldest = Objects.requireNonNull(inFlight.first());
-            if (oldest.failure == null) {
-                oldest.failure = new Failure(cause);
-            }
-        }
-        if (unprobed.hasLasted(HOPELESS)) {
-            unprobed.end();
-            context.probe();
-        }
-    }
-
-    /** Ends the work that the stream has passed, and gives it. */
-    private List<Work> retire() {
-        List<Work> ended = new ArrayList<>();
-        synchronized (this) {
-            long passed = trail.passed();
-            for (Work work = inFlight.first();
-                    work != null && (work.sequence <= passed || !work.onDevice);
-                    work = work.next) {
-                ended.add(work);
-                work.state = Work.State.ENDING;
-            }
-        }
-        if (ended.isEmpty()) {
-            return ended;
-        }
-        doomed.end();
-        boolean anyFailed = false;
-        for (Work work : ended) {
-            Reaper.runLogged(work::askMembers);
-            anyFailed |= work.failure != null;
-        }
-        if (anyFailed) {
-            spreadFailures();
-        }
-        ended.forEach(Work::letGo);
-        synchronized (this) {
-            for (Work work : ended) {
-                inFlight.remove(work);
-                work.markEnded();
-            }
-            advance();
-        }
-        return ended;
-    }
-
-    /** The vendor has later work already, which cannot be taken back. What depends on the failure fails with it. */
-    private synchronized void spreadFailures() {
-        for (Work work = inFlight.first(); work != null; work = work.next) {
-            if (work.failure == null && work.onDevice) {
-                work.failure = failedRanges.pass(work);
-            }
-            noteAnyFailure(work);
-        }
-        if (active != null && active.failure == null) {
-            active.failure = failedRanges.pass(active);
-        }
-    }
-
-    /** Fails all the work for its waiters, if the oldest is known to have failed and the stream has still not moved. */
-    private List<Work> giveUpIfStuck() {
-        Work oldest;
-        synchronized (this) {
-            oldest = Objects.requireNonNull(inFlight.first());
-        }
-        Failure failure = failingPolls.isGoing() || oldest.isGivenUp() ? oldest.failure : null;
-        if (failure == null && oldest.sort == Work.Sort.FOREIGN) {
-            RuntimeException cause = oldest.holds.memberFailure();
-            failure = cause == null ? null : new Failure(cause);
-        }
-        if (failure == null) {
-            doomed.end();
-        }
-        if (failure == null || !doomed.hasLasted(ABORT)) {
-            return List.of();
-        }
-        synchronized (this) {
-            List<Work> stuck = pending();
-            stuck.removeIf(Work::isGivenUp);
-            // Work that came after the failure was reported fails anew.
-            Failure shared = failure.thrownBySynchronize ? new Failure(failure.cause) : failure;
-            for (Work work : stuck.reversed()) {
-                work.giveUp(shared);
-                noteAnyFailure(work);
-            }
-            return stuck;
-        }
     }
 
     /** Of the JDK's own types: a record's {@code equals} would leave this bundle's in a soft cache of the JDK. */
