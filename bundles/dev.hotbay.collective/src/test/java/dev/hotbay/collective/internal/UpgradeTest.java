@@ -19,6 +19,7 @@ import dev.hotbay.dlpack.DataType;
 import dev.hotbay.shared.concurrent.Backoff;
 import java.io.ByteArrayOutputStream;
 import java.io.PrintStream;
+import java.lang.reflect.Proxy;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -30,6 +31,8 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.osgi.framework.Version;
 
 /** Communicators pass among the revisions of their provider. The first is 1.0.0. */
@@ -64,6 +67,19 @@ class UpgradeTest {
         ranks.collectives.rescan();
         assertThat(broken.takenOver).hasValue(2);
         sums(pair);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void linesRotateUnlessARankIsOfRelease100AndAnUpgradeKeepsTheLayout(boolean mixed) {
+        first.rankOfRelease100 = mixed ? 1 : -1;
+        List<Communicator> pair = ranks.form(2);
+        sums(pair);
+        Revision second = add(new Revision(), "2.0.0");
+        assertThat(second.lastHandle.<Boolean>get("rotates")).isEqualTo(!mixed);
+        for (int step = 0; step < 20; step++) {
+            sums(pair);
+        }
     }
 
     @Test
@@ -238,6 +254,8 @@ class UpgradeTest {
         final AtomicInteger takenOver = new AtomicInteger();
         volatile String obstacle;
         volatile String format = "shm/1";
+        volatile int rankOfRelease100 = -1;
+        volatile TransportHandle lastHandle;
         private final ShmProvider shm = new ShmProvider(Map.of());
 
         @Override
@@ -262,12 +280,19 @@ class UpgradeTest {
 
         @Override
         public Transport connect(Roster roster) {
-            return shm.connect(roster);
+            // That release says nothing of rotating lines.
+            return shm.connect((Roster) Proxy.newProxyInstance(
+                    Roster.class.getClassLoader(),
+                    new Class<?>[] {Roster.class},
+                    (_, method, arguments) -> method.getName().equals("exchange") && roster.rank() == rankOfRelease100
+                            ? roster.exchange(((String) arguments[0]).replace(" rotates", ""))
+                            : method.invoke(roster, arguments)));
         }
 
         @Override
         public Optional<Transport> takeOver(TransportHandle handle) {
             Optional<Transport> transport = shm.takeOver(handle.requireFormat(format));
+            lastHandle = handle;
             takenOver.incrementAndGet();
             return transport;
         }

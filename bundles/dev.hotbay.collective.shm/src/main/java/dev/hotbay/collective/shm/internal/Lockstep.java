@@ -79,6 +79,11 @@ final class Lockstep {
         long own = layout.line(rank, next);
         SegmentLayout.set(own + COUNT, count);
         SegmentLayout.release(own, flag);
+        if (layout.rotates) {
+            // Nobody reads the next step's line yet. Writing it takes it from their caches while this rank waits
+            // anyway.
+            SegmentLayout.release(layout.line(rank, next + 1) + COUNT, 0);
+        }
         for (int peer = 0; peer < layout.ranks; peer++) {
             if (peer != rank) {
                 long line = layout.line(peer, next);
@@ -93,8 +98,6 @@ final class Lockstep {
                 }
             }
         }
-        // Nobody reads the other line now. Writing it takes it from their caches early, off the next step's path.
-        SegmentLayout.release(layout.line(rank, next + 1) + COUNT, 0);
     }
 
     /** The error for a send or receive whose peer has entered a collective instead, if it has. */

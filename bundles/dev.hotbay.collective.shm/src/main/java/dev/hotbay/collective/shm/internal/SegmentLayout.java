@@ -14,7 +14,10 @@ import java.lang.invoke.VarHandle;
  * for each rank          two slots for large messages, double-buffered
  * for each rank          two mailboxes for small ones, which pass from rank to rank
  * for each ordered pair  the sender's line, the receiver's line, and a ring buffer
+ * for each rank          sixteen cache lines, used in rotation in place of the first two
  * </pre>
+ *
+ * <p>Release 1.0.0 does not know the last part, so a communicator has it only if no rank is of that release.
  */
 final class SegmentLayout {
     static final int MAX_RANKS = 256;
@@ -26,12 +29,20 @@ final class SegmentLayout {
     private static final int HEAD = 2 * LINE + STATUS_BYTES;
     private static final int PAGE = 4096;
 
+    /** Rotating lines lie far apart and out of order, or a peer's prefetcher would take one before it is written. */
+    private static final int ROTATING_LINES = 16;
+
+    private static final int ROTATION_STRIDE = 4 * LINE;
+    private static final int ROTATION_SKIP = 7;
+    private static final int ROTATION_BYTES = ROTATING_LINES * ROTATION_STRIDE;
+
     /** One step is the faster way to reduce while a rank reads no more than this from the others' mailboxes. */
     private static final int ONE_STEP_BYTES = 32 << 10;
 
     private static final VarHandle WORD = JAVA_LONG.varHandle();
 
     final int ranks;
+    final boolean rotates;
     final int slotBytes;
     final int mailboxBytes;
     final int ringBytes;
@@ -39,8 +50,10 @@ final class SegmentLayout {
     private final long slots;
     private final long mailboxes;
     private final long pairs;
+    private final long rotations;
 
-    SegmentLayout(long base, int ranks) {
+    SegmentLayout(long base, int ranks, boolean rotates) {
+        this.rotates = rotates;
         this.ranks = ranks;
         this.slotBytes = Math.clamp(Integer.highestOneBit((4 << 20) / ranks), 32 << 10, 128 << 10);
         this.mailboxBytes = ONE_STEP_BYTES / Math.max(1, ranks - 1) & -LINE;
@@ -49,10 +62,11 @@ final class SegmentLayout {
         this.slots = base + (long) Math.ceilDiv(ranks * HEAD, PAGE) * PAGE;
         this.mailboxes = slots + 2L * ranks * slotBytes;
         this.pairs = mailboxes + 2L * ranks * mailboxBytes;
+        this.rotations = pairs + (long) ranks * ranks * (2L * LINE + ringBytes);
     }
 
-    static long bytesFor(int ranks) {
-        return new SegmentLayout(0, ranks).pair(ranks, 0);
+    static long bytesFor(int ranks, boolean rotates) {
+        return new SegmentLayout(0, ranks, rotates).rotations + (rotates ? (long) ranks * ROTATION_BYTES : 0);
     }
 
     /** A rank's share of a slot, in whole cache lines. */
@@ -61,11 +75,15 @@ final class SegmentLayout {
     }
 
     long line(int rank, int step) {
-        return base + (long) rank * HEAD + (long) (step & 1) * LINE;
+        if (!rotates) {
+            return base + (long) rank * HEAD + (long) (step & 1) * LINE;
+        }
+        int index = (step * ROTATION_SKIP) & (ROTATING_LINES - 1);
+        return rotations + (long) rank * ROTATION_BYTES + (long) index * ROTATION_STRIDE;
     }
 
     long status(int rank) {
-        return line(rank, 0) + 2 * LINE;
+        return base + (long) rank * HEAD + 2 * LINE;
     }
 
     long slot(int rank, int step) {

@@ -26,6 +26,7 @@ import org.slf4j.LoggerFactory;
 @Component(configurationPid = "hotbay.collective.shm")
 @Designate(ocd = ShmProvider.Config.class)
 public final class ShmProvider implements CollectiveProvider {
+    private static final String ROTATES = " rotates";
     private static final String REFUSES_SCALARS = "refuses scalars";
 
     private final AtomicBoolean warned = new AtomicBoolean();
@@ -101,8 +102,8 @@ public final class ShmProvider implements CollectiveProvider {
         Options now = options;
         ReductionMode mode = ReductionMode.choose(now.vector());
         boolean fallsBack = mode == ReductionMode.SCALAR_AS_FALLBACK;
-        List<String> answers =
-                roster.exchange(fallsBack && !roster.mayFallBack() ? REFUSES_SCALARS : FileSharing.processNamespace());
+        List<String> answers = roster.exchange(
+                fallsBack && !roster.mayFallBack() ? REFUSES_SCALARS : FileSharing.processNamespace() + ROTATES);
         if (answers.contains(REFUSES_SCALARS)) {
             throw new CollectiveException("collective.fallback is false, and on rank "
                     + answers.indexOf(REFUSES_SCALARS) + ": " + ReductionMode.SCALAR_AS_FALLBACK.notice());
@@ -110,8 +111,10 @@ public final class ShmProvider implements CollectiveProvider {
         if (fallsBack && !warned.getAndSet(true)) {
             LoggerFactory.getLogger(ShmProvider.class).warn(mode.notice());
         }
+        // A rank of 1.0.0 takes an answer with the mark for another namespace, so here too the whole answers count.
         boolean apart = answers.stream().distinct().count() > 1;
-        return ShmTransport.connect(roster, now.folder(), apart, now.vector());
+        boolean rotates = answers.stream().allMatch(answer -> answer.endsWith(ROTATES));
+        return ShmTransport.connect(roster, now.folder(), apart, rotates, now.vector());
     }
 
     @Override

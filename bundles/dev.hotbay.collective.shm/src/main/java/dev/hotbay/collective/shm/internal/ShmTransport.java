@@ -53,7 +53,7 @@ final class ShmTransport implements HostTransport {
         this.handle = handle.requireFormat(FORMAT);
         this.rank = handle.<Integer>get("rank");
         this.ranks = handle.<Integer>get("ranks");
-        SegmentLayout layout = new SegmentLayout(handle.<Long>get("address"), ranks);
+        SegmentLayout layout = new SegmentLayout(handle.<Long>get("address"), ranks, handle.<Boolean>get("rotates"));
         this.mapping = handle.get("arena");
         this.file = new SharedFile(handle.<Integer>get("descriptor"));
         this.sharing = new FileSharing(handle.get("folder"), rank, handle.get("needsName"));
@@ -67,17 +67,23 @@ final class ShmTransport implements HostTransport {
         this.pointToPoint = new PointToPoint(layout, steps, wait, rank);
     }
 
-    /** @param needsName whether the ranks cannot open each other's descriptors */
-    static ShmTransport connect(Roster roster, Path folder, boolean needsName, boolean vector) {
+    /**
+     * Maps a new segment, together with the other ranks.
+     *
+     * @param needsName whether the ranks cannot open each other's descriptors
+     * @param rotates whether they all know the {@linkplain SegmentLayout rotating lines}
+     */
+    static ShmTransport connect(Roster roster, Path folder, boolean needsName, boolean rotates, boolean vector) {
         AtomicBoolean named = new AtomicBoolean(needsName);
         FileSharing.Mapping segment = new FileSharing(folder, roster.rank(), named)
-                .share(SegmentLayout.bytesFor(roster.size()), roster::exchange);
+                .share(SegmentLayout.bytesFor(roster.size(), rotates), roster::exchange);
         return new ShmTransport(new TransportHandle(
                 FORMAT,
                 Map.ofEntries(
                         Map.entry("rank", roster.rank()),
                         Map.entry("ranks", roster.size()),
                         Map.entry("address", segment.memory().address()),
+                        Map.entry("rotates", rotates),
                         Map.entry("arena", segment.arena()),
                         Map.entry("descriptor", segment.file().descriptor()),
                         Map.entry("folder", folder),
