@@ -20,6 +20,14 @@ def test_max_version_chooses_the_struct(max_version, name):
     assert capsule_name(hotbay.empty(1, "uint8").__dlpack__(max_version=max_version)) == name
 
 
+def test_max_version_is_read_again_if_it_could_have_changed():
+    tensor, version, names = hotbay.empty(1, "uint8"), [0, 0], []
+    for major in (1, 0, 1):
+        version[0] = major
+        names += [capsule_name(tensor.__dlpack__(max_version=each)) for each in (version, tuple(version))]
+    assert names == [b"dltensor_versioned"] * 2 + [b"dltensor"] * 2 + [b"dltensor_versioned"] * 2
+
+
 @both_structs
 def test_a_capsule_that_nobody_consumed_calls_the_deleter(max_version):
     array = np.zeros(32, np.uint8)

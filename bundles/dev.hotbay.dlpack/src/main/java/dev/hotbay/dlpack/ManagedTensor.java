@@ -35,7 +35,7 @@ public final class ManagedTensor implements AutoCloseable {
         this.abi = abi;
         this.descriptor = descriptor;
         this.deleterExecutor = deleterExecutor;
-        this.struct = struct;
+        STRUCT.set(this, struct); // Published with the final fields, so it needs no fence of its own.
     }
 
     /**
@@ -194,7 +194,7 @@ public final class ManagedTensor implements AutoCloseable {
     /** Calls the deleter, unless ownership has already ended. */
     @Override
     public void close() {
-        long address = (long) STRUCT.getAndSet(this, 0L);
+        long address = struct == 0 ? 0 : (long) STRUCT.getAndSet(this, 0L); // Most have been moved by now.
         if (address == 0) {
             return;
         }

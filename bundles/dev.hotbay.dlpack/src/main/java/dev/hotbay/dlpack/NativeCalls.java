@@ -10,10 +10,17 @@ import java.lang.invoke.MethodHandle;
 /** The C heap, and calls to a peer's deleter. */
 final class NativeCalls {
     private static final Linker LINKER = Linker.nativeLinker();
+
+    // The heap's calls are brief and never call back, so they need not leave Java's thread state.
     private static final MethodHandle MALLOC = LINKER.downcallHandle(
-            LINKER.defaultLookup().findOrThrow("malloc"), FunctionDescriptor.of(JAVA_LONG, JAVA_LONG));
+            LINKER.defaultLookup().findOrThrow("malloc"),
+            FunctionDescriptor.of(JAVA_LONG, JAVA_LONG),
+            Linker.Option.critical(false));
+    private static final MethodHandle FREE = LINKER.downcallHandle(
+            LINKER.defaultLookup().findOrThrow("free"),
+            FunctionDescriptor.ofVoid(JAVA_LONG),
+            Linker.Option.critical(false));
     private static final MethodHandle CALL = LINKER.downcallHandle(FunctionDescriptor.ofVoid(JAVA_LONG));
-    private static final MemorySegment FREE = LINKER.defaultLookup().findOrThrow("free");
 
     private NativeCalls() {}
 
@@ -31,7 +38,11 @@ final class NativeCalls {
     }
 
     static void free(long address) {
-        call(FREE, address);
+        try {
+            FREE.invokeExact(address);
+        } catch (Throwable e) {
+            throw new LinkageError("free could not be called", e);
+        }
     }
 
     static void call(MemorySegment function, long argument) {

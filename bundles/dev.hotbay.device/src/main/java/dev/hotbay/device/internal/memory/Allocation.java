@@ -13,6 +13,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The bytes behind a buffer and all its views. It is its own first claim, and most never get another. */
 public abstract class Allocation extends Claim {
+    private static final DlDevice CPU = new DlDevice(DlDevice.CPU, 0);
+
     private final VendorContext context;
     private final MemoryKind kind;
     private final long bytes;
@@ -140,7 +142,7 @@ public abstract class Allocation extends Claim {
         return switch (kind) {
             case DEVICE -> context.info().memory();
             case PINNED -> context.info().pinnedMemory();
-            case HOST -> new DlDevice(DlDevice.CPU, 0);
+            case HOST -> CPU;
         };
     }
 
@@ -162,9 +164,14 @@ public abstract class Allocation extends Claim {
         readyAfter = last;
     }
 
-    /** Whether it has only ever had its first claim, and no DLPack consumer's stream. */
+    /** Whether it has only ever had its first claim and no known consumer's stream, so its lease counts all work. */
+    final boolean hasOnlyFirstClaim() {
+        return claims == null && consumers == null;
+    }
+
+    /** The same, and no DLPack consumer has had it at all. */
     final boolean isPrivate() {
-        return claims == null && !seenByUnknownStreams && consumers == null;
+        return hasOnlyFirstClaim() && !seenByUnknownStreams;
     }
 
     final boolean isSeenByUnknownStreams() {
@@ -172,7 +179,10 @@ public abstract class Allocation extends Claim {
     }
 
     final void markSeenByUnknownStreams() {
-        storage().seenByUnknownStreams = true;
+        Allocation storage = storage();
+        if (!storage.seenByUnknownStreams) {
+            storage.seenByUnknownStreams = true;
+        }
     }
 
     final synchronized Consumers consumers() {

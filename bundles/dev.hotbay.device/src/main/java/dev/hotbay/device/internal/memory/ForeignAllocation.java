@@ -9,7 +9,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Memory that something else allocated, with that party's deleter. */
 final class ForeignAllocation extends Allocation {
-    private static final ScopedValue<Boolean> EXPLICIT_CLOSE = ScopedValue.newInstance();
+    /** Whether the thread is in an explicit close. Binding a scoped value would make objects for each import. */
+    private static final ThreadLocal<boolean[]> EXPLICIT_CLOSE = ThreadLocal.withInitial(() -> new boolean[1]);
 
     private final long address;
     private final DlDevice origin;
@@ -55,13 +56,20 @@ final class ForeignAllocation extends Allocation {
 
     @Override
     void closeExplicitly(Runnable step) {
-        ScopedValue.where(EXPLICIT_CLOSE, true).run(step);
+        boolean[] explicit = EXPLICIT_CLOSE.get();
+        boolean outer = explicit[0];
+        explicit[0] = true;
+        try {
+            step.run();
+        } finally {
+            explicit[0] = outer;
+        }
     }
 
     /** A deleter may take its own locks, such as Python's, so it never borrows a thread that did not ask. */
     private void delete() {
         context().references().decrement();
-        boolean now = EXPLICIT_CLOSE.isBound();
+        boolean now = EXPLICIT_CLOSE.get()[0];
         if (kind() != MemoryKind.HOST) {
             context().reaper().foreign(deleter, now);
         } else if (now) {

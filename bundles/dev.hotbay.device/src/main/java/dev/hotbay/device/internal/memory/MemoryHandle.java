@@ -148,7 +148,7 @@ public abstract sealed class MemoryHandle implements Leasable, AutoCloseable per
         Lease lease = state.lease();
         if (lease.isOpen()
                 && lease.holders() == 1
-                && allocation.isPrivate()
+                && allocation.hasOnlyFirstClaim()
                 && allocation.root().equals(allocation)) {
             return List.of();
         }

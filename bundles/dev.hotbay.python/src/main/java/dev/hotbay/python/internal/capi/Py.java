@@ -17,6 +17,7 @@ public final class Py {
     public static final long TRUE = CApi.PROCESS.symbol("_Py_TrueStruct");
     public static final long FALSE = CApi.PROCESS.symbol("_Py_FalseStruct");
     public static final long CAPSULE_TYPE = CApi.PROCESS.symbol("PyCapsule_Type");
+    public static final long TUPLE_TYPE = CApi.PROCESS.symbol("PyTuple_Type");
     public static final long ATTRIBUTE_ERROR = exception("AttributeError");
     public static final long BUFFER_ERROR = exception("BufferError");
     public static final long KEYBOARD_INTERRUPT = exception("KeyboardInterrupt");

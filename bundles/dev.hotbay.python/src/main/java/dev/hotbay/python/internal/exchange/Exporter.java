@@ -25,6 +25,11 @@ public final class Exporter {
     private final UpcallGuard upcalls;
     private final Executor deleters;
 
+    /** The last {@code max_version}, as a consumer passes the same tuple each time. The interpreter lock guards it. */
+    private long lastVersion;
+
+    private Abi lastAbi = Abi.LEGACY;
+
     public Exporter(TensorObjects objects, Devices devices, UpcallGuard upcalls, Executor deleters) {
         this.deleters = deleters;
         this.objects = objects;
@@ -53,13 +58,27 @@ public final class Exporter {
             if (value != Py.NONE) {
                 switch (parameters[i]) {
                     case 0 -> stream = Py.asLong(value);
-                    case 1 -> abi = Py.longAt(value, 0) >= 1 ? Abi.VERSIONED : Abi.LEGACY;
+                    case 1 -> abi = abiFor(value);
                     case 2 -> wanted = device(value);
                     default -> copy = Py.checkStatus(CApi.OBJECT_IS_TRUE.call(value)) != 0;
                 }
             }
         }
         return Capsules.wrap(export(objects.get(self, Py.BUFFER_ERROR), stream, abi, wanted, copy));
+    }
+
+    private Abi abiFor(long maxVersion) {
+        if (maxVersion == lastVersion) {
+            return lastAbi;
+        }
+        Abi abi = Py.longAt(maxVersion, 0) >= 1 ? Abi.VERSIONED : Abi.LEGACY;
+        if (Py.typeOf(maxVersion) == Py.TUPLE_TYPE) { // A list could change.
+            long forgotten = lastVersion;
+            lastVersion = Py.retain(maxVersion); // Held, or another tuple could take its address.
+            lastAbi = abi;
+            Py.release(forgotten);
+        }
+        return abi;
     }
 
     /** Reads a pair of device type and id. */
