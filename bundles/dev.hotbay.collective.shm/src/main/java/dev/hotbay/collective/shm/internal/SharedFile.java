@@ -10,6 +10,7 @@ import dev.hotbay.ffm.Errno;
 import dev.hotbay.ffm.NativeFunction;
 import dev.hotbay.ffm.NativeLibrary;
 import dev.hotbay.ffm.Scratch;
+import dev.hotbay.shared.descriptor.Libc;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -25,8 +26,8 @@ import java.nio.file.Path;
 final class SharedFile implements AutoCloseable {
     private static final NativeFunction OPEN = libc(Libc.OPEN);
     private static final NativeFunction CLOSE = libc(Libc.CLOSE);
-    private static final NativeFunction FCNTL = libc(Libc.FCNTL);
-    private static final NativeFunction POSIX_FALLOCATE = libc(Libc.POSIX_FALLOCATE);
+    private static final NativeFunction FCNTL = libc(SharedFileAbi.FCNTL);
+    private static final NativeFunction POSIX_FALLOCATE = libc(SharedFileAbi.POSIX_FALLOCATE);
 
     private final int descriptor;
 
@@ -77,11 +78,11 @@ final class SharedFile implements AutoCloseable {
 
     /** Locks the rank's byte of the file. The kernel unlocks it when this file is closed, or its process dies. */
     void markAlive(int rank) {
-        lock(Libc.F_OFD_SETLK, rank);
+        lock(SharedFileAbi.F_OFD_SETLK, rank);
     }
 
     boolean isAlive(int rank) {
-        return lock(Libc.F_OFD_GETLK, rank) != Libc.F_UNLCK;
+        return lock(SharedFileAbi.F_OFD_GETLK, rank) != SharedFileAbi.F_UNLCK;
     }
 
     @Override
@@ -90,12 +91,12 @@ final class SharedFile implements AutoCloseable {
     }
 
     private short lock(int command, int rank) {
-        try (Scratch flock = Scratch.take(Libc.FLOCK_BYTES)) {
-            flock.segment().set(JAVA_SHORT, Libc.FLOCK_TYPE, Libc.F_WRLCK);
-            flock.setLong(Libc.FLOCK_START, rank);
-            flock.setLong(Libc.FLOCK_LENGTH, 1);
+        try (Scratch flock = Scratch.take(SharedFileAbi.FLOCK_BYTES)) {
+            flock.segment().set(JAVA_SHORT, SharedFileAbi.FLOCK_TYPE, SharedFileAbi.F_WRLCK);
+            flock.setLong(SharedFileAbi.FLOCK_START, rank);
+            flock.setLong(SharedFileAbi.FLOCK_LENGTH, 1);
             check("fcntl on shared memory", FCNTL.callOrErrno(descriptor, command, flock.address()));
-            return flock.segment().get(JAVA_SHORT, Libc.FLOCK_TYPE);
+            return flock.segment().get(JAVA_SHORT, SharedFileAbi.FLOCK_TYPE);
         }
     }
 
@@ -125,7 +126,8 @@ final class SharedFile implements AutoCloseable {
 
     private static SharedFile open(Path path, int flags) {
         try (Scratch name = Scratch.of(path.toString())) {
-            long result = OPEN.callOrErrno(name.address(), Libc.O_RDWR | Libc.O_CLOEXEC | flags, Libc.OWNER_ONLY);
+            long result =
+                    OPEN.callOrErrno(name.address(), Libc.O_RDWR | Libc.O_CLOEXEC | flags, SharedFileAbi.OWNER_ONLY);
             return new SharedFile((int) check("open of " + path, result));
         }
     }

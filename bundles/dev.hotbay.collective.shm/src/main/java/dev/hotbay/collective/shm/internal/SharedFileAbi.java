@@ -8,19 +8,9 @@ import dev.hotbay.ffm.CFunction;
 import dev.hotbay.ffm.CHeader;
 import dev.hotbay.ffm.CName;
 
-/** What shared memory uses of the C library. */
+/** What a shared file needs of the C library beyond the common calls: its mode, its room and locks on its bytes. */
 @CHeader({"fcntl.h", "sys/stat.h", "unistd.h"})
-final class Libc {
-    static final int O_RDWR = 2;
-    static final int O_CREAT = 0x40;
-    static final int O_EXCL = 0x80;
-    static final int O_CLOEXEC = 0x80000;
-    static final int O_DIRECTORY = switch (System.getProperty("os.arch", "")) {
-        case "aarch64", "ppc64", "ppc64le" -> 0x4000;
-        default -> 0x10000;
-    };
-    static final int O_TMPFILE = 0x400000 | O_DIRECTORY;
-
+final class SharedFileAbi {
     @CName("S_IRUSR | S_IWUSR")
     static final int OWNER_ONLY = 0x180;
 
@@ -41,10 +31,8 @@ final class Libc {
     @CName("__builtin_offsetof(struct flock, l_len)")
     static final int FLOCK_LENGTH = 16;
 
-    static final CFunction OPEN = CFunction.of("open", JAVA_INT, ADDRESS, JAVA_INT, JAVA_INT);
-    static final CFunction CLOSE = CFunction.of("close", JAVA_INT, JAVA_INT);
     static final CFunction FCNTL = CFunction.of("fcntl", JAVA_INT, JAVA_INT, JAVA_INT, ADDRESS);
     static final CFunction POSIX_FALLOCATE = CFunction.of("posix_fallocate", JAVA_INT, JAVA_INT, JAVA_LONG, JAVA_LONG);
 
-    private Libc() {}
+    private SharedFileAbi() {}
 }
