@@ -18,7 +18,7 @@ public interface StatusSource {
      *
      * @param provider the service object of a driver, transport, storage provider or engine
      * @return false too if this source does not know it
-     * @since 1.1.0
+     * @since 1.1
      */
     default boolean hasRefused(Object provider) {
         return false;

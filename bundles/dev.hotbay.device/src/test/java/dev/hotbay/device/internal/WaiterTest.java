@@ -7,6 +7,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.hotbay.core.Completion;
 import dev.hotbay.core.HotbayException;
+import dev.hotbay.core.Leasable;
+import dev.hotbay.core.Lease;
 import dev.hotbay.core.WaitInterruptedException;
 import dev.hotbay.device.Buffer;
 import dev.hotbay.device.CopyRange;
@@ -21,6 +23,8 @@ import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -122,6 +126,57 @@ class WaiterTest {
                 stage.get(PATIENCE.toSeconds(), TimeUnit.SECONDS);
             }
             assertThat(buffer.toByteArray()).isEqualTo(bytes(8, 19));
+        }
+    }
+
+    @Test
+    void aCallbacksInterruptDoesNotReachTheReleaseOfWhatItHeld() {
+        try (TestDevice test = new TestDevice(Sort.HOST);
+                DeviceStream stream = test.device.newStream()) {
+            AtomicBoolean interrupted = new AtomicBoolean(true);
+            Leasable held =
+                    () -> Lease.of(() -> interrupted.set(Thread.currentThread().isInterrupted()));
+            stream.enqueueHost(List.of(held), () -> Thread.currentThread().interrupt())
+                    .await();
+            assertThat(interrupted).isFalse();
+        }
+    }
+
+    @Test
+    void anEventThatCannotBeQueriedDoesNotHoldUpEarlierWork() {
+        AtomicLong newest = new AtomicLong();
+        AtomicBoolean failing = new AtomicBoolean(true);
+        FakeGpu gpu = new FakeGpu() {
+            @Override
+            public void recordEvent(long context, long event, long stream) {
+                newest.set(event);
+                super.recordEvent(context, event, stream);
+            }
+
+            @Override
+            public boolean isEventDone(long context, long event) {
+                boolean done = super.isEventDone(context, event);
+                if (done && failing.get() && event == newest.get()) {
+                    throw new HotbayException("The query failed.");
+                }
+                return done;
+            }
+        };
+        try (TestDevice test = new TestDevice(gpu);
+                DeviceStream stream = test.device.newStream()) {
+            Runnable resume = test.stall(stream);
+            try (Buffer buffer = test.device.allocate(8)) {
+                stream.fill(buffer, (byte) 1);
+            }
+            Completion first = stream.mark();
+            stream.mark();
+            resume.run();
+            try {
+                TestDevice.eventually(
+                        () -> first.isDone() && test.device.scope().usedBytes() == 0);
+            } finally {
+                failing.set(false);
+            }
         }
     }
 

@@ -10,8 +10,6 @@ record OutsideHold(
         Allocation allocation,
         long bytes,
         @Nullable String label) implements Resource {
-    static final String EXPORT = "export";
-
     @Override
     public VendorContext device() {
         return allocation.context();

@@ -29,7 +29,7 @@ final class LeakReports {
         }
         List<ResourceRecord> lent = allOutside.stream()
                 .filter(record ->
-                        record.scope() == scope && !record.resource().what().equals("export"))
+                        record.scope() == scope && !record.resource().what().equals(Resource.EXPORT))
                 .toList();
         if (!lent.isEmpty()) {
             LOG.warn(

@@ -5,6 +5,9 @@ import org.jspecify.annotations.Nullable;
 
 /** What a {@link ResourceRecord} stands for. It must not refer to the handle, or that could never be dropped. */
 public interface Resource {
+    /** What a DLPack export is called. Its consumer owns it, so it is no leak of the scope that made it. */
+    String EXPORT = "export";
+
     /** Such as "buffer" or "stream". */
     String what();
 

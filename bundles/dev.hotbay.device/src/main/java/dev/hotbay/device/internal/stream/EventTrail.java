@@ -60,7 +60,7 @@ final class EventTrail {
         return !isCovered(Long.MAX_VALUE) && events.isPlentiful();
     }
 
-    /** The same as {@link #cover()} where that is only an advantage. Without the event, the work is seen to end with later work. */
+    /** Covers where that is only an advantage. Without the event, the work is seen to end with later work. */
     void coverIfCheap() {
         try {
             if (wantsCover()) {
@@ -130,14 +130,17 @@ final class EventTrail {
         // Events pass in order. Often all have, so the search by halves begins with the newest.
         Mark[] all = snapshot();
         int done = 0;
-        for (int pending = all.length, next = pending - 1; next > done; next = (done + pending) / 2) {
-            if (streams.isEventDone(device, all[next].event.handle())) {
-                done = next;
-            } else {
-                pending = next;
+        try {
+            for (int pending = all.length, next = pending - 1; next > done; next = (done + pending) / 2) {
+                if (streams.isEventDone(device, all[next].event.handle())) {
+                    done = next;
+                } else {
+                    pending = next;
+                }
             }
+        } finally {
+            passTo(all[done].sequence); // An event that cannot be queried must not hold up those before it.
         }
-        passTo(all[done].sequence);
     }
 
     /** Without a driver to ask, only a wait for the whole device tells. It says whether that could be made. */

@@ -52,18 +52,23 @@ final class Waiting {
     }
 
     /**
-     * Has a worker run an action once the work is settled. Work that may end in a moment is polled by that worker, which
-     * spares waking the poller and then a worker.
+     * Completes on a worker once the work is settled, or fails if no worker can be started. Work that may end in a moment
+     * is polled by that worker, which spares waking the poller and then a worker.
      */
-    static void onWorker(Work work, Runnable action) {
+    static CompletableFuture<Boolean> onWorker(Work work) {
         Executor workers = work.queue().context.threads().workers();
+        var settled = new CompletableFuture<Boolean>();
+        Runnable action = () -> settled.complete(true);
         Runnable byPoller = () -> {
-            var _ = work.whenSettled().thenRunAsync(action, workers);
+            var _ = work.whenSettled().thenRunAsync(action, workers).exceptionally(failure -> {
+                settled.completeExceptionally(failure);
+                return null;
+            });
         };
         Semaphore pollers = work.queue().device.eagerWaiters();
         if (work.state != Work.State.IN_FLIGHT || !pollers.tryAcquire()) {
             byPoller.run();
-            return;
+            return settled;
         }
         try {
             if (PlatformThreads.isCurrent()) {
@@ -77,6 +82,7 @@ final class Waiting {
                     (work.isSettled() ? action : byPoller).run();
                 }
             });
+            return settled;
         } catch (RuntimeException | Error e) {
             pollers.release();
             throw e;

@@ -199,9 +199,7 @@ public final class Work implements Prerequisite {
     @Override
     public CompletionStage<Void> stage() {
         // Callbacks get a worker, as they may block or wait for this very stream.
-        var settled = new CompletableFuture<Boolean>();
-        Waiting.onWorker(this, () -> settled.complete(true));
-        return settled.thenRun(this::throwIfFailed).minimalCompletionStage();
+        return Waiting.onWorker(this).thenRun(this::throwIfFailed).minimalCompletionStage();
     }
 
     void assignTo(WorkQueue owner) {

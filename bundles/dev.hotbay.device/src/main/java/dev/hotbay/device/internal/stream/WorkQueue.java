@@ -290,7 +290,7 @@ public abstract sealed class WorkQueue implements ConsumerStream, AutoCloseable 
         synchronized (this) {
             closed = true;
             recorder = capture;
-            noteIfIdle();
+            advance(); // Nothing else may come to repair work whose thread ran out of stack or heap.
         }
         if (recorder != null) {
             recorder.abandon();
@@ -367,6 +367,11 @@ public abstract sealed class WorkQueue implements ConsumerStream, AutoCloseable 
         } catch (Throwable e) {
             work.failure = new Failure(e);
         } finally {
+            // A task's interrupt is for neither its releases nor the next task. A waiter runs no task, and keeps its
+            // own.
+            if (work.sort != Work.Sort.DRIVER) {
+                Thread.interrupted();
+            }
             endActive(work);
         }
     }
@@ -528,7 +533,6 @@ public abstract sealed class WorkQueue implements ConsumerStream, AutoCloseable 
                     return;
                 }
                 start(work, false);
-                Thread.interrupted(); // A task's interrupt is not the next one's.
             }
         } finally {
             synchronized (this) {
