@@ -10,7 +10,7 @@ import java.io.InputStream;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a header in any spelling that JSON allows, and says what is wrong with one that is malformed. */
+/** Reads a header's JSON, and says what is wrong with one that is malformed. */
 final class HeaderParser implements Json.Members {
     private final HeaderBuilder header;
     private final long[] numbers = new long[Limit.DIMENSIONS.max()];

@@ -3,7 +3,6 @@ package dev.hotbay.safetensors.internal.format;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.ByteArrayInputStream;
-import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
@@ -12,9 +11,9 @@ import java.util.Arrays;
 public final class HeaderReader {
     private HeaderReader() {}
 
-    /** Loads the classes that the usual header needs. */
+    /** Loads the classes that a header needs. */
     public static void prepare() {
-        parse("{\"t\":{\"dtype\":\"U8\",\"shape\":[0],\"data_offsets\":[0,0]}}".getBytes(UTF_8), 0);
+        parse("{\"t\":{\"dtype\":\"U8\",\"shape\":[0],\"data_offsets\":[0,0]}}".getBytes(UTF_8));
     }
 
     public static Header read(FileBytes file) {
@@ -24,12 +23,9 @@ public final class HeaderReader {
             long dataStart = Long.BYTES + headerLength(start, size);
             if (dataStart > Json.TWO_PASS_BYTES) {
                 HeaderParser.parse(file.stream(Long.BYTES, dataStart), new HeaderBuilder(dataStart, false));
-                return HeaderParser.parse(file.stream(Long.BYTES, dataStart), new HeaderBuilder(dataStart, true))
-                        .buildCovering(size);
             }
-            byte[] json = new byte[(int) dataStart - Long.BYTES];
-            file.read(Long.BYTES, MemorySegment.ofArray(json));
-            return parse(json, dataStart).buildCovering(size);
+            return HeaderParser.parse(file.stream(Long.BYTES, dataStart), new HeaderBuilder(dataStart, true))
+                    .buildCovering(size);
         } catch (Malformed e) {
             String foreign = ForeignFormats.identify(start);
             throw foreign == null ? e.in(file.path()) : Malformed.refusal(file.path(), foreign);
@@ -43,14 +39,11 @@ public final class HeaderReader {
      */
     public static Header readAlone(byte[] header) {
         int end = Long.BYTES + (int) headerLength(header, header.length);
-        return parse(Arrays.copyOfRange(header, Long.BYTES, end), 0).build();
+        return parse(Arrays.copyOfRange(header, Long.BYTES, end)).build();
     }
 
-    private static HeaderBuilder parse(byte[] json, long dataStart) {
-        var header = new HeaderBuilder(dataStart, true);
-        return CompactHeaderScanner.scan(json, header)
-                ? header
-                : HeaderParser.parse(new ByteArrayInputStream(json), new HeaderBuilder(dataStart, true));
+    private static HeaderBuilder parse(byte[] json) {
+        return HeaderParser.parse(new ByteArrayInputStream(json), new HeaderBuilder(0, true));
     }
 
     private static long headerLength(byte[] start, long size) {

@@ -2,14 +2,11 @@ package dev.hotbay.safetensors.internal.format;
 
 import static dev.hotbay.safetensors.internal.format.Samples.entry;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.hotbay.checkpoint.CheckpointException;
 import dev.hotbay.dlpack.Layout;
 import dev.hotbay.shared.text.Text;
-import java.io.ByteArrayInputStream;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
@@ -18,12 +15,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** Seeded mutation of good input. The system property hotbay.fuzz.seconds makes each test run that long. */
 class FormatFuzzTest {
@@ -90,40 +84,6 @@ class FormatFuzzTest {
                     }
                     assertThat(end).isGreaterThanOrEqualTo(10);
                 });
-    }
-
-    @Test
-    void theFastPathTakesOnlyWhatTheJsonParserReadsAlike() {
-        byte[] compact = new String(HEADER, UTF_8).replace('é', 'e').getBytes(UTF_8);
-        assertThat(CompactHeaderScanner.scan(compact, new HeaderBuilder(0, true)))
-                .isTrue();
-        var scanned = new AtomicInteger();
-        fuzz(random -> mutate(compact, random), json -> {
-            var fast = new HeaderBuilder(0, true);
-            try {
-                if (!CompactHeaderScanner.scan(json, fast)) {
-                    throw new CheckpointException("It is left to the parser.");
-                }
-            } catch (Malformed refusal) {
-                assertThatThrownBy(() -> parse(json)).isInstanceOf(Malformed.class);
-                return;
-            }
-            scanned.incrementAndGet();
-            assertThat(fast.build()).isEqualTo(parse(json));
-        });
-        assertThat(scanned).hasValueGreaterThan(50);
-    }
-
-    @ParameterizedTest
-    @ValueSource(strings = {"[01]", "[1,]", "[,1]", "[1,,1]", "[-1]", "[1.0]", "[18446744073709551617]", "[ 1]", "[1"})
-    void theFastPathLeavesOddNumbersToTheJsonParser(String shape) {
-        byte[] json = Samples.json(Samples.header(entry("a", "U8", shape, 0, 1)));
-        assertThat(CompactHeaderScanner.scan(json, new HeaderBuilder(0, true))).isFalse();
-    }
-
-    private static Header parse(byte[] json) {
-        return HeaderParser.parse(new ByteArrayInputStream(json), new HeaderBuilder(0, true))
-                .build();
     }
 
     @Test
