@@ -196,7 +196,7 @@ public final class MpiRank {
         // A communicator enters MPI's split only once every rank has come, so this goes to the transport itself.
         SplittableTransport transport = connectToMpi();
         FutureTask<?> split = new FutureTask<>(() -> transport.split(0, rank, Duration.ofMinutes(1)));
-        world.barrier();
+        // Connecting has waited for every rank, so none is still in a call on the world that rank 0 now aborts.
         switch (rank) {
             case 0 -> {
                 Upgrade.find(hotbay, "collective.mpi").stop();
