@@ -194,7 +194,9 @@ final class DriverAbilityChecks {
             MemorySegment onHost = raw.pinned(way == CopyKind.HOST_TO_DEVICE ? data : expected);
             long source = way == CopyKind.HOST_TO_DEVICE ? onHost.address() : raw.holding(data, stream);
             long target = way == CopyKind.DEVICE_TO_HOST ? onHost.address() : raw.holding(expected, stream);
-            raw.backlog(stream, 1);
+            if (stream != 0) { // A driver without streams copies at once.
+                raw.backlog(stream, 1);
+            }
             boolean queued = copy.queue(raw.kind(way), source + 1, target + 3, stream);
             raw.finish(stream);
             for (int row = 0; queued && row < ROWS; row++) {
