@@ -122,7 +122,7 @@ final class AllReduceSuite {
         List<String> words = new ArrayList<>(run.times(JVM_WARM_MILLIS, MEASURE_MILLIS));
         words.addAll(more);
         cases.forEach(each -> words.add("case=" + each.key()));
-        return run.worker("allreduce", Run.HOST, Run.with(options, "--ranks=" + ranks), words);
+        return run.steadyWorker("allreduce", Run.HOST, Run.with(options, "--ranks=" + ranks), words);
     }
 
     private String gloo() throws IOException, InterruptedException {

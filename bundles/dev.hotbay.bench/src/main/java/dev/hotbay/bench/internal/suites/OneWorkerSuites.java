@@ -128,6 +128,6 @@ final class OneWorkerSuites {
     private static Samples sample(Run run, String work, String device, List<String> options, List<String> words)
             throws IOException, InterruptedException {
         run.progress("Hotbay and its peer in turn");
-        return new Samples().read(run.worker(work, device, options, words));
+        return new Samples().read(run.steadyWorker(work, device, options, words));
     }
 }

@@ -28,6 +28,6 @@ final class OpenClSuites {
     private static Samples sample(Run run, String work, List<String> words) throws IOException, InterruptedException {
         run.progress("Hotbay and bare calls in turn");
         String device = isOpenCl(run.device()) ? run.device() : "opencl:0";
-        return new Samples().read(run.worker(work, device, List.of(), words));
+        return new Samples().read(run.steadyWorker(work, device, List.of(), words));
     }
 }

@@ -117,6 +117,19 @@ final class Run implements AutoCloseable {
         return processes.runWorker("The benchmark " + suite, workerCommand(work, device, options, words));
     }
 
+    /**
+     * The same for work that a server repeats for days. Its JVM has by then touched its young heap, where a new one would
+     * be timed taking page faults. A heap that the user has sized is left alone.
+     */
+    String steadyWorker(String work, String device, List<String> options, List<String> words)
+            throws IOException, InterruptedException {
+        List<String> command = workerCommand(work, device, options, words);
+        if (!quick && command.stream().noneMatch(word -> word.startsWith("-Xm"))) {
+            command.addAll(1, List.of("-Xms384m", "-Xmn256m", "-XX:+AlwaysPreTouch"));
+        }
+        return processes.runWorker("The benchmark " + suite, command);
+    }
+
     List<String> workerCommand(String work, String device, List<String> options, List<String> words) {
         List<String> command = new ArrayList<>(arguments.all("hotbay"));
         command.add("run");
