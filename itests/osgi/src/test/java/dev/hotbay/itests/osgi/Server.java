@@ -208,8 +208,9 @@ final class Server implements AutoCloseable {
                         StackActivator.class.getName(),
                         StackActivator.KINDS,
                         String.join(",", bundles).replaceAll("\\w+\\.", ""),
-                        "Require-Bundle",
-                        "system.bundle,dev.hotbay.api,dev.hotbay.dlpack"),
+                        "Import-Package",
+                        "dev.hotbay.collective,dev.hotbay.core,dev.hotbay.device,dev.hotbay.dlpack,dev.hotbay.pinned,"
+                                + "dev.hotbay.storage,org.osgi.framework,org.osgi.framework.wiring"),
                 classes(StackLoad.class, StackActivator.class, LoadActivator.class, Load.class));
     }
 
