@@ -12,6 +12,7 @@ import java.util.stream.Stream;
 
 /** A float32 sum in place, beside Open MPI; and without targets, other peers, more ranks and bfloat16. */
 final class AllReduceSuite {
+    private static final List<Mpi> OPEN_MPI = List.of(Mpi.OPEN_MPI, Mpi.OPEN_MPI_BUFFERED);
     private static final int ROUNDS = 3;
     private static final long MEASURE_MILLIS = 300;
 
@@ -46,12 +47,13 @@ final class AllReduceSuite {
         Samples samples = new Samples().read(first);
         for (int round = 1; run.wantsRound(round, ROUNDS); round++) {
             run.progress("Hotbay and Open MPI in turn, round " + (round + 1));
-            samples.read(beside(List.of(Mpi.OPEN_MPI), 2, all));
+            samples.read(beside(OPEN_MPI, 2, all));
         }
         for (Case each : all) {
-            Side peer = side(samples, each, Mpi.OPEN_MPI);
+            Side peer = fastestOpenMpi(samples, each);
             run.report(each.name(), Result.Unit.MICROS, samples.hotbay(each.key()), peer, each.target);
         }
+        report(plain, "-single-copy", samples, each -> side(samples, each, Mpi.OPEN_MPI));
         Samples withMpich = new Samples().read(first);
         report(plain, "-mpich", withMpich, each -> side(withMpich, each, Mpi.MPICH));
         run.progress("Gloo");
@@ -61,8 +63,8 @@ final class AllReduceSuite {
         List<Case> some = List.of(plain.getFirst(), shared.getFirst().unshared());
         for (int ranks : run.quick ? List.of(3) : List.of(3, 4)) {
             run.progress(ranks + " ranks");
-            Samples more = new Samples().read(beside(List.of(Mpi.OPEN_MPI), ranks, some));
-            report(some, "-" + ranks + "-ranks", more, each -> side(more, each, Mpi.OPEN_MPI));
+            Samples more = new Samples().read(beside(OPEN_MPI, ranks, some));
+            report(some, "-" + ranks + "-ranks", more, each -> fastestOpenMpi(more, each));
         }
     }
 
@@ -89,8 +91,13 @@ final class AllReduceSuite {
         }
     }
 
+    private Side fastestOpenMpi(Samples samples, Case each) {
+        return Side.fastest(
+                OPEN_MPI.stream().map(peer -> side(samples, each, peer)).toList());
+    }
+
     private Side side(Samples samples, Case each, Mpi peer) {
-        String key = each.key() + "@" + peer.suffix;
+        String key = each.key() + "@" + peer.key();
         return samples.keys().contains(key)
                 ? samples.side(key, peer.title)
                 : Side.absent(peer.title, absences.getOrDefault(peer, ""));

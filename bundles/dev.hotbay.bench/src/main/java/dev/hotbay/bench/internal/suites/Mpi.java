@@ -5,14 +5,19 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 
 /** The MPI libraries that {@code allreduce.c} is compiled against. */
 enum Mpi {
     OPEN_MPI("Open MPI", "openmpi", "open-mpi.org", "openmpi-bin libopenmpi-dev"),
+
+    /** Through shared buffers in place of the kernel's single copy. Which is faster depends on the size and the machine. */
+    OPEN_MPI_BUFFERED("Open MPI, buffered", "openmpi", "open-mpi.org", "openmpi-bin libopenmpi-dev"),
+
     MPICH("MPICH", "mpich", "HYDRA", "mpich libmpich-dev");
 
     final String title;
-    final String suffix;
+    private final String suffix;
     private final String versionMark;
     private final String packages;
 
@@ -23,9 +28,14 @@ enum Mpi {
         this.packages = packages;
     }
 
+    /** What its samples are called. */
+    String key() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+
     /** What the names of its ranks' pipes begin with. */
     Path pipes(Run run) {
-        return run.folder.resolve(suffix);
+        return run.folder.resolve(key());
     }
 
     /** Starts ranks that wait for a worker to give them their turns. */
@@ -40,11 +50,15 @@ enum Mpi {
         }
         List<String> command = new ArrayList<>(List.of("mpirun" + ending, "-n", String.valueOf(ranks)));
         boolean coreForEach = ranks <= Runtime.getRuntime().availableProcessors();
-        if (this == OPEN_MPI) {
+        if (this != MPICH) {
             command.addAll(List.of("--allow-run-as-root", "--oversubscribe"));
             command.addAll(List.of("--mca", "mpi_yield_when_idle", coreForEach ? "0" : "1"));
         } else if (coreForEach) {
             command.addAll(List.of("-bind-to", "core")); // Open MPI does so by itself.
+        }
+        if (this == OPEN_MPI_BUFFERED) {
+            command.addAll(List.of("--mca", "btl_vader_single_copy_mechanism", "none"));
+            command.addAll(List.of("--mca", "btl_vader_eager_limit", "32768"));
         }
         command.addAll(Run.KEEPING_MEMORY); // Each large call allocates a temporary.
         command.add(program.toString());

@@ -17,9 +17,12 @@ import org.jspecify.annotations.Nullable;
 final class Run implements AutoCloseable {
     static final String HOST = "host:0";
 
-    /** Put before a peer's program, this has the C library keep what is freed, and so spares the peer its page faults. */
-    static final List<String> KEEPING_MEMORY =
-            List.of("env", "MALLOC_MMAP_THRESHOLD_=4000000000", "MALLOC_TRIM_THRESHOLD_=4000000000");
+    /** Put before a peer's program, this has the C library use huge pages and keep what is freed, to spare page faults. */
+    static final List<String> KEEPING_MEMORY = List.of(
+            "env",
+            "MALLOC_MMAP_THRESHOLD_=4000000000",
+            "MALLOC_TRIM_THRESHOLD_=4000000000",
+            "GLIBC_TUNABLES=glibc.malloc.hugetlb=1");
 
     final Arguments arguments;
     final Path folder;

@@ -18,8 +18,8 @@ import java.util.stream.Stream;
 /** The suites there are, and the order in which they run. */
 public final class Suites {
     private static final List<Suite> ALL = List.of(
-            new Suite("allreduce", Place.HOST, 50, run -> new AllReduceSuite(run).run()),
-            new Suite("load", Place.HOST, 190, run -> new LoadSuite(run).run()),
+            new Suite("allreduce", Place.HOST, 65, run -> new AllReduceSuite(run).run()),
+            new Suite("load", Place.HOST, 215, run -> new LoadSuite(run).run()),
             new Suite("pool", Place.HOST, 35, OneWorkerSuites::pool),
             new Suite("dlpack", Place.HOST, 15, OneWorkerSuites::dlpack),
             new Suite("copy", Place.HOST, 30, OneWorkerSuites::copy),
