@@ -80,8 +80,7 @@ final class Lockstep {
         SegmentLayout.set(own + COUNT, count);
         SegmentLayout.release(own, flag);
         if (layout.rotates) {
-            // Nobody reads the next step's line yet. Writing it takes it from their caches while this rank waits
-            // anyway.
+            // Nobody reads the next step's line yet. Writing it takes it from their caches while this rank waits.
             SegmentLayout.release(layout.line(rank, next + 1) + COUNT, 0);
         }
         for (int peer = 0; peer < layout.ranks; peer++) {
